@@ -1,0 +1,1 @@
+"""Errors, seeds, hashes and files: small tools that import nothing else of ours."""

@@ -1,0 +1,30 @@
+"""Array types, and the collapse of equal rows that makes the fits fast."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def distinct_rows(*blocks: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Number the distinct rows of columns and matrices set side by side, in sorted order.
+
+    Returns one position of each distinct row, and each row's number. NaN equals NaN.
+    """
+    numbers = np.zeros(len(blocks[0]), dtype=np.int64)
+    span = 1
+    for block in blocks:
+        for column in np.atleast_2d(block.T):
+            codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
+            if span * len(levels) >= 2**62:
+                numbers, used = pd.factorize(numbers, sort=True)
+                span = len(used)
+            numbers = numbers * len(levels) + codes
+            span *= len(levels)
+    _, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)
+    return first, inverse

@@ -1,0 +1,30 @@
+"""Random streams named by coordinates. Nothing here touches a global generator."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frwo.core.hashing import digest
+
+
+def derive_seed(*coordinates: object) -> int:
+    """A seed below 2**31, which every library accepts, that depends on the coordinates alone."""
+    return int(digest(*coordinates)[:8], 16) >> 1
+
+
+def stream(*coordinates: object) -> np.random.Generator:
+    """A generator that depends on the coordinates alone."""
+    return np.random.default_rng(int(digest(*coordinates), 16))
+
+
+def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The SplitMix64 mixer (Steele, Lea and Flood, 2014), applied to each value."""
+    mixed = values + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def keyed_uniforms(seed: int, keys: NDArray[np.integer]) -> NDArray[np.float64]:
+    """One draw on [0, 1) per key, which depends on the seed and that key alone."""
+    salt = np.uint64(int(digest(seed)[:16], 16))
+    return (scramble(scramble(keys.astype(np.uint64)) ^ salt) >> np.uint64(11)) * 2.0**-53

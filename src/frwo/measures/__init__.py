@@ -1,0 +1,39 @@
+"""Accuracy, fairness gaps and subdominance, all computed from per-group confusion counts."""
+
+from frwo.measures._counts import (
+    RATE,
+    confusion_counts,
+    group_rates,
+    losses_from_counts,
+    tally,
+    undefined_rates,
+)
+from frwo.measures._definitions import (
+    DEFAULT_MEASURES,
+    PAPER_LOSSES,
+    Measure,
+    find_measure,
+    find_reward,
+)
+from frwo.measures._rows import losses, objectives
+from frwo.measures._subdominance import Yardstick, dominance_rate, hinge_slopes, subdominance
+
+__all__ = [
+    "DEFAULT_MEASURES",
+    "PAPER_LOSSES",
+    "RATE",
+    "Measure",
+    "Yardstick",
+    "confusion_counts",
+    "dominance_rate",
+    "find_measure",
+    "find_reward",
+    "group_rates",
+    "hinge_slopes",
+    "losses",
+    "losses_from_counts",
+    "objectives",
+    "subdominance",
+    "tally",
+    "undefined_rates",
+]

@@ -1,0 +1,123 @@
+"""Subdominance (Ziebart et al., 2022): how far a model is from beating every demonstration."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frwo.core.arrays import Floats
+from frwo.core.errors import InputError, warn
+
+REPORTED_LAMDA = 1e-3
+MAX_SLOPE = 100.0
+
+Aggregate = Literal["sum", "max"]
+
+
+class Yardstick:
+    """An expert's losses (demonstrations by measures), sorted once to judge many models.
+
+    A term that is NaN for the expert is left out. One that only the model leaves NaN has loss 1.
+    """
+
+    def __init__(self, demo_losses: Floats) -> None:
+        self.demo_losses = demo_losses
+        self._defined = ~np.isnan(demo_losses)
+        self._judged = self._defined.any(axis=1)
+        if not self._judged.any():
+            raise InputError("No measure is defined on any demonstration. Add one such as 'Acc'.")
+        self._position = np.arange(len(demo_losses))[:, None]
+        self._measure = np.arange(demo_losses.shape[1])
+        self._order = np.argsort(demo_losses, axis=0, kind="stable")
+        self._sorted = demo_losses[self._order, self._measure]
+        self._running_mean = np.cumsum(self._sorted, axis=0) / (self._position + 1)
+
+    def slopes(self, model_losses: Floats, lamda: float) -> Floats:
+        """Each measure's hinge slope, alpha."""
+        model = _worst_if_undefined(model_losses)[self._order, self._measure]
+        reached = model + lamda <= self._running_mean
+        stop = np.where(reached.any(axis=0), reached.argmax(axis=0), len(model))
+        margin = self._sorted - model
+        last = np.where((margin > 0) & (self._position <= stop), self._position, -1).max(axis=0)
+        return 1 / np.maximum(np.where(last < 0, 0.0, margin[last, self._measure]), 1 / MAX_SLOPE)
+
+    def terms(self, model_losses: Floats, slopes: Floats, relative: bool = False) -> Floats:
+        """Each demonstration's and measure's hinge; 0 where it is left out."""
+        model = _worst_if_undefined(model_losses)
+        if relative:
+            excess = model / np.maximum(self.demo_losses, 1e-10) - 1
+        else:
+            excess = model - self.demo_losses
+        return np.asarray(np.fmax(slopes * excess + 1, 0.0))
+
+    def subdominance(
+        self,
+        model_losses: Floats,
+        lamda: float = REPORTED_LAMDA,
+        aggregate: Aggregate = "sum",
+        relative: bool = False,
+        emphasis: Floats | float = 1.0,
+    ) -> float:
+        terms = self.terms(model_losses, self.slopes(model_losses, lamda), relative) * emphasis
+        if aggregate == "max":
+            return float(terms.max(axis=1)[self._judged].mean())
+        judged = self._judged
+        return float((terms.sum(axis=1)[judged] / self._defined.sum(axis=1)[judged]).mean())
+
+    def dominance_rate(self, model_losses: Floats) -> float:
+        worse = _worst_if_undefined(model_losses) > self.demo_losses
+        return float((~worse.any(axis=1))[self._judged].mean())
+
+
+def _worst_if_undefined(losses: Floats) -> Floats:
+    return np.where(np.isnan(losses), 1.0, losses)
+
+
+def _read(model_losses: ArrayLike, demo_losses: ArrayLike) -> tuple[Floats, Yardstick]:
+    model, demos = np.asarray(model_losses, dtype=float), np.asarray(demo_losses, dtype=float)
+    if demos.ndim != 2 or demos.size == 0 or model.shape not in (demos.shape, demos.shape[1:]):
+        raise InputError(
+            "demo_losses must be demonstrations by measures, and model_losses the same or one "
+            f"loss per measure, but their shapes are {demos.shape} and {model.shape}."
+        )
+    if np.isinf(model).any() or np.isinf(demos).any():
+        raise InputError("A loss is infinite. Use NaN for one that is undefined.")
+    if np.isnan(demos).any():
+        columns = np.flatnonzero(np.isnan(demos).any(axis=0)).tolist()
+        warn(f"demo_losses has NaN in columns {columns}; those terms are left out.")
+    return np.broadcast_to(model, demos.shape), Yardstick(demos)
+
+
+def subdominance(
+    model_losses: ArrayLike,
+    demo_losses: ArrayLike,
+    lamda: float = REPORTED_LAMDA,
+    aggregate: Aggregate = "sum",
+    relative: bool = False,
+) -> float:
+    """The mean hinge of a model against demonstrations. The expert itself scores 1; lower wins.
+
+    Both arguments are demonstrations by measures. "sum" takes the mean over the measures and "max"
+    the largest; `relative` compares losses by ratio, not by difference.
+
+    >>> subdominance([[0.2, 0.1]], [[0.2, 0.1]])
+    1.0
+    """
+    if aggregate not in ("sum", "max"):
+        raise InputError(f"aggregate must be 'sum' or 'max', not {aggregate!r}.")
+    model, yardstick = _read(model_losses, demo_losses)
+    return yardstick.subdominance(model, lamda, aggregate, relative)
+
+
+def hinge_slopes(
+    model_losses: ArrayLike, demo_losses: ArrayLike, lamda: float = REPORTED_LAMDA
+) -> Floats:
+    """The slope, alpha, that `subdominance` gives each measure."""
+    model, yardstick = _read(model_losses, demo_losses)
+    return yardstick.slopes(model, lamda)
+
+
+def dominance_rate(model_losses: ArrayLike, demo_losses: ArrayLike) -> float:
+    """The share of demonstrations on which the model is no worse on any measure."""
+    model, yardstick = _read(model_losses, demo_losses)
+    return yardstick.dominance_rate(model)
