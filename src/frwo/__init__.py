@@ -1,0 +1,56 @@
+"""Fairness Reward Weight Optimization, its baselines, and the pipeline that compares them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from frwo.classifiers.encoding import BaselineEncoder
+    from frwo.classifiers.fair_logloss import FairLogLossClassifier
+    from frwo.classifiers.frwo_classifier import FRWOClassifier
+    from frwo.classifiers.policy.solver import PolicySolver
+    from frwo.classifiers.post_processing import PostProcessingClassifier
+    from frwo.classifiers.superhuman.linear import SuperhumanClassifier
+    from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
+    from frwo.core.errors import FrwoError, FrwoWarning, InputError
+    from frwo.pipeline.results import load_results
+
+# Names load on first use, so that commands such as `frwo --help` answer at once.
+_MODULES = {
+    "BaselineEncoder": "classifiers.encoding",
+    "FRWOClassifier": "classifiers.frwo_classifier",
+    "FairLogLossClassifier": "classifiers.fair_logloss",
+    "FrwoError": "core.errors",
+    "FrwoWarning": "core.errors",
+    "InputError": "core.errors",
+    "PolicySolver": "classifiers.policy.solver",
+    "PostProcessingClassifier": "classifiers.post_processing",
+    "SuperhumanClassifier": "classifiers.superhuman.linear",
+    "SuperhumanNetworkClassifier": "classifiers.superhuman.neural",
+    "load_results": "pipeline.results",
+}
+
+__all__ = [
+    "BaselineEncoder",
+    "FRWOClassifier",
+    "FairLogLossClassifier",
+    "FrwoError",
+    "FrwoWarning",
+    "InputError",
+    "PolicySolver",
+    "PostProcessingClassifier",
+    "SuperhumanClassifier",
+    "SuperhumanNetworkClassifier",
+    "load_results",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "measures":
+        return importlib.import_module("frwo.measures")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'frwo' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"frwo.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

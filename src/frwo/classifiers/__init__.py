@@ -1,0 +1,1 @@
+"""FRWO and the baselines, as scikit-learn estimators. Import them from `frwo`."""

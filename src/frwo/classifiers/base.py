@@ -1,0 +1,193 @@
+"""What every fair classifier shares: reading its input, and turning chances into decisions."""
+
+import numbers
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from frwo.classifiers import draws
+from frwo.classifiers.features import FeatureCoder, feature_table, is_numeric
+from frwo.core import columns
+from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.errors import InputError, suggest, warn
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Training rows: coded features, 0/1 labels and group numbers."""
+
+    x: Floats
+    y: Ints
+    groups: Ints
+    group_names: list[Any]
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.group_names)
+
+
+class FairClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass calls `_read_pool` in `fit`, and gives `_chance`."""
+
+    sensitive_columns: Any
+    pos_label: Any
+    random_state: Any
+
+    # The baselines are defined on numeric features with no gaps.
+    _takes_any_table = False
+    _decides_by_group = True
+
+    def _chance(self, x: Floats, groups: Ints) -> Floats:
+        """Each row's probability of the positive decision."""
+        raise NotImplementedError
+
+    def _likelier(self, chance: Floats) -> Bools:
+        return chance > 0.5
+
+    def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
+        """The probability of each decision, in the order of `classes_`."""
+        chance = self._chance(*self._read_new(X, sensitive_features))
+        pair = np.column_stack([1 - chance, chance])
+        return pair if self.classes_[1] == self.pos_label_ else pair[:, ::-1]
+
+    def predict(
+        self, X: Any, *, sensitive_features: Any = None, row_ids: Any = None
+    ) -> NDArray[Any]:
+        """Decisions, in the labels' own values.
+
+        A randomised decision is drawn from a hash of the seed and the row's entry in `row_ids`.
+        Without ids, it hashes the row's content and its number among equal rows.
+        """
+        columns.check_paired(X=X, row_ids=row_ids)
+        x, groups = self._read_new(X, sensitive_features)
+        chance = self._chance(x, groups)
+        if row_ids is None and self._must_draw(chance):
+            row_ids, has_equal_rows = draws.content_keys(x, groups)
+            if has_equal_rows:
+                warn(
+                    "Some rows are equal, so their random decisions depend on their order. "
+                    "Pass row_ids to give each person a draw of their own."
+                )
+        return self.decide(chance, row_ids)
+
+    def decide(self, chance: Floats, row_ids: Any) -> NDArray[Any]:
+        """The decisions that `predict` makes from these probabilities of the positive label."""
+        if self._must_draw(chance):
+            positive = draws.draw(chance, self.seed_, draws.id_keys(row_ids))
+        else:
+            positive = self._likelier(chance)
+        is_second = positive == (self.classes_[1] == self.pos_label_)
+        return self.classes_[is_second.astype(int)]
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        row_ids: Any = None,
+    ) -> float:
+        """The accuracy of `predict`."""
+        columns.check_paired(X=X, y=y, sample_weight=sample_weight)
+        decisions = self.predict(X, sensitive_features=sensitive_features, row_ids=row_ids)
+        labels = columns.one_column(y, "y")
+        return float(accuracy_score(labels, decisions, sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = self._takes_any_table
+        return tags
+
+    def _must_draw(self, chance: Floats) -> bool:
+        return getattr(self, "randomized", False) and bool(((chance > 0) & (chance < 1)).any())
+
+    def _read_pool(self, X: Any, y: Any, sensitive_features: Any, **paired: Any) -> Pool:
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
+        table = feature_table(X)
+        columns.check_paired(X=X, y=y, sensitive_features=sensitive_features, **paired)
+        validate_data(self, table if hasattr(X, "columns") else X, skip_check_array=True)
+        labels = columns.one_column(y, "y")
+        classes = columns.sorted_values(labels)
+        if len(classes) < 2:
+            raise InputError(f"y has one class only, {classes[0]!r}. Fitting needs rows of both.")
+        self.pos_label_ = columns.positive_label(classes, self.pos_label, "y")
+        self.classes_: NDArray[Any] = np.array(classes, dtype=labels.dtype)
+        self.seed_ = draws.fixed_seed(self.random_state)
+        self.coder_ = FeatureCoder.learn(table)
+        groups, self.groups_ = columns.find_groups(
+            self._sensitive(table, sensitive_features), len(table)
+        )
+        return Pool(
+            self._code(table), (labels == self.pos_label_).astype(int), groups, self.groups_
+        )
+
+    def _read_new(self, X: Any, sensitive_features: Any) -> tuple[Floats, Ints]:
+        check_is_fitted(self)
+        table = feature_table(X)
+        columns.check_paired(X=X, sensitive_features=sensitive_features)
+        validate_data(
+            self, table if hasattr(X, "columns") else X, skip_check_array=True, reset=False
+        )
+        if not self._decides_by_group:
+            return self._code(table), np.zeros(len(table), dtype=int)
+        sensitive = self._sensitive(table, sensitive_features)
+        return self._code(table), columns.match_groups(sensitive, len(table), self.groups_)
+
+    def _sensitive_names(self) -> list[Any]:
+        names = self.sensitive_columns
+        return [] if names is None else [names] if isinstance(names, str | int) else list(names)
+
+    def _sensitive(self, table: pd.DataFrame, sensitive_features: Any) -> Any:
+        names = self._sensitive_names()
+        if not names:
+            return sensitive_features
+        if sensitive_features is not None:
+            raise InputError(
+                "Give the groups as sensitive_columns or sensitive_features, not both."
+            )
+        for name in names:
+            if name not in table.columns:
+                hint = suggest(name, map(str, table.columns))
+                raise InputError(f"sensitive_columns names {name!r}, which X lacks. {hint}")
+        return table[names]
+
+    def _code(self, table: pd.DataFrame) -> Floats:
+        if not self._takes_any_table:
+            for name, column in table.items():
+                is_text = not is_numeric(column) and name not in self._sensitive_names()
+                if is_text or column.isna().any():
+                    fault = f"values such as {column.iloc[0]!r}" if is_text else "gaps (NaN)"
+                    raise InputError(
+                        f"{type(self).__name__} takes complete numeric features, but column "
+                        f"{name!r} has {fault}. Put frwo.BaselineEncoder() in front of it."
+                    )
+        return self.coder_.codes(table)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
+
+
+def check_counts(minimum: int, **values: Any) -> None:
+    for name, value in values.items():
+        if not isinstance(value, numbers.Integral) or int(value) < minimum:
+            raise InputError(f"{name} must be a whole number from {minimum} up, not {value!r}.")
+
+
+def check_positive(*, or_zero: bool = False, **values: Any) -> None:
+    for name, value in values.items():
+        finite = isinstance(value, numbers.Real) and np.isfinite(float(value))
+        if not finite or value < 0 or (value == 0 and not or_zero):
+            bound = "0 or more" if or_zero else "above 0"
+            raise InputError(f"{name} must be a number {bound}, not {value!r}.")

@@ -1,0 +1,60 @@
+"""A decision-maker's decisions, cut into the demonstrations that a model tries to beat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from frwo.classifiers.base import FairClassifier, Pool, check_counts
+from frwo.core.arrays import Bools, Floats
+from frwo.core.columns import one_column, sorted_values
+from frwo.core.errors import InputError, warn
+from frwo.core.seeds import stream
+from frwo.data.splits import random_halves
+from frwo.measures import Yardstick, confusion_counts, losses_from_counts
+
+
+@dataclass(frozen=True)
+class Demonstrations:
+    """Each demonstration's rows, as a mask, and the decision-maker's confusion counts on them."""
+
+    rows: Bools
+    counts: Floats
+
+    def losses(self, measures: Sequence[str]) -> Floats:
+        losses = losses_from_counts(self.counts, measures, "skip")
+        dropped = [name for name, d in zip(measures, losses.T, strict=True) if np.isnan(d).any()]
+        if dropped:
+            warn(f"Subdominance leaves out {', '.join(dropped)} where a group lacks the rate.")
+        return losses
+
+    def yardstick(self, measures: Sequence[str]) -> Yardstick:
+        return Yardstick(self.losses(measures))
+
+
+def read_demonstrations(
+    model: FairClassifier, pool: Pool, decisions: Any, rows: Any, count: int
+) -> Demonstrations:
+    """Check the decisions, and draw `count` random halves of the pool unless `rows` gives them."""
+    decided = one_column(decisions, "demonstrations")
+    labels = model.classes_.tolist()
+    strange = [value for value in sorted_values(decided) if value not in labels]
+    if strange:
+        raise InputError(
+            f"demonstrations holds {strange[0]!r}, but the labels are {labels}. "
+            "Give each past decision as the label that it predicted."
+        )
+    if rows is None:
+        check_counts(1, n_demonstrations=count)
+        rows = random_halves(len(decided), count, stream(model.seed_, "demonstrations"))
+    rows = np.asarray(rows)
+    well_formed = rows.dtype == bool and rows.ndim == 2 and rows.shape[1] == len(decided)
+    if not (well_formed and len(rows) and rows.any(axis=1).all()):
+        raise InputError(
+            f"demonstration_rows must be a boolean mask over the {len(decided)} rows for each "
+            f"demonstration, none empty; it is {rows.dtype} of shape {rows.shape}."
+        )
+    positive = decided == model.pos_label_
+    counts = confusion_counts(pool.y, positive, pool.groups, pool.n_groups, rows)
+    return Demonstrations(rows, counts)

@@ -1,0 +1,111 @@
+"""The game behind Fair LogLoss, and its saddle point by Newton's method.
+
+The published objective has a kink where the groups' mean probabilities agree, and its minimum tends
+to lie on it. The Lagrangian is smooth, convex in theta and concave in the multipliers.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from frwo.core.arrays import Floats, Ints
+from frwo.core.errors import FrwoError
+
+_TOLERANCE = 1e-10
+_MAX_STEPS = 200
+
+
+def strategies(scores: Floats, mu: Floats) -> tuple[Floats, Floats]:
+    """The predictor's probability P and the adversary's Q, for rows under the pressure mu."""
+    p = expit(scores)
+    capped, floored = mu * p > 1, -mu * (1 - p) > 1
+    inverse = 1 / np.where(capped | floored, mu, 1.0)
+    predictor = np.where(capped, inverse, np.where(floored, 1 + inverse, p))
+    return predictor, np.where(capped, 1.0, np.where(floored, 0.0, p + mu * p * (1 - p)))
+
+
+@dataclass(frozen=True)
+class Position:
+    """The Lagrangian at one point, with its derivatives by theta and by the multipliers."""
+
+    theta: Floats
+    lambdas: Floats
+    value: float
+    gradient: Floats
+    gaps: Floats
+    theta_curvature: Floats
+    mixed_curvature: Floats
+    lambda_curvature: Floats
+
+
+@dataclass(frozen=True)
+class Game:
+    """Distinct rows with their shares of the pool. A row's mu is `pressure @ lambdas`."""
+
+    x: Floats
+    y: Ints
+    share: Floats
+    pressure: Floats
+    C: float
+
+    def at(self, theta: Floats, lambdas: Floats) -> Position:
+        scores, mu = self.x @ theta, self.pressure @ lambdas
+        predictor, adversary = strategies(scores, mu)
+        p = expit(scores)
+        capped = mu * p > 1
+        clipped = capped | (-mu * (1 - p) > 1)
+        size = np.where(clipped, abs(mu), 1.0)
+        loss = np.where(clipped, np.log(size) + capped * scores, np.logaddexp(0, scores))
+        loss += mu * predictor - self.y * scores
+        slope = self.share * np.where(clipped, 0.0, p * (1 - p))
+        return Position(
+            theta,
+            lambdas,
+            value=float(self.share @ loss + self.C / 2 * theta @ theta),
+            gradient=self.x.T @ (self.share * (adversary - self.y)) + self.C * theta,
+            gaps=self.pressure.T @ (self.share * predictor),
+            theta_curvature=(self.x.T * (slope * (1 + mu * (1 - 2 * p)))) @ self.x
+            + self.C * np.eye(len(theta)),
+            mixed_curvature=(self.x.T * slope) @ self.pressure,
+            lambda_curvature=(self.pressure.T * (self.share * clipped / size**2)) @ self.pressure,
+        )
+
+    def best_reply(self, theta: Floats, lambdas: Floats) -> Position:
+        """The minimum over theta for these multipliers."""
+        here = self.at(theta, lambdas)
+        for _ in range(_MAX_STEPS):
+            step = -np.linalg.solve(here.theta_curvature, here.gradient)
+            promised = -float(here.gradient @ step)
+            if promised < _TOLERANCE**2:
+                return here
+            move = partial(self.at, lambdas=lambdas)
+            here = _backtrack(move, here.theta, step, here.value, -promised)
+        raise FrwoError("Fair LogLoss did not converge. Scale the features, or raise C.")
+
+    def saddle(self, start: Floats) -> Position:
+        here = self.best_reply(start, np.zeros(self.pressure.shape[1]))
+        for _ in range(_MAX_STEPS):
+            if abs(here.gaps).max(initial=0) < 100 * _TOLERANCE:
+                return here
+            response = np.linalg.solve(here.theta_curvature, here.mixed_curvature)
+            curvature = here.lambda_curvature + here.mixed_curvature.T @ response
+            step = np.linalg.solve(curvature + _TOLERANCE * np.eye(len(curvature)), here.gaps)
+            move = partial(self.best_reply, here.theta)
+            here = _backtrack(move, here.lambdas, step, here.value, float(here.gaps @ step))
+        raise FrwoError("Fair LogLoss did not reach parity. Scale the features, or raise C.")
+
+
+def _backtrack(
+    move: Callable[[Floats], Position], origin: Floats, step: Floats, value: float, promised: float
+) -> Position:
+    """Halve the step until the value changes by a fair part of what its slope promised."""
+    length = 1.0
+    while True:
+        there = move(origin + length * step)
+        too_small_to_see = abs(promised) * length < 1e-14
+        if too_small_to_see or (there.value - value) / (promised * length) > 1e-4:
+            return there
+        length /= 2

@@ -1,0 +1,99 @@
+"""A user's features as numbers: text becomes codes, and codes become indicator columns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from frwo.core.arrays import Floats
+from frwo.core.columns import as_frame, sorted_values
+from frwo.core.errors import InputError
+
+UNSEEN = -1
+
+
+def feature_table(X: Any) -> pd.DataFrame:
+    """X as a table with at least one row and one column."""
+    if not isinstance(X, pd.DataFrame):
+        # Plain lists keep their own types; anything else gets scikit-learn's checks and messages.
+        check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+    table = as_frame(X).infer_objects()
+    if table.empty:
+        raise InputError(
+            f"X needs at least one row and one column, but its shape is {table.shape}."
+        )
+    return table
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column)
+
+
+def _sample(column: pd.Series) -> str:
+    return ", ".join(map(repr, column.dropna().head(3).tolist()))
+
+
+def as_numbers(column: pd.Series) -> Floats:
+    try:
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        text = column[pd.to_numeric(column, errors="coerce").isna()]
+        raise InputError(
+            f"Column {column.name!r} of X should hold numbers, but has {_sample(text)}. "
+            "Correct those entries, or leave them empty."
+        ) from None
+    if np.isinf(numbers).any():
+        raise InputError(f"Column {column.name!r} of X has an infinity. Cap it, or leave it empty.")
+    return numbers
+
+
+def category_levels(column: pd.Series) -> list[Any]:
+    """The column's values in sorted order, and last None if any are missing."""
+    try:
+        levels = sorted_values(column.dropna().drop_duplicates().to_numpy(dtype=object))
+    except TypeError:
+        levels = [None]
+    if not all(isinstance(level, str | int | float | np.number | np.bool_) for level in levels):
+        raise InputError(
+            f"Column {column.name!r} of X holds neither numbers nor text ({_sample(column)}). "
+            "Convert it or drop it."
+        )
+    return [*levels, None] if column.isna().any() else levels
+
+
+def category_codes(column: pd.Series, levels: list[Any]) -> NDArray[np.int64]:
+    """Each value's position in `levels`, or UNSEEN."""
+    position = {level: code for code, level in enumerate(levels)}
+    codes, present = pd.factorize(column)
+    # factorize gives -1 for a missing value, which picks the entry for None.
+    return np.array([position.get(value, UNSEEN) for value in [*present, None]])[codes]
+
+
+@dataclass(frozen=True)
+class FeatureCoder:
+    """Per column, None if it is numeric, else its categories. Missing text is one of them."""
+
+    levels: list[list[Any] | None]
+
+    @classmethod
+    def learn(cls, table: pd.DataFrame) -> "FeatureCoder":
+        return cls([None if is_numeric(c) else category_levels(c) for _, c in table.items()])
+
+    def codes(self, table: pd.DataFrame) -> Floats:
+        """One number per cell. Missing numbers stay NaN."""
+        columns = [
+            as_numbers(column) if levels is None else category_codes(column, levels)
+            for (_, column), levels in zip(table.items(), self.levels, strict=True)
+        ]
+        return np.array(columns, dtype=float).T
+
+    def indicators(self, codes: Floats) -> Floats:
+        """The codes with each text column spread over one 0/1 column per category."""
+        blocks = [
+            column[:, None] if levels is None else column[:, None] == np.arange(len(levels))
+            for column, levels in zip(codes.T, self.levels, strict=True)
+        ]
+        return np.hstack(blocks, dtype=float)

@@ -1,0 +1,1 @@
+"""The best decision policy for given reward weights."""

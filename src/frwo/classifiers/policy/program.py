@@ -1,0 +1,74 @@
+"""The best rates for any number of groups, from one linear program over the hulls' edges."""
+
+from collections.abc import Sequence
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from frwo.classifiers.hull import Hull
+from frwo.classifiers.policy.reward import Term
+from frwo.core.arrays import Floats
+from frwo.core.errors import FrwoError
+
+# Lifts the small tie-breaking reward above the solver's tolerance.
+_COST_SCALE = 1e6
+_OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "solver": "simplex",
+    "primal_feasibility_tolerance": 1e-10,
+}
+
+
+class RateProgram:
+    """Gaps are penalised through their upper bounds, so their weights must not be negative.
+
+    The columns are each group's (share, hits); each term's largest gap; each gap's lowest rate;
+    and how much of each edge is selected.
+    """
+
+    def __init__(self, hulls: Sequence[Hull], terms: Sequence[Term]) -> None:
+        self._n_rates = n_rates = 2 * len(hulls)
+        gaps = [(k, gap) for k, term in enumerate(terms) for gap in term.gaps]
+        n_free = n_rates + len(terms) + len(gaps)
+        rows, lower, upper = list(-np.eye(n_rates, n_free)), [0.0] * n_rates, [0.0] * n_rates
+        for number, (k, gap) in enumerate(gaps):
+            for group in np.flatnonzero(np.isfinite(gap[:, 0])):
+                above_lowest = np.zeros(n_free)
+                above_lowest[2 * group : 2 * group + 2] = gap[group, :2]
+                above_lowest[n_rates + len(terms) + number] = -1
+                within_gap = above_lowest.copy()
+                within_gap[n_rates + k] = -1
+                rows += [above_lowest, within_gap]
+                lower += [-gap[group, 2], -np.inf]
+                upper += [np.inf, -gap[group, 2]]
+        edges = sparse.block_diag([np.diff([hull.share, hull.hits]) for hull in hulls])
+        edges.resize(len(rows), edges.shape[1])
+        matrix = sparse.hstack([sparse.coo_array(np.array(rows)), edges]).tocsc()
+
+        self._rewards = np.zeros((len(terms), matrix.shape[1]))
+        for k, term in enumerate(terms):
+            self._rewards[k, :n_rates] = term.slope.ravel()
+            self._rewards[k, n_rates + k] = -1 if term.gaps else 0
+
+        self._model = model = highspy.HighsLp()
+        model.num_row_, model.num_col_ = matrix.shape
+        model.col_lower_, model.col_upper_ = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
+        model.row_lower_, model.row_upper_ = np.array(lower), np.array(upper)
+        model.a_matrix_.start_ = matrix.indptr
+        model.a_matrix_.index_ = matrix.indices
+        model.a_matrix_.value_ = matrix.data
+
+    def best_rates(self, weights: Floats) -> Floats:
+        """Each group's (share, hits) at the optimum."""
+        # A used solver remembers earlier solves, and would let them decide ties.
+        solver = highspy.Highs()
+        for name, value in _OPTIONS.items():
+            solver.setOptionValue(name, value)
+        self._model.col_cost_ = -_COST_SCALE * (weights @ self._rewards)
+        solver.passModel(self._model)
+        solver.run()
+        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            raise FrwoError(f"HiGHS found no optimal policy: {solver.getModelStatus().name}.")
+        return np.array(solver.getSolution().col_value[: self._n_rates]).reshape(-1, 2).clip(0, 1)

@@ -1,0 +1,138 @@
+"""The policy solver: find the best rates first, then a policy that has them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frwo.classifiers.hull import ranked_hull
+from frwo.classifiers.policy import realise
+from frwo.classifiers.policy.corners import CornerTable
+from frwo.classifiers.policy.program import RateProgram
+from frwo.classifiers.policy.reward import reward_terms, warn_of_missing_labels
+from frwo.core.arrays import Bools, Floats
+from frwo.core.columns import check_paired, find_groups
+from frwo.core.errors import InputError
+from frwo.measures import DEFAULT_MEASURES, find_reward
+
+# Accuracy always gets this much more weight, so that it settles ties between optimal policies.
+_TIE_BREAK = 1e-10
+
+
+def normalise(weights: Floats) -> Floats:
+    """Weights whose sizes add up to 1. All zeros become equal weights."""
+    total = np.abs(weights).sum()
+    return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))
+
+
+class PolicySolver:
+    """The policy that maximises a weighted sum of objectives, for one table of states.
+
+    This is Jack Blandin's classification MDP. `counts` holds each state's (negatives, positives)
+    and `groups` its group, which messages call by `group_names` if those are given. The set-up is
+    done once, and each solve depends on its weights alone. With more than two groups, the weights
+    of gaps must not be negative.
+
+    >>> solver = PolicySolver([[9, 1], [2, 8], [6, 4], [1, 9]], [0, 0, 1, 1], ["Acc", "DemPar"])
+    >>> solver.solve([0.5, 0.5])
+    array([0., 1., 0., 1.])
+    """
+
+    def __init__(
+        self,
+        counts: ArrayLike,
+        groups: Any,
+        objectives: Sequence[str] = DEFAULT_MEASURES,
+        *,
+        group_names: Any = None,
+    ) -> None:
+        self.counts = _read_counts(counts)
+        self.objectives = tuple(objectives)
+        check_paired(counts=self.counts, groups=groups)
+        numbers, levels = find_groups(groups, len(self.counts))
+        occupied = self.counts.sum(axis=1) > 0
+        present = np.unique(numbers[occupied]).tolist()
+        self.groups = [(levels if group_names is None else group_names)[g] for g in present]
+        self._states = [np.flatnonzero(occupied & (numbers == group)) for group in present]
+        self._hulls = [ranked_hull(self.counts[states]) for states in self._states]
+
+        measures = [find_reward(name) for name in self.objectives]
+        if not measures:
+            raise InputError("objectives is empty. Name at least one, such as 'Acc'.")
+        for name, measure in zip(self.objectives, measures, strict=True):
+            needed = range(measure.group + 1 if measure.kind == "rate" else 0)
+            if not set(needed) <= set(present):
+                raise InputError(f"{name} needs groups 0 to {measure.group} to have rows.")
+        # Names for one measure share a term. Accuracy is always the first.
+        distinct = list(dict.fromkeys([find_reward("Acc"), *measures]))
+        self._term_of = np.array([distinct.index(measure) for measure in measures])
+        totals = np.array([self.counts[states].sum(axis=0) for states in self._states])
+        warn_of_missing_labels(self.objectives, totals, self.groups)
+        terms = reward_terms(distinct, totals)
+        self._optimum = (CornerTable if len(present) == 2 else RateProgram)(self._hulls, terms)
+        self.may_be_negative: Bools = np.array(
+            [len(present) <= 2 or measure.kind != "gap" for measure in measures]
+        )
+
+    def rates(self, weights: ArrayLike) -> Floats:
+        """Each group's selected rows and true positives at the optimum, as shares of the group."""
+        term_weights = np.bincount(self._term_of, self._read_weights(weights))
+        term_weights[0] += _TIE_BREAK
+        return self._optimum.best_rates(term_weights)
+
+    def solve(self, weights: ArrayLike) -> Floats:
+        """Each state's probability of deciding 1. A state with no rows gets 0."""
+        policy = np.zeros(len(self.counts))
+        for states, hull, (share, hits) in zip(
+            self._states, self._hulls, self.rates(weights).tolist(), strict=True
+        ):
+            policy[states] = realise.mixture(hull, share, hits)
+        return policy
+
+    def solve_deterministic(self, weights: ArrayLike) -> Floats:
+        """A 0 or 1 per state, with the optimal rates up to the rounding of two states a group."""
+        policy = np.zeros(len(self.counts))
+        for states, hull, spans, (share, hits) in zip(
+            self._states, self._hulls, self._spans, self.rates(weights).tolist(), strict=True
+        ):
+            policy[states] = realise.band(hull, spans, share, hits)
+        return policy
+
+    def describe(self, weights: ArrayLike) -> tuple[Floats, Floats]:
+        """Each group's selected share, and rho: how often `solve` follows the ranking."""
+        rates = self.rates(weights)
+        rho = [realise.ranking_chance(h, *r) for h, r in zip(self._hulls, rates, strict=True)]
+        return rates[:, 0].copy(), np.array(rho)
+
+    @cached_property
+    def _spans(self) -> list[Floats]:
+        return [
+            realise.state_spans(hull, self.counts[states].sum(axis=1))
+            for states, hull in zip(self._states, self._hulls, strict=True)
+        ]
+
+    def _read_weights(self, weights: ArrayLike) -> Floats:
+        array = np.asarray(weights, dtype=float)
+        if array.shape != (len(self.objectives),) or not np.isfinite(array).all():
+            raise InputError(
+                f"Give one finite weight for each of {list(self.objectives)}, not {weights!r}."
+            )
+        if len(self.groups) > 2 and (forbidden := (array < 0) & ~self.may_be_negative).any():
+            raise InputError(
+                "With more than two groups a gap's weight must be 0 or more, but that of "
+                f"{self.objectives[forbidden.argmax()]} is {array[forbidden.argmax()]:g}."
+            )
+        return normalise(array)
+
+
+def _read_counts(counts: ArrayLike) -> Floats:
+    array = np.array(counts, dtype=float)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise InputError(
+            f"counts must be (negatives, positives) for each state, not of shape {array.shape}."
+        )
+    if not np.isfinite(array).all() or (array < 0).any() or array.sum() == 0:
+        raise InputError("counts must be finite and not negative, and not all zero.")
+    return array

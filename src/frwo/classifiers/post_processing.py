@@ -1,0 +1,85 @@
+"""The Post Proc baselines: a scorer, then group thresholds."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import expit
+
+from frwo.classifiers.base import FairClassifier, check_choice
+from frwo.classifiers.regression import base_regression, linear_scores
+from frwo.classifiers.scoring import fit_scorer, score_rows
+from frwo.classifiers.thresholds import CONSTRAINTS, fit_thresholds
+from frwo.core.arrays import Floats, Ints
+from frwo.core.seeds import stream
+
+
+class PostProcessingClassifier(FairClassifier):
+    """Randomised group thresholds that meet a constraint (Hardt, Price and Srebro, 2016).
+
+    Parameters
+    ----------
+    estimator : the scorer. None is the published logistic regression, on numeric features. Any
+        other classifier takes any table, and the thresholds use its out-of-bag scores.
+    constraint : "demographic_parity" or "equalized_odds".
+    balanced : as published, fit the thresholds on all positives and as many random negatives.
+        That shifts the base rates: demographic parity then holds on that subset only, and accuracy
+        is tuned for the wrong mix of labels. False uses every row.
+    randomized, sensitive_columns, pos_label : as in `FRWOClassifier`.
+
+    Attributes
+    ----------
+    rule_ : each group's two thresholds and their weights.
+    training_proba_ : each training row's chance of a 1, from the scores used in fitting.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        constraint: Literal["demographic_parity", "equalized_odds"] = "demographic_parity",
+        balanced: bool = True,
+        randomized: bool = True,
+        sensitive_columns: Any = None,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.constraint = constraint
+        self.balanced = balanced
+        self.randomized = randomized
+        self.sensitive_columns = sensitive_columns
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    @property
+    def _takes_any_table(self) -> bool:  # type: ignore[override]
+        return self.estimator is not None
+
+    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+        check_choice("constraint", self.constraint, CONSTRAINTS)
+        pool = self._read_pool(X, y, sensitive_features)
+        if self.estimator is None:
+            coef, intercept = base_regression(pool.x, pool.y)
+            self.estimator_, self.coef_, self.intercept_ = None, coef, intercept
+            scores = self._scores(pool.x)
+        else:
+            self.estimator_, scores = fit_scorer(
+                self.estimator, self.coder_, pool.x, pool.y, self.seed_
+            )
+        used = np.ones(len(scores), dtype=bool)
+        if self.balanced:
+            negatives = stream(self.seed_, "balance").permutation(np.flatnonzero(pool.y == 0))
+            used[negatives[pool.y.sum() :]] = False
+        self.rule_ = fit_thresholds(
+            scores[used], pool.y[used], pool.groups[used], self.groups_, self.constraint
+        )
+        self.training_proba_ = self.rule_.chance(scores, pool.groups)
+        return self
+
+    def _scores(self, x: Floats) -> Floats:
+        if self.estimator_ is None:
+            return np.asarray(expit(linear_scores(x, self.coef_, self.intercept_)))
+        return score_rows(self.estimator_, self.coder_, x)
+
+    def _chance(self, x: Floats, groups: Ints) -> Floats:
+        return self.rule_.chance(self._scores(x), groups)

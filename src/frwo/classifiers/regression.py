@@ -1,0 +1,24 @@
+"""The logistic regression that the linear baselines start from."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.reuse import shared
+
+
+@shared(keep=16)
+def base_regression(x: Floats, y: Ints) -> tuple[Floats, float]:
+    """Coefficients and intercept that minimise half the squared norm plus 100 log-losses."""
+    first, cell = distinct_rows(y, x)
+    model = LogisticRegression(C=100, solver="newton-cholesky", tol=1e-8, max_iter=1000)
+    model.fit(x[first], y[first], sample_weight=np.bincount(cell))
+    return model.coef_[0], float(model.intercept_[0])
+
+
+def linear_scores(x: Floats, coef: Floats, intercept: float) -> Floats:
+    """Summed column by column: in a matrix product a row's rounding depends on its place."""
+    scores = np.full(len(x), intercept)
+    for column, weight in zip(x.T, coef, strict=True):
+        scores += column * weight
+    return scores

@@ -1,0 +1,1 @@
+"""Superhuman Fairness (Memarrast, Vu and Ziebart, ICML 2023), linear and neural."""

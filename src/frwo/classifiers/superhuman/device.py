@@ -1,0 +1,27 @@
+"""Where the networks train. This avoids importing torch when the answer is plain without it."""
+
+import ctypes
+import functools
+import sys
+
+from frwo.core.errors import InputError
+
+
+@functools.cache
+def _has_cuda() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def choose_device(requested: str | None) -> str:
+    """The requested device, or else a CUDA GPU if there is one."""
+    if requested is None:
+        return "cuda" if _has_cuda() else "cpu"
+    if requested.startswith("cuda") and not _has_cuda():
+        raise InputError(f"The device {requested!r} was asked for, but torch finds no CUDA GPU.")
+    return requested

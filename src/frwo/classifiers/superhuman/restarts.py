@@ -1,0 +1,99 @@
+"""The fit that the linear and the neural estimator share: start, train, keep the best restart."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from frwo.classifiers.base import FairClassifier, check_counts, check_positive
+from frwo.classifiers.demonstrations import read_demonstrations
+from frwo.classifiers.superhuman.lesson import Lesson
+from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.errors import InputError, warn
+from frwo.core.seeds import derive_seed, stream
+from frwo.data.splits import draw_stratified
+from frwo.measures import losses_from_counts
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One restart's parameters, with the slopes and the history that belong to them."""
+
+    parameters: list[Floats]
+    slopes: Floats
+    curve: dict[str, Floats]
+
+
+class SuperhumanBase(FairClassifier):
+    measures: Any
+    selection_measures: Any
+    n_iterations: int
+    learning_rate: float
+    lamda: float
+    n_restarts: int
+    n_demonstrations: int
+    n_training_demonstrations: int | None
+
+    _decides_by_group = False
+
+    def _train(self, x: Floats, y: Ints, lesson: Lesson | None, seed: int) -> Trained:
+        """Fit the base model on half of the pool, then learn the lesson if there is one."""
+        raise NotImplementedError
+
+    def _logits(self, parameters: list[Floats], x: Floats) -> Floats:
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        demonstrations: Any = None,
+        demonstration_rows: Any = None,
+    ) -> Self:
+        """`demonstrations` is each row's past decision; `demonstration_rows` replaces the halves."""
+        check_counts(1, n_iterations=self.n_iterations, n_restarts=self.n_restarts)
+        if self.n_training_demonstrations is not None:
+            check_counts(1, n_training_demonstrations=self.n_training_demonstrations)
+        check_positive(learning_rate=self.learning_rate)
+        check_positive(lamda=self.lamda, or_zero=True)
+        pool = self._read_pool(X, y, sensitive_features, demonstrations=demonstrations)
+        if np.bincount(pool.y).min() < 2:
+            raise InputError("The base fit takes half of each label, so it needs two rows of each.")
+        self.threshold_ = float(pool.y.mean())
+
+        def restart(number: int, lesson: Lesson | None) -> Trained:
+            seed = derive_seed(self.seed_, "restart", number)
+            half = draw_stratified(pool.y, (len(pool.y) + 1) // 2, stream(seed, "half"))
+            return self._train(pool.x[half], pool.y[half], lesson, seed)
+
+        if demonstrations is None:
+            warn("There are no demonstrations to learn from, so the model is its base fit.")
+            restarts, objectives = [restart(0, None)], [np.nan]
+        else:
+            shown = read_demonstrations(
+                self, pool, demonstrations, demonstration_rows, self.n_demonstrations
+            )
+            lesson = Lesson(pool, shown, self.measures, self.n_training_demonstrations)
+            restarts = [restart(number, lesson) for number in range(self.n_restarts)]
+            judged_on = self.selection_measures or self.measures
+            yardstick, objectives = shown.yardstick(judged_on), []
+            for trained in restarts:
+                decided = lesson.decisions(expit(self._logits(trained.parameters, lesson.x)))
+                counts = lesson.counts(decided * lesson.in_every_demo, lesson.in_every_demo)
+                losses = losses_from_counts(counts, judged_on, "skip")
+                objectives.append(yardstick.subdominance(losses))
+        self.restart_objectives_ = np.array(objectives)
+        self.best_restart_ = int(self.restart_objectives_.argmin())
+        kept = restarts[self.best_restart_]
+        self.parameters_, self.alpha_, self.curve_ = kept.parameters, kept.slopes, kept.curve
+        return self
+
+    def _chance(self, x: Floats, groups: Ints) -> Floats:
+        # Shifted so that the model's threshold falls on one half, as scikit-learn expects.
+        return np.asarray(expit(self._logits(self.parameters_, x) - logit(self.threshold_)))
+
+    def _likelier(self, chance: Floats) -> Bools:
+        return chance >= 0.5
