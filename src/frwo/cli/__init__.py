@@ -1,0 +1,1 @@
+"""Argument parsing and printing. Heavy imports wait until the arguments are known."""

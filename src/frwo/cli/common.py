@@ -1,0 +1,101 @@
+"""What all commands share: options, exit statuses, and messages in place of tracebacks."""
+
+import argparse
+import errno
+import io
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from frwo.core.errors import FrwoError, FrwoWarning, InputError
+
+DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def make_parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=command, description=description, allow_abbrev=False)
+    parser.add_argument(
+        "--root",
+        metavar="DIR",
+        help="the project folder (default: the nearest one upwards with configs/base.yaml, "
+        "else this one)",
+    )
+    return parser
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=_worker_count, metavar="N", help="local workers (default: the usable cores)"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+    parser.add_argument("--wandb", action="store_true", help="mirror the results to W&B")
+
+
+def _worker_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def run_command(
+    parser: argparse.ArgumentParser,
+    argv: Sequence[str] | None,
+    action: Callable[[argparse.Namespace], int],
+) -> int:
+    """The action's exit status. `command` on its arguments is the line that was typed."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = parser.parse_args(words, argparse.Namespace(command=[parser.prog, *words]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    try:
+        with _plain_warnings():
+            return action(arguments)
+    except FrwoError as error:
+        complain(f"error: {error}")
+        return BAD_INPUT if isinstance(error, InputError) else FAILED
+    except KeyboardInterrupt:
+        complain("Interrupted.")
+        return INTERRUPTED
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            complain("error: the disk is full. Free some space; stored results are intact.")
+        elif error.filename:
+            complain(f"error: {error.filename}: {error.strerror}.")
+        else:
+            raise
+        return FAILED
+
+
+def say(text: str = "") -> None:
+    """Print. A reader that has gone away, as `head` does, must not stop the work."""
+    try:
+        print(text)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def complain(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Show each of our warnings once, with no source line."""
+    seen: set[str] = set()
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if not issubclass(category, FrwoWarning):
+            usual(message, category, *place, **more)
+        elif str(message) not in seen:
+            seen.add(str(message))
+            complain(f"warning: {message}")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", FrwoWarning)
+        warnings.showwarning = show
+        yield

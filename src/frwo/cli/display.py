@@ -1,0 +1,79 @@
+"""Progress and tables, drawn on a terminal and written as plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+from frwo.cli.common import say
+from frwo.pipeline.study import Summary
+
+_SECONDS_BETWEEN_LINES = 5
+_WIDTH_OFF_TERMINAL = 160
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@contextmanager
+def progress(what: str, count: int, total_cost: float) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each finished item's cost."""
+    start = last_line = time.monotonic()
+    done, spent = 0, 0.0
+    bar = Progress(
+        BarColumn(),
+        TextColumn("{task.description}", markup=False),
+        disable=not sys.stdout.isatty(),
+        transient=True,
+        refresh_per_second=2,
+    )
+    task = bar.add_task(f"0/{count} {what}", total=total_cost)
+
+    def advance(cost: float) -> None:
+        nonlocal done, spent, last_line
+        done, spent, now = done + 1, spent + cost, time.monotonic()
+        left = (now - start) * (total_cost - spent) / spent
+        line = f"{done}/{count} {what}, {duration(now - start)} so far"
+        line += f", about {duration(left)} left" if done < count else ""
+        bar.update(task, completed=spent, description=line)
+        if bar.disable and (done in (1, count) or now - last_line >= _SECONDS_BETWEEN_LINES):
+            last_line = now
+            say(line)
+
+    if bar.disable:
+        yield advance
+    else:
+        with bar:
+            yield advance
+
+
+def show_summary(name: str, summary: Summary) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for position, heading in enumerate(summary.header):
+        is_figures = position > 0 and all(
+            row[position][:1] in "0123456789f" for row in summary.rows
+        )
+        table.add_column(
+            Text(heading),
+            justify="right" if is_figures else "left",
+            no_wrap=is_figures,
+            overflow="fold",
+        )
+    for row in summary.rows:
+        table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL)
+    with console.capture() as captured:
+        console.print(table)
+    say(f"\n{name}: {summary.title}\n")
+    say("\n".join(line.rstrip() for line in captured.get().splitlines()) + "\n")
+    for note in summary.notes:
+        say(note)

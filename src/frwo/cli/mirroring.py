@@ -1,0 +1,6 @@
+import contextlib
+
+
+@contextlib.contextmanager
+def mirroring(*a):
+    yield lambda s: None

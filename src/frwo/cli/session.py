@@ -1,0 +1,194 @@
+"""A session as the terminal sees it: its start, its progress and its end."""
+
+import argparse
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from frwo.cli.common import DONE, FAILED, complain, say
+from frwo.cli.display import progress, show_summary
+from frwo.cli.mirroring import mirroring
+from frwo.core.errors import FrwoError, InputError, warn
+from frwo.pipeline import sessions
+from frwo.pipeline.control import Control, State
+from frwo.pipeline.dispatch import MAX_RETRIES
+from frwo.pipeline.experiments import Experiment, load_experiments
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.pools import LocalPool, Pool, usable_cores
+from frwo.pipeline.project import Project, find_project, shown
+from frwo.pipeline.records import Session
+from frwo.pipeline.results import open_store, session_rows
+from frwo.pipeline.sessions import Plan
+from frwo.pipeline.settings import parse_assignments
+from frwo.pipeline.store import Store
+from frwo.studies.registry import STUDIES
+
+_MAX_LISTED = 8
+
+
+def open_pool(arguments: argparse.Namespace, jobs: Iterable[Job]) -> contextlib.closing[Pool]:
+    if arguments.scheduler:
+        from frwo.pipeline.cluster import DaskPool
+
+        return contextlib.closing(DaskPool(arguments.scheduler, jobs))
+    return contextlib.closing(LocalPool(arguments.jobs or usable_cores()))
+
+
+def start(arguments: argparse.Namespace, signalled: Callable[[], bool]) -> int:
+    project = find_project(arguments.root)
+    overrides = parse_assignments("--set", arguments.set)
+    notes = parse_assignments("--annotate", arguments.annotate)
+    experiments = load_experiments(
+        project, STUDIES, arguments.config, overrides, arguments.allow_untuned
+    )
+    plan = sessions.make_plan(project, STUDIES, experiments)
+    if arguments.dry_run:
+        return _dry_run(project, plan, arguments.fresh)
+    session = sessions.new_session(
+        project, "run", arguments.command, experiments, plan.fingerprint(), notes, arguments.fresh
+    )
+    state = State(session.id, "running", time.time(), answers_bare=not arguments.no_pause)
+    with open_pool(arguments, plan) as pool, Store(project.store_file) as store:
+        return _Run(project, store, session, state, plan, arguments).run(pool, signalled)
+
+
+def resume(
+    project: Project, state: State, arguments: argparse.Namespace, signalled: Callable[[], bool]
+) -> int:
+    with open_store(project) as store:
+        session = store.session(state.id)
+        if session is None:
+            raise InputError(
+                f"Session {state.id} is not in the store, so there is nothing to resume. Forget it "
+                f"with `frwo-resume --discard --session {state.id}`, and start the run again."
+            )
+        experiments = [Experiment(**frozen) for frozen in session.experiments]
+        plan = sessions.make_plan(project, STUDIES, experiments)
+        session = sessions.check_unchanged(store, session, plan, arguments.allow_changed)
+        arguments.wandb |= "--wandb" in session.command
+        with open_pool(arguments, plan) as pool:
+            return _Run(project, store, session, state, plan, arguments).run(pool, signalled)
+
+
+def _dry_run(project: Project, plan: Plan, fresh: bool) -> int:
+    reads_store = project.store_file.is_file() and not fresh
+    with Store(project.store_file) if reads_store else contextlib.nullcontext() as store:
+        links = plan.links(store)
+    for link in links:
+        say(f"{'stored' if link.result_id else 'to run'}  {link.config}: {link.name}")
+    stored = sum(link.result_id is not None for link in links)
+    distinct = len({link.key for link in links if link.result_id is None})
+    say(f"{len(links)} runs: {stored} stored, {distinct} jobs to run.")
+    return DONE
+
+
+@dataclass(frozen=True)
+class _Run:
+    project: Project
+    store: Store
+    session: Session
+    state: State
+    plan: Plan
+    arguments: argparse.Namespace
+
+    @property
+    def control(self) -> Control:
+        return Control(self.project.run_state)
+
+    @property
+    def resume_command(self) -> str:
+        return f"frwo-resume --session {self.session.id}"
+
+    def run(self, pool: Pool, signalled: Callable[[], bool]) -> int:
+        control, session_id = self.control, self.session.id
+        with mirroring(self.project, session_id, self.arguments.wandb) as finish_mirror:
+            with control.running(self.state):
+                try:
+                    sessions.save_plan(self.store, self.session, self.plan)
+                except BaseException:
+                    if self.store.session(session_id) is None:
+                        control.forget(session_id)
+                    raise
+                try:
+                    lost = self._work(
+                        pool, lambda: signalled() or control.pause_requested(session_id)
+                    )
+                except (KeyboardInterrupt, FrwoError):
+                    complain(f"Session {session_id} stopped. To go on: {self.resume_command}")
+                    raise
+                left = sum(map(len, self._pending().values()))
+                if left > len(lost):
+                    control.mark_paused(self.state)
+                    say(f"Session {session_id} is paused with {left} jobs to go.")
+                    say(f"To go on: {self.resume_command}")
+                    return DONE
+                if not lost:
+                    control.forget(session_id)
+            pool.close()
+            status = self._report(lost)
+            finish_mirror(signalled)
+        return status
+
+    def _pending(self) -> dict[str, list[Job]]:
+        return sessions.pending_jobs(self.store, self.session, self.plan)
+
+    def _work(self, pool: Pool, stop: Callable[[], bool]) -> list[Job]:
+        """Run what is pending. Returns the jobs that killed their workers."""
+        session_id, pending = self.session.id, self._pending()
+        jobs = [job for own in pending.values() for job in own]
+        links = self.store.links(session_id)
+        stored = sum(link.result_id is not None for link in links)
+        say(f"Session {session_id}: {len(links)} runs, {stored} stored, {len(jobs)} jobs to run.")
+        holder = self.control.bare_holder()
+        if jobs and self.state.answers_bare and holder and holder.id != session_id:
+            warn(
+                f"Session {holder.id} is {holder.status}, and answers the bare frwo-pause and "
+                f"frwo-resume. For this one, add --session {session_id}"
+            )
+        lost = []
+        with progress("jobs", len(jobs), sum(job.cost for job in jobs)) as advance:
+            for job, result in sessions.run_jobs(self.store, self.session, pending, pool, stop):
+                advance(job.cost)
+                if result is None:
+                    lost.append(job)
+        return lost
+
+    def _report(self, lost: Sequence[Job]) -> int:
+        runs = session_rows(self.store, self.session)
+        for experiment in self.session.experiments:
+            own = [run for run in runs if run["CONFIG_NAME"] == experiment["name"]]
+            for summary in STUDIES[experiment["study"]].summarise(own):
+                show_summary(experiment["name"], summary)
+        if changes := self.session.environment["changes"]:
+            warn(f"Part of this session ran after these had changed: {', '.join(changes)}.")
+        failed = _report_failures(self.store, self.session.id, runs)
+        for job in lost:
+            complain(f"error: {job.name} lost its worker {MAX_RETRIES + 1} times, and is pending.")
+        if lost:
+            complain(f"It may need more memory. To try again: {self.resume_command} --jobs 1")
+        say(f"\nSession {self.session.id}: {len(runs) - failed} runs converged, {failed} failed.")
+        if warned := sum(bool(run["warnings"]) for run in runs):
+            say(f"{warned} runs have a note in their `warnings` column.")
+        first = self.session.experiments[0]["name"]
+        say(f"Results: {shown(self.store.path)}, or frwo.load_results({first!r}) in Python.")
+        return FAILED if failed or lost else DONE
+
+
+def _report_failures(store: Store, session_id: str, runs: Sequence[Mapping[str, Any]]) -> int:
+    names = [link.name for link in store.links(session_id) if link.result_id]
+    causes: Counter[str] = Counter()
+    examples: dict[str, str] = {}
+    for name, run in zip(names, runs, strict=True):
+        if not run["converged"]:
+            cause = run["error"].strip().splitlines()[-1]
+            causes[cause] += 1
+            examples.setdefault(cause, name)
+    for cause, count in causes.most_common(_MAX_LISTED):
+        more = f" and {count - 1} more" if count > 1 else ""
+        complain(f"failed: {examples[cause]}{more}: {cause}")
+    if causes:
+        complain("The `error` column has each traceback. A later session tries these again.")
+    return causes.total()

@@ -1,0 +1,82 @@
+"""Handing jobs to workers: those that share work stay together, and lost ones are tried again."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from frwo.pipeline.execute import Task
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.pools import Pool, WorkerLostError
+from frwo.pipeline.records import Result
+
+MAX_RETRIES = 3
+_POLL_SECONDS = 0.2
+
+
+class Dispatcher:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._unclaimed: deque[deque[Job]] = deque()
+        self._claimed: dict[str, deque[Job]] = {}
+        self._running: dict[Future[Result], tuple[str, Job]] = {}
+        self._retries: deque[Job] = deque()
+        self._losses: Counter[str] = Counter()
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        """Queue jobs, the costliest groups first. More may be added while `results` runs."""
+        groups: dict[str, deque[Job]] = {}
+        for job in jobs:
+            groups.setdefault(job.group, deque()).append(job)
+        self._unclaimed += sorted(groups.values(), key=lambda g: -sum(job.cost for job in g))
+
+    def results(self, stop: Callable[[], bool]) -> Iterator[tuple[Job, Result | None]]:
+        """Each job as it ends, with None if it killed its worker every time.
+
+        While `stop()` holds, nothing new starts, and this ends once the running jobs have.
+        """
+        while True:
+            workers = self._pool.workers()
+            waiting = self._unclaimed or self._retries or any(self._claimed.values())
+            if waiting and not stop():
+                self._fill(workers)
+            elif not self._running:
+                return
+            if not self._running:
+                time.sleep(_POLL_SECONDS)
+            for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                _, job = self._running.pop(future)
+                try:
+                    result = future.result()
+                except WorkerLostError:
+                    self._losses[job.key] += 1
+                    if self._losses[job.key] <= MAX_RETRIES:
+                        self._retries.append(job)
+                        continue
+                    result = None
+                yield job, result
+
+    def _fill(self, workers: list[str]) -> None:
+        busy = {worker for worker, _ in self._running.values()}
+        if any(self._losses[job.key] for _, job in self._running.values()):
+            return
+        for worker in workers:
+            if worker not in busy and (job := self._next_job(worker)):
+                self._start(worker, job)
+        # A lost job runs last and alone, in case memory was what its worker lacked.
+        if self._retries and workers and not self._running:
+            self._start(workers[0], self._retries.popleft())
+
+    def _start(self, worker: str, job: Job) -> None:
+        self._running[self._pool.submit(worker, Task.of(job))] = worker, job
+
+    def _next_job(self, worker: str) -> Job | None:
+        if not self._claimed.get(worker):
+            self._claimed[worker] = self._unclaimed.popleft() if self._unclaimed else self._steal()
+        own = self._claimed[worker]
+        return own.popleft() if own else None
+
+    def _steal(self) -> deque[Job]:
+        """The later half of the longest queue. Repeating shared work beats standing idle."""
+        longest = max(self._claimed.values(), key=len, default=deque())
+        return deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))

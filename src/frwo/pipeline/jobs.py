@@ -1,0 +1,65 @@
+"""A job is a pure function of its settings and data. Its key hashes all that can change it."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from frwo.core.hashing import digest
+from frwo.pipeline.fingerprint import fingerprint
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class Data(Protocol):
+    @property
+    def checksum(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job's function returns. Equal `shared` arrays are stored once for all runs."""
+
+    metrics: Mapping[str, Any]
+    arrays: Arrays = field(default_factory=dict)
+    shared: Arrays = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run: `functions["run"](settings, functions, data)`, which returns an Outcome.
+
+    `functions` holds "module:name" for each piece of code that the run picks at run time. Naming
+    them here, and not importing them all, keeps one technique's source out of another's key.
+    """
+
+    name: str
+    functions: Mapping[str, str]
+    settings: Mapping[str, Any]
+    data: Data | None = None
+    # Jobs of one group share work, so they go to one worker where that leaves none idle.
+    group: str = ""
+    # A rough running time, in any unit, for ordering the groups and estimating the time left.
+    cost: float = 1.0
+
+    @cached_property
+    def modules(self) -> tuple[str, ...]:
+        return tuple(sorted({name.partition(":")[0] for name in self.functions.values()}))
+
+    @cached_property
+    def code(self) -> Mapping[str, str]:
+        return fingerprint(self.modules)
+
+    @cached_property
+    def key(self) -> str:
+        checksum = self.data.checksum if self.data is not None else None
+        code = " ".join(f"{name}={version}" for name, version in self.code.items())
+        return digest(self.functions, self.settings, checksum, code)[:32]
+
+
+def load_function(name: str) -> Any:
+    module, _, attribute = name.partition(":")
+    return getattr(importlib.import_module(module), attribute)

@@ -1,0 +1,99 @@
+"""Pools of workers, and the local one.
+
+The usual process pools will not do: a job must go to a chosen worker, whose memory holds the work
+it shares, and one worker's death must not cost the others their jobs.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+from frwo.core.errors import FrwoError
+from frwo.pipeline.execute import CodeMismatchError, Task
+from frwo.pipeline.records import Result
+
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+class WorkerLostError(Exception):
+    """The worker died with the job unfinished. That is no result of the job."""
+
+
+class Pool(Protocol):
+    def workers(self) -> list[str]:
+        """Those that can take a task now or later. Each is given one at a time."""
+
+    def submit(self, worker: str, task: Task) -> Future[Result]: ...
+
+    def close(self) -> None: ...
+
+
+def usable_cores() -> int:
+    from joblib import cpu_count  # It knows of affinity masks and container quotas.
+
+    return int(cpu_count())
+
+
+class LocalPool:
+    """Processes are started when they are first needed, and again after they die."""
+
+    def __init__(self, size: int) -> None:
+        self._names = [f"worker {number}" for number in range(size)]
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._threads = ThreadPoolExecutor(size)
+
+    def workers(self) -> list[str]:
+        return self._names
+
+    def submit(self, worker: str, task: Task) -> Future[Result]:
+        messages: list[object] = [pickle.dumps(task)]
+        if worker not in self._processes or self._processes[worker].poll() is not None:
+            self._processes[worker] = _start_worker()
+            messages.insert(0, sys.path)
+        return self._threads.submit(_exchange, self._processes[worker], messages)
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.kill()
+        self._threads.shutdown()
+        for process in self._processes.values():
+            _reap(process)
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        # -P keeps a user's random.py from shadowing the library's.
+        [sys.executable, "-P", "-m", "frwo.pipeline.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | _ONE_THREAD,
+        # Out of the terminal's reach, so that Ctrl-C is handled once, by the parent.
+        start_new_session=True,
+    )
+
+
+def _exchange(process: subprocess.Popen[bytes], messages: list[object]) -> Result:
+    assert process.stdin and process.stdout
+    try:
+        for message in messages:
+            pickle.dump(message, process.stdin)
+        process.stdin.flush()
+        reply: Result | CodeMismatchError = pickle.load(process.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        _reap(process)
+        raise WorkerLostError from None
+    if isinstance(reply, CodeMismatchError):
+        raise FrwoError(f"The code changed while the run was under way: {reply}.")
+    return reply
+
+
+def _reap(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    with contextlib.suppress(OSError), process:
+        pass

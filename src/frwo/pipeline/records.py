@@ -1,0 +1,76 @@
+"""A finished run as it travels and is stored: JSON for plain values, and .npz for arrays."""
+
+import io
+import zipfile
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frwo.core.errors import FrwoError
+from frwo.pipeline.jobs import Arrays
+
+
+@dataclass(frozen=True)
+class Result:
+    """One attempt at a job. `id` names it in any store that it is copied to."""
+
+    id: str
+    key: str
+    created: float
+    converged: bool
+    settings: dict[str, Any]
+    # Scalars, with `error` and `warnings` among them.
+    metrics: dict[str, Any]
+    arrays: bytes = field(default=b"", repr=False)
+    shared_digest: str | None = None
+    shared: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
+class Session:
+    """One invocation: what it set out to do, and with which code."""
+
+    id: str
+    kind: str
+    started: float
+    command: list[str]
+    experiments: list[dict[str, Any]]
+    annotations: dict[str, Any]
+    fresh: bool
+    # Package versions and git commit, the jobs' fingerprints, and changes allowed on resuming.
+    environment: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A place in a session's plan, and the result that fills it, if any does yet."""
+
+    config: str
+    name: str
+    key: str
+    result_id: str | None = None
+
+
+def pack_arrays(arrays: Arrays) -> bytes:
+    if not arrays:
+        return b""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def unpack_arrays(packed: bytes) -> dict[str, NDArray[Any]]:
+    if not packed:
+        return {}
+    try:
+        with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
+            return {name: archive[name] for name in archive.files}
+    except (ValueError, OSError, zipfile.BadZipFile) as error:
+        raise FrwoError(
+            f"A run's stored arrays are damaged ({error}). Rerun with --fresh."
+        ) from None

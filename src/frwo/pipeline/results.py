@@ -1,0 +1,80 @@
+"""Stored runs as rows of a table."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from frwo.core.errors import InputError, suggest
+from frwo.pipeline.project import Project, find_project, shown
+from frwo.pipeline.records import Link, Result, Session, unpack_arrays
+from frwo.pipeline.store import Store
+
+
+def load_results(
+    config: str | None = "main",
+    session: str | None = None,
+    root: str | Path | None = None,
+    *,
+    arrays: bool = False,
+) -> pd.DataFrame:
+    """One row per finished run of a config, from the latest session that ran it or a chosen one.
+
+    `config=None` gives every config of the session. `arrays=True` adds a column for each stored
+    array, such as curves and per-demonstration losses. docs/results.md lists the columns.
+    """
+    with open_store(find_project(root)) as store:
+        chosen = find_session(store, config, session)
+        return pd.DataFrame(session_rows(store, chosen, config, arrays))
+
+
+def open_store(project: Project) -> Store:
+    """The project's store, which must exist."""
+    if not project.store_file.is_file():
+        raise InputError(
+            f"There are no results in {shown(project.output)} yet. Run `frwo --config main` "
+            "first, or name another project folder as the root."
+        )
+    return Store(project.store_file)
+
+
+def config_names(session: Session) -> list[str]:
+    return [experiment["name"] for experiment in session.experiments]
+
+
+def find_session(store: Store, config: str | None, session_id: str | None) -> Session:
+    sessions = store.sessions()
+    if session_id is None:
+        candidates = [session for session in sessions if session.kind == "run"]
+    else:
+        candidates = [session for session in sessions if session.id == session_id]
+        if not candidates:
+            hint = suggest(session_id, [session.id for session in sessions])
+            raise InputError(f"There is no session {session_id!r} in the store. {hint}")
+    for session in reversed(candidates):
+        if config is None or config in config_names(session):
+            return session
+    known = sorted({name for session in candidates for name in config_names(session)})
+    who = "No stored session ran" if session_id is None else f"Session {session_id} did not run"
+    raise InputError(f"{who} the config {config!r}. {suggest(config, known)}")
+
+
+def session_rows(
+    store: Store, session: Session, config: str | None = None, arrays: bool = False
+) -> list[dict[str, Any]]:
+    return [run_row(session, *run) for run in store.runs(session.id, config, arrays)]
+
+
+def run_row(session: Session, link: Link, result: Result) -> dict[str, Any]:
+    row = {
+        "CONFIG_NAME": link.config,
+        "SESSION_ID": session.id,
+        **result.settings,
+        "converged": result.converged,
+        **result.metrics,
+        **unpack_arrays(result.arrays),
+        **unpack_arrays(result.shared),
+    }
+    # An annotation never hides a setting or a result.
+    notes = {f"annotation_{k}" if k in row else k: v for k, v in session.annotations.items()}
+    return row | notes

@@ -1,0 +1,122 @@
+"""A session is a stored plan with links to results. Running it fills in what it still lacks."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from frwo.core.errors import InputError
+from frwo.pipeline.dispatch import Dispatcher
+from frwo.pipeline.environment import describe_environment
+from frwo.pipeline.experiments import Experiment
+from frwo.pipeline.fingerprint import differences
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.pools import Pool
+from frwo.pipeline.project import Project
+from frwo.pipeline.records import Link, Result, Session
+from frwo.pipeline.store import Store
+from frwo.pipeline.study import Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each config's jobs. A job that two configs share runs once."""
+
+    jobs: Mapping[str, Sequence[Job]]
+
+    def __iter__(self) -> Iterator[Job]:
+        return (job for jobs in self.jobs.values() for job in jobs)
+
+    def links(self, store: Store | None) -> list[Link]:
+        """Its places, filled from `store` where that has a converged result."""
+        return [
+            Link(config, job.name, job.key, store.reusable(job.key) if store else None)
+            for config, jobs in self.jobs.items()
+            for job in jobs
+        ]
+
+    def fingerprint(self) -> dict[str, str]:
+        """All the code and libraries behind the jobs."""
+        merged: dict[str, str] = {}
+        for job in {job.modules: job for job in self}.values():
+            merged |= job.code
+        return merged
+
+
+def make_plan(
+    project: Project, studies: Mapping[str, Study], experiments: Sequence[Experiment]
+) -> Plan:
+    return Plan({e.name: studies[e.study].plan(e.settings, project) for e in experiments})
+
+
+def new_session(
+    project: Project,
+    kind: str,
+    command: Sequence[str],
+    experiments: Sequence[Experiment],
+    code: Mapping[str, str],
+    annotations: Mapping[str, Any],
+    fresh: bool,
+) -> Session:
+    return Session(
+        id=f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}",
+        kind=kind,
+        started=time.time(),
+        command=list(command),
+        experiments=[asdict(experiment) for experiment in experiments],
+        annotations=dict(annotations),
+        fresh=fresh,
+        environment={**describe_environment(project.root), "code": dict(code), "changes": []},
+    )
+
+
+def save_plan(store: Store, session: Session, plan: Plan) -> None:
+    with store.writing():
+        store.save_session(session, plan.links(None if session.fresh else store))
+
+
+def check_unchanged(store: Store, session: Session, plan: Plan, allow_changed: bool) -> Session:
+    """Refuse a plan whose remaining jobs are no longer the session's, or note what changed."""
+    keys = {(link.config, link.name): link.key for link in plan.links(None)}
+    pending = [link for link in store.links(session.id) if link.result_id is None]
+    if all(keys.get((link.config, link.name)) == link.key for link in pending):
+        return session
+    code = plan.fingerprint()
+    changed = differences(session.environment["code"], code)
+    changed = changed or ["the data, the device or the way that jobs are planned"]
+    if not allow_changed:
+        raise InputError(
+            f"Since session {session.id} began, these have changed: {', '.join(changed)}. Its "
+            "remaining runs might not match its finished ones. Undo the change, or go on with "
+            "--allow-changed, which the session will record."
+        )
+    changes = [*session.environment["changes"], *changed]
+    return replace(session, environment={**session.environment, "code": code, "changes": changes})
+
+
+def pending_jobs(store: Store, session: Session, plan: Plan) -> dict[str, list[Job]]:
+    """Per config, the distinct jobs that the session still lacks."""
+    lacking = {link.key for link in store.links(session.id) if link.result_id is None}
+    pending: dict[str, list[Job]] = {}
+    for config, jobs in plan.jobs.items():
+        pending[config] = [job for job in jobs if job.key in lacking]
+        lacking -= {job.key for job in jobs}
+    return pending
+
+
+def run_jobs(
+    store: Store,
+    session: Session,
+    pending: Mapping[str, Sequence[Job]],
+    pool: Pool,
+    stop: Callable[[], bool],
+) -> Iterator[tuple[Job, Result | None]]:
+    """Run the jobs, config after config, and yield each once its result is safely stored."""
+    dispatcher = Dispatcher(pool)
+    for jobs in pending.values():
+        dispatcher.add(jobs)
+    for job, result in dispatcher.results(stop):
+        if result is not None:
+            store.add_result(result, session.id)
+        yield job, result

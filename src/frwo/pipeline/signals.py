@@ -1,0 +1,20 @@
+"""Signals that ask for a pause."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def pause_signals() -> Iterator[Callable[[], bool]]:
+    """Tells whether SIGTERM or SIGUSR1, which schedulers send at a time limit, has arrived."""
+    arrived = threading.Event()
+    names = ("SIGTERM", "SIGUSR1") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    previous = {number: signal.signal(number, lambda *_: arrived.set()) for number in numbers}
+    try:
+        yield arrived.is_set
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

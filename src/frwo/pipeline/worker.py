@@ -1,0 +1,52 @@
+"""A local worker process: tasks arrive on standard input and results leave on standard output."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from typing import Any, BinaryIO
+
+
+def _read_tasks(pipe: BinaryIO, tasks: "queue.SimpleQueue[bytes]") -> None:
+    try:
+        while True:
+            tasks.put(pickle.load(pipe))
+    finally:
+        # The pipe closes however the parent ends, even by SIGKILL, so no worker outlives it.
+        os._exit(0)
+
+
+def main() -> None:
+    # A scheduler signals every process of a job. The parent decides what happens then.
+    for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a technique prints or reads must not touch the pipes.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.path[:] = pickle.load(incoming)
+    tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_read_tasks, args=(incoming, tasks), daemon=True).start()
+
+    from frwo.pipeline.execute import CodeMismatchError, execute
+
+    while True:
+        reply: Any
+        try:
+            reply = execute(pickle.loads(tasks.get()))
+        except CodeMismatchError as error:
+            reply = error
+        except MemoryError:
+            os._exit(1)
+        try:
+            pickle.dump(reply, outgoing)
+            outgoing.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Each study maps settings onto the libraries, and gives the pipeline its jobs."""

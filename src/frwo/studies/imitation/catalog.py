@@ -1,0 +1,166 @@
+"""Every technique, expert and bias by name. Their code is imported only by the jobs that use it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from frwo.pipeline.settings import number, one_of
+
+PACKAGE = "frwo.studies.imitation"
+
+FRWO = "Fairness Reward Weight Optimization"
+FRWO_TABLE = "FRWO Table"
+
+FOREST_KEYS = ("FRWO_CLF_N_ESTIMATORS", "FRWO_CLF_MAX_DEPTH", "FRWO_CLF_MIN_SAMPLES_LEAF")
+SEARCH_KEYS = ("WEIGHT_ADJUST_LIST", "OPT_DEBIAS_OPTIMIZER", "OPT_DEBIAS_LAMDA", "N_RESTARTS")
+LOOP_SUFFIXES = ("ITERS", "LR_THETA", "LAMDA")
+NETWORK_SUFFIXES = (
+    *("HIDDEN_NODES", "BASE_FIT_EPOCHS", "BASE_FIT_LR"),
+    *("LR_BOOST_FACTOR", "LR_DECAY_GAMMA_FRAC", "DEVICE"),
+)
+
+
+@dataclass(frozen=True)
+class Technique:
+    function: str
+    # The settings that reach it. No other technique's can change its key or its result.
+    keys: tuple[str, ...] = ()
+    # The stem of its sweep file, or else the technique whose tuned values it borrows.
+    sweep: str | None = None
+    tuned_as: str | None = None
+    searches_weights: bool = False
+    is_control: bool = False
+    # The prefix of a network's settings.
+    network: str | None = None
+    # A user's own class, as "module:name".
+    estimator: str | None = None
+    # Rough time per row, next to the others.
+    cost: float = 1.0
+
+
+def _superhuman(function: str, prefix: str, sweep: str) -> Technique:
+    is_network = prefix.startswith("SH_NN")
+    suffixes = LOOP_SUFFIXES + (NETWORK_SUFFIXES if is_network else ())
+    keys = ("N_RESTARTS", "SH_FEATURES", "SH_NUM_DEMOS", *(prefix + s for s in suffixes))
+    network = prefix if is_network else None
+    return Technique(function, keys, sweep, network=network, cost=12 if is_network else 4)
+
+
+def _fair_logloss(constraint: str) -> Technique:
+    keys = tuple(f"FAIR_LOGLOSS_{constraint.upper()}_{suffix}" for suffix in ("C", "RANDOM_INIT"))
+    return Technique(f"fair_logloss:{constraint}", keys, f"fair_logloss_{constraint}")
+
+
+def _control(function: str, sweep: str | None = None, cost: float = 2) -> Technique:
+    tuned_as = None if sweep else FRWO
+    return Technique(function, FOREST_KEYS, sweep, tuned_as, is_control=True, cost=cost)
+
+
+_FRWO_KEYS = ("FEAT_EXP_OBJECTIVE_NAMES", *FOREST_KEYS, *SEARCH_KEYS)
+
+TECHNIQUES = {
+    FRWO: Technique(
+        "reward_weights:fit",
+        ("FRWO_STATES", *_FRWO_KEYS),
+        sweep="fairness_reward_weight_optimization",
+        searches_weights=True,
+        cost=5,
+    ),
+    "Superhuman Fairness": _superhuman("superhuman:published", "SH_", "superhuman_fairness"),
+    "Superhuman Fairness Fixed": _superhuman(
+        "superhuman:fixed", "SH_FIXED_", "superhuman_fairness_fixed"
+    ),
+    "Superhuman Fairness Neural Network": _superhuman(
+        "networks:published", "SH_NN_", "superhuman_fairness_nn"
+    ),
+    "Superhuman Fairness Neural Network Fixed": _superhuman(
+        "networks:fixed", "SH_NN_FIXED_", "superhuman_fairness_nn_fixed"
+    ),
+    "Post Proc DP": Technique("post_processing:dp"),
+    "Post Proc EqOdds": Technique("post_processing:eqodds"),
+    "Fair LogLoss DP": _fair_logloss("dp"),
+    "Fair LogLoss EqOdds": _fair_logloss("eqodds"),
+    FRWO_TABLE: Technique(
+        "reward_weights:fit",
+        _FRWO_KEYS,
+        tuned_as=FRWO,
+        searches_weights=True,
+        is_control=True,
+        cost=5,
+    ),
+    "Forest": _control("forest:plain"),
+    "Forest Post Proc DP": _control("post_processing:forest_dp", "forest_post_proc_dp"),
+    "Forest Post Proc EqOdds": _control("post_processing:forest_eqodds", "forest_post_proc_eqodds"),
+    "Exponentiated Gradient": _control("reduction:fit", cost=150),
+}
+
+
+@dataclass(frozen=True)
+class ExpertKind:
+    function: str
+    keys: tuple[str, ...] = ()
+    # A package of the "boosting" extra that it needs.
+    package: str | None = None
+    needs_log: bool = False
+    only_on: str | None = None
+
+
+EXPERTS = {
+    "OptClfMDPPol": ExpertKind("policy:optimal"),
+    "PostProcDemo": ExpertKind("thresholds:post_processed", ("SH_DEMO_CONSTRAINTS",)),
+    "OptAcc": ExpertKind("boosted:accurate"),
+    "CatBoostOptAcc": ExpertKind("catboost_expert:accurate", package="catboost"),
+    "XGBoostOptAcc": ExpertKind("xgboost_expert:accurate", package="xgboost"),
+    "HardtDemPar": ExpertKind("constrained:hardt_dem_par"),
+    "HardtEqOpp": ExpertKind("constrained:hardt_eq_opp"),
+    "HardtEqOdds": ExpertKind("constrained:hardt_eq_odds"),
+    "HardtTNRPar": ExpertKind("constrained:hardt_tnr_par"),
+    "HardtFPRPar": ExpertKind("constrained:hardt_fpr_par"),
+    "HardtFNRPar": ExpertKind("constrained:hardt_fnr_par"),
+    "DemParRed": ExpertKind("constrained:dem_par_reduction"),
+    "EqOppRed": ExpertKind("constrained:eq_opp_reduction"),
+    "EqOddsRed": ExpertKind("constrained:eq_odds_reduction"),
+    "BoundedGroupLoss": ExpertKind("constrained:bounded_group_loss"),
+    "Dummy": ExpertKind("unlearned:coin"),
+    "Logged": ExpertKind("unlearned:logged", needs_log=True),
+    "COMPAS": ExpertKind("unlearned:logged", needs_log=True, only_on="COMPAS"),
+}
+
+
+@dataclass(frozen=True)
+class BiasKind:
+    function: str
+    # Each argument's name and type, and the values used when none are given.
+    arguments: dict[str, Any]
+    defaults: list[Any] = field(default_factory=list)
+
+
+# Each model that a corruption bias can damage, with the package of the "boosting" extra it needs.
+DAMAGED_MODELS = {
+    "MLP": ("damaged_models:mlp", None),
+    "SVM": ("damaged_models:svm", None),
+    "CatBoost": ("damaged_catboost:leaves", "catboost"),
+    "XGBoost": ("damaged_xgboost:leaves", "xgboost"),
+}
+
+_FRACTION = {"fraction": number(ge=0, le=1)}
+_EITHER = {
+    "unbalanced_redlining": BiasKind("flips:unbalanced", _FRACTION, [0.2]),
+    "balanced_redlining": BiasKind("flips:balanced", _FRACTION, [0.2]),
+    "perfectly_balanced_redlining": BiasKind("flips:perfectly_balanced", _FRACTION, [0.2]),
+    "corruption_bias": BiasKind(
+        "corruption:corrupt",
+        {
+            "model": one_of(DAMAGED_MODELS, "a model"),
+            **_FRACTION,
+            "noise": one_of(("gaussian", "uniform"), "a kind of noise"),
+            "size": number(ge=0),
+        },
+    ),
+}
+BIASES = {
+    **{
+        f"{target}_{name}": kind for target in ("dataset", "demo") for name, kind in _EITHER.items()
+    },
+    "demo_noise_bias": BiasKind("flips:noise", _FRACTION),
+    "dataset_noise_bias": BiasKind("flips:noise", {**_FRACTION, "labels": bool, "groups": bool}),
+}

@@ -1,0 +1,131 @@
+"""Checks of settings against each other, the data and what is installed."""
+
+from collections.abc import Mapping
+
+from frwo.classifiers.superhuman.device import choose_device
+from frwo.core.errors import InputError, require_extra, suggest, warn
+from frwo.data.builtin import load_dataset
+from frwo.data.dataset import Dataset
+from frwo.measures import find_measure
+from frwo.pipeline.settings import Layer, values
+from frwo.studies.imitation.catalog import DAMAGED_MODELS, EXPERTS, Technique
+from frwo.studies.imitation.plan import expert_name, experts_on, searches
+from frwo.studies.imitation.trial import split_rule, subdominance_measures
+
+_MIN_SPLIT_ROWS = 10
+_MEASURE_LISTS = (
+    *("FEAT_EXP_OBJECTIVE_NAMES", "PERF_MEAS_OBJECTIVE_NAMES", "SH_FEATURES"),
+    *("SUBDOMINANCE_PERF_METRICS_LIST", "SUBDOMINANCE_FAIR_METRICS_LIST"),
+)
+
+
+def check_settings(dataset: str, layer: Layer, techniques: Mapping[str, Technique]) -> None:
+    data = load_dataset(dataset)
+    _check_techniques(layer, techniques)
+    _check_experts(data, layer)
+    _check_splits(data, layer)
+    _check_measures(data, layer)
+    _check_adjustments(layer)
+    for key in ("DATASET_BIAS_TYPE_LIST", "DEMO_BIAS_TYPE_LIST"):
+        for position, (name, model, *_) in enumerate(layer[key].value):
+            if name.endswith("corruption_bias") and (package := DAMAGED_MODELS[model][1]):
+                require_extra(package, "boosting", f"{layer[key].item(position)}: {model}")
+
+
+def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None:
+    listed = layer["ALGORITHMS"]
+    for position, name in enumerate(listed.value):
+        if name not in techniques:
+            raise InputError(
+                f"{listed.item(position)}: unknown technique {name!r} in ALGORITHMS. "
+                f"{suggest(name, techniques)}"
+            )
+    others = ", ".join(f'"{name}"' for name in listed.value if not techniques[name].network)
+    for name in listed.value:
+        if prefix := techniques[name].network:
+            without = f"To run the other techniques, add --set 'ALGORITHMS=[{others}]'."
+            require_extra("torch", "nn", name, without if others else "")
+            device = layer[prefix + "DEVICE"]
+            try:
+                choose_device(device.value)
+            except InputError as error:
+                raise InputError(f"{device.where}: {error} Use null or cpu.") from None
+    if any(optimizer == "optuna/GP" for optimizer, _ in searches(values(layer))):
+        require_extra("torch", "nn", "The optuna/GP optimizer")
+
+
+def _check_experts(data: Dataset, layer: Layer) -> None:
+    listed = layer["EXPERT_ALGOS"]
+    usable = [expert.kind for expert in experts_on(data, values(layer))]
+    if not usable:
+        raise InputError(
+            f"{listed.where}: no expert in EXPERT_ALGOS has decisions for {data.name}. "
+            "Add a learned one such as OptClfMDPPol, or leave that dataset out."
+        )
+    for position, name in enumerate(map(expert_name, listed.value)):
+        if EXPERTS[name] not in usable:
+            warn(f"The expert {name} has no decisions for {data.name}, and is skipped there.")
+        elif package := EXPERTS[name].package:
+            require_extra(package, "boosting", f"{listed.item(position)}: {name}")
+
+
+def _check_splits(data: Dataset, layer: Layer) -> None:
+    sizes = split_rule(values(layer)).sizes(len(data))
+    if min(sizes) < _MIN_SPLIT_ROWS:
+        key = "N_DATASET_SAMPLES" if layer["N_DATASET_SAMPLES"].value else "DATA_SPLIT_FRACTIONS"
+        raise InputError(
+            f"{layer[key].where}: {key} leaves {data.name} with splits of {sizes} rows. "
+            f"Each needs at least {_MIN_SPLIT_ROWS}."
+        )
+    folds = layer["N_EXPERT_DEMOS"]
+    if folds.value > min(sizes):
+        raise InputError(
+            f"{folds.where}: N_EXPERT_DEMOS may be at most {min(sizes)}, the rows in a split."
+        )
+    used, drawn = layer["SH_NUM_DEMOS"], layer["N_SUBDOMINANCE_GROUPS"].value
+    if used.value and used.value > drawn:
+        raise InputError(
+            f"{used.where}: SH_NUM_DEMOS may be at most N_SUBDOMINANCE_GROUPS, which is {drawn}."
+        )
+
+
+def _check_measures(data: Dataset, layer: Layer) -> None:
+    for key in _MEASURE_LISTS:
+        for position, name in enumerate(layer[key].value or ()):
+            if find_measure(name).group >= data.n_groups:
+                raise InputError(
+                    f"{layer[key].item(position)}: {key}: {name} needs a group that {data.name} "
+                    f"lacks. Its groups are Z0 to Z{data.n_groups - 1}."
+                )
+    measures = subdominance_measures(values(layer))
+    if not measures or len(set(measures)) < len(measures):
+        raise InputError(
+            f"{layer['SUBDOMINANCE_FAIR_METRICS_LIST'].where}: SUBDOMINANCE_PERF_METRICS_LIST and "
+            "SUBDOMINANCE_FAIR_METRICS_LIST must together name at least one measure, and none twice."
+        )
+
+
+def _check_adjustments(layer: Layer) -> None:
+    adjustable = {
+        "MANUAL_WEIGHT_ADJUST_LIST": (
+            layer["FEAT_EXP_OBJECTIVE_NAMES"].value,
+            "reward's objectives",
+        ),
+        "SUBDOM_WEIGHT_ADJUST_LIST": (
+            subdominance_measures(values(layer)),
+            "subdominance measures",
+        ),
+    }
+    for key, (names, what) in adjustable.items():
+        for position, entry in enumerate(layer[key].value):
+            for name in entry.keys() - names:
+                raise InputError(
+                    f"{layer[key].item(position)}: {key}: {name} is not among the {what}. "
+                    f"Choose from: {', '.join(names)}."
+                )
+    skews = layer["SUBDOM_WEIGHT_ADJUST_LIST"]
+    if skews.value and not layer["WEIGHT_ADJUST_LIST"].value:
+        raise InputError(
+            f"{skews.where}: SUBDOM_WEIGHT_ADJUST_LIST needs a search, but WEIGHT_ADJUST_LIST is "
+            "empty. Add one there, such as [opt_debias, scipy, DE, 200]."
+        )

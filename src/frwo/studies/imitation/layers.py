@@ -1,0 +1,203 @@
+"""The layers of settings: base, base dataset, tuned, experiment, experiment dataset, --set."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from frwo.core.errors import InputError, suggest, warn
+from frwo.data.builtin import DATASETS
+from frwo.pipeline.project import Project, shipped_configs
+from frwo.pipeline.settings import Layer, checked_by, override_layer, read_layer, values
+from frwo.pipeline.study import Resolved
+from frwo.pipeline.yaml_files import Document, read_yaml
+from frwo.studies.imitation import tuned
+from frwo.studies.imitation.catalog import Technique
+from frwo.studies.imitation.checks import check_settings
+from frwo.studies.imitation.own_techniques import all_techniques
+from frwo.studies.imitation.schema import SCHEMA
+
+_BASE_TOP = ["RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES"]
+_EXPERIMENT_TOP = ["SELECTED_DATASETS", *_BASE_TOP]
+_FOR_ALL_DATASETS = ("SELECTED_DATASETS", "TECHNIQUES")
+
+
+@dataclass(frozen=True)
+class Layers:
+    """One experiment's layers, for each dataset of the base. The tuned one is per technique."""
+
+    below_tuned: dict[str, Layer]
+    experiment: dict[str, Layer]
+    overrides: Layer
+    selected: list[str]
+    schema: dict[str, Any]
+    techniques: dict[str, Technique]
+
+    def above_tuned(self, dataset: str) -> Layer:
+        return self.experiment[dataset] | self.overrides
+
+    def untuned(self, dataset: str) -> Layer:
+        return self.below_tuned[dataset] | self.above_tuned(dataset)
+
+
+def resolve(
+    project: Project, config: Document, overrides: Mapping[str, Any], allow_untuned: bool
+) -> Resolved:
+    layers = read_layers(project, config, overrides)
+    searched = tuned.searched_keys(project, layers.techniques)
+    _refuse_locked(layers, {key for keys in searched.values() for key in keys})
+    entries = tuned.read_tuned(project, layers.schema, layers.techniques)
+    datasets, missing = {}, []
+    for dataset in layers.selected:
+        layer = layers.untuned(dataset)
+        check_settings(dataset, layer, layers.techniques)
+        own: dict[str, dict[str, Any]] = {}
+        for name in layer["ALGORITHMS"].value:
+            source = layers.techniques[name].tuned_as or name
+            if (dataset, source) in entries:
+                kept = entries[dataset, source].values.keys() - layers.above_tuned(dataset).keys()
+                own[name] = {key: entries[dataset, source].values[key] for key in sorted(kept)}
+            elif source in searched:
+                missing.append((dataset, source))
+        if own:
+            tuned.warn_if_test_rows_moved(dataset, layers.below_tuned[dataset], layers.overrides)
+        datasets[dataset] = {"settings": values(layer), "tuned": own}
+    if missing and not allow_untuned:
+        raise InputError(tuned.missing_message(missing))
+    _warn_of_stale(project, datasets, entries, searched)
+    _warn_of_unlisted(datasets, layers)
+    return Resolved({"datasets": datasets}, layers.schema)
+
+
+def read_layers(project: Project, config: Document, overrides: Mapping[str, Any]) -> Layers:
+    base = read_yaml(project.base_file)
+    _check_top_level(base, [*_BASE_TOP, "common", "datasets"])
+    _check_top_level(config, [*_EXPERIMENT_TOP, "STUDY", "common", "experiments"])
+    base.allow_only(list(DATASETS), "datasets", what="dataset")
+    datasets = list(base.section("datasets"))
+    config.allow_only(datasets, "experiments", what="dataset")
+
+    techniques = _techniques(project, base, config, overrides)
+    own_keys = [key for t in techniques.values() if t.estimator for key in t.keys]
+    schema = SCHEMA | dict.fromkeys(own_keys, checked_by(_plain))
+    # A base written for an earlier release lacks newer keys, and gets the shipped values for them.
+    shipped = read_yaml(shipped_configs() / "base.yaml")
+    common = _common(shipped, schema, _BASE_TOP) | _common(base, schema, _BASE_TOP)
+    wanted = _common(config, schema, _EXPERIMENT_TOP)
+    given = override_layer(overrides, schema)
+
+    selected = (wanted | given).get("SELECTED_DATASETS")
+    if selected is None:
+        raise InputError(
+            f"{config.where()}: SELECTED_DATASETS is missing. "
+            f"Add a line such as 'SELECTED_DATASETS: [{', '.join(datasets)}]'."
+        )
+    for position, name in enumerate(selected.value):
+        if name not in datasets:
+            raise InputError(
+                f"{selected.item(position)}: unknown dataset {name!r}. {suggest(name, datasets)}"
+            )
+    return Layers(
+        {name: common | _for_dataset(base, schema, "datasets", name) for name in datasets},
+        {name: wanted | _for_dataset(config, schema, "experiments", name) for name in datasets},
+        given,
+        selected.value,
+        schema,
+        techniques,
+    )
+
+
+def _plain(value: Any) -> Any:
+    try:
+        return json.loads(json.dumps(value, allow_nan=False))
+    except (TypeError, ValueError):
+        raise InputError("it must be finite numbers, text, lists or mappings.") from None
+
+
+def _check_top_level(document: Document, allowed: list[str]) -> None:
+    for key in document.data:
+        if key in SCHEMA and key not in allowed:
+            fix = "in an experiment config" if key == "SELECTED_DATASETS" else "under 'common:'"
+            raise InputError(f"{document.where(key)}: {key} belongs {fix}. Move it there.")
+    document.allow_only(allowed)
+
+
+def _techniques(
+    project: Project, base: Document, config: Document, overrides: Mapping[str, Any]
+) -> dict[str, Technique]:
+    """TECHNIQUES is read first, since each one brings settings of its own."""
+    layer: Layer = {}
+    for document in (base, config):
+        for section in ((), ("common",)):
+            layer |= read_layer(document, SCHEMA, *section, only=["TECHNIQUES"])
+    layer |= override_layer(overrides, {"TECHNIQUES": SCHEMA["TECHNIQUES"]})
+    declared = layer.get("TECHNIQUES")
+    return all_techniques(*(declared.value, project, declared.where) if declared else ({}, project))
+
+
+def _common(document: Document, schema: dict[str, Any], top_keys: list[str]) -> Layer:
+    top = read_layer(document, schema, only=top_keys)
+    common = read_layer(document, schema, "common")
+    for key in top.keys() & common.keys():
+        raise InputError(f"{common[key].where}: {key} is also set at {top[key].where}. Keep one.")
+    return top | common
+
+
+def _for_dataset(document: Document, schema: dict[str, Any], section: str, name: str) -> Layer:
+    layer = read_layer(document, schema, section, name)
+    for key in layer.keys() & _FOR_ALL_DATASETS:
+        raise InputError(f"{layer[key].where}: {key} is not per dataset. Move it to the top level.")
+    return layer
+
+
+def _refuse_locked(layers: Layers, searched: set[str]) -> None:
+    for layer in layers.experiment.values():
+        for key, given in layer.items():
+            if key in tuned.SPLIT_KEYS or key in searched or key == "WEIGHT_ADJUST_LIST":
+                what = "splits" if key in tuned.SPLIT_KEYS else "tuned hyperparameters"
+                raise InputError(
+                    f"{given.where}: an experiment config may not set {key}, so that all configs "
+                    f"share their {what}. For one run use --set {key}=..., or else change it in "
+                    f"configs/{'base' if what == 'splits' else 'tuned_hyperparameters'}.yaml."
+                )
+
+
+def main_layers(project: Project) -> Layers:
+    """What tuning runs on: main over the base."""
+    return read_layers(project, read_yaml(project.experiment_file("main")), {})
+
+
+def _warn_of_stale(
+    project: Project,
+    datasets: Mapping[str, Any],
+    entries: Mapping[tuple[str, str], tuned.Entry],
+    searched: Mapping[str, list[str]],
+) -> None:
+    if not entries or "main" not in project.config_files("experiments"):
+        return
+    main = main_layers(project)
+    for dataset, resolved in datasets.items():
+        settings = values(main.untuned(dataset))
+        used = [name for name in resolved["tuned"] if name in main.techniques]
+        stale = [
+            name
+            for name in dict.fromkeys(main.techniques[name].tuned_as or name for name in used)
+            if entries[dataset, name].tuned_against
+            not in (
+                None,
+                tuned.context(dataset, settings, main.techniques[name], searched.get(name, [])),
+            )
+        ]
+        if stale:
+            warn(
+                f"The tuned values of {', '.join(stale)} for {dataset} were found with other data "
+                f"or settings than main has now. To renew them: frwo-tune --dataset {dataset}"
+            )
+
+
+def _warn_of_unlisted(datasets: Mapping[str, Any], layers: Layers) -> None:
+    listed = {name for entry in datasets.values() for name in entry["settings"]["ALGORITHMS"]}
+    declared = layers.above_tuned(layers.selected[0]).get("TECHNIQUES")
+    for name in declared.value if declared else ():
+        if name not in listed:
+            warn(f"{name!r} is under TECHNIQUES but not in ALGORITHMS, so it does not run.")

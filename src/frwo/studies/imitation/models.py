@@ -1,0 +1,65 @@
+"""Fitting estimators on people, for techniques and experts alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from frwo.classifiers.draws import draw
+from frwo.classifiers.encoding import BaselineEncoder
+from frwo.classifiers.features import FeatureCoder
+from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.studies.imitation.trial import Decider, People
+
+View = Callable[[People], Any]
+
+
+def as_table(training: People) -> View:
+    return lambda people: people.inputs
+
+
+def as_baseline_numbers(training: People) -> View:
+    encoder = BaselineEncoder().fit(training.inputs)
+    return lambda people: encoder.transform(people.inputs)
+
+
+def as_indicators(training: People) -> View:
+    """Numbers for any scikit-learn model: what the forest sees."""
+    coder = FeatureCoder.learn(training.inputs)
+    return lambda people: coder.indicators(coder.codes(people.inputs))
+
+
+def fit_fair(
+    model: Any, view_of: Callable[[People], View], training: People, y: Ints, **demonstrations: Any
+) -> Decider:
+    """Fit one of frwo's own estimators."""
+    view = view_of(training)
+    model.fit(view(training), y, sensitive_features=training.z, **demonstrations)
+    return lambda people: model.predict(
+        view(people), sensitive_features=people.z, row_ids=people.ids
+    )
+
+
+def fit_plain(model: Any, training: People, y: Ints) -> Decider:
+    """Fit an estimator that knows nothing of groups."""
+    view = as_indicators(training)
+    model.fit(view(training), y)
+    return lambda people: np.ravel(model.predict(view(people)))
+
+
+def fit_reduction(reduction: Any, training: People, y: Ints, seed: int) -> Decider:
+    """Fit fairlearn's exponentiated gradient, and draw from its mixture by each person's id."""
+    view = as_indicators(training)
+    reduction.fit(view(training), y, sensitive_features=training.z)
+
+    def decide(people: People) -> Ints:
+        x = view(people)
+        first, inverse = distinct_rows(x)
+        chance: Floats = sum(
+            weight * reduction.predictors_[number].predict(x[first])
+            for number, weight in reduction.weights_.items()
+            if weight > 0
+        )
+        return draw(chance[inverse], seed, people.ids).astype(np.int64)
+
+    return decide

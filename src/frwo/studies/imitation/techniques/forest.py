@@ -1,0 +1,27 @@
+"""The forest under FRWO and the controls, and its own decisions."""
+
+from typing import Any
+
+from frwo.classifiers.features import FeatureCoder
+from frwo.classifiers.scoring import default_forest, fit_scorer, score_rows
+from frwo.studies.imitation.techniques.task import Fitted, Task
+
+
+def forest(task: Task) -> Any:
+    """With equal settings, every technique gets the very same forest."""
+    return default_forest(
+        n_estimators=task.settings["FRWO_CLF_N_ESTIMATORS"],
+        max_depth=task.settings["FRWO_CLF_MAX_DEPTH"],
+        min_samples_leaf=task.settings["FRWO_CLF_MIN_SAMPLES_LEAF"],
+        random_state=task.seed("forest"),
+    )
+
+
+def plain(task: Task) -> Fitted:
+    inputs = task.train.people.inputs
+    coder = FeatureCoder.learn(inputs)
+    model, scores = fit_scorer(forest(task), coder, coder.codes(inputs), task.train.y, seed=0)
+    return Fitted(
+        lambda people: (score_rows(model, coder, coder.codes(people.inputs)) > 0.5).astype(int),
+        training_decisions=(scores > 0.5).astype(int),
+    )

@@ -1,0 +1,90 @@
+"""One trial's rows: the three splits, each with its demonstrations."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from frwo.core.arrays import Bools, Ints
+from frwo.core.reuse import shared
+from frwo.core.seeds import derive_seed, stream
+from frwo.data.dataset import GROUP_COLUMN, Dataset
+from frwo.data.splits import SplitRule, random_halves, split_rows
+
+SPLIT_KEYS = ("RANDOM_SEED", "DATA_SPLIT_FRACTIONS", "DATA_SPLIT_STRATIFY", "N_DATASET_SAMPLES")
+
+
+@dataclass(frozen=True)
+class People:
+    """All that may be known when deciding. It has no labels, so no decision can read one."""
+
+    features: pd.DataFrame
+    z: Ints
+    ids: Ints
+    n_groups: int
+    logged_decisions: Ints | None
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        """The features, and the group as one more."""
+        group = self.z.astype(bool) if self.n_groups <= 2 else pd.Categorical(self.z)
+        return self.features.assign(**{GROUP_COLUMN: group})
+
+    def subset(self, rows: Bools) -> "People":
+        logged = None if self.logged_decisions is None else self.logged_decisions[rows]
+        return People(self.features[rows], self.z[rows], self.ids[rows], self.n_groups, logged)
+
+
+@dataclass(frozen=True)
+class Split:
+    people: People
+    y: Ints
+    # A mask over the rows for each demonstration.
+    demonstrations: Bools
+
+
+Decider = Callable[[People], Ints]
+
+
+@dataclass(frozen=True)
+class Trial:
+    dataset: Dataset
+    rule: SplitRule
+    number: int
+    n_demonstrations: int
+
+    def seed(self, *coordinates: object) -> int:
+        return derive_seed(self.rule.seed, self.dataset.name, self.number, *coordinates)
+
+
+def split_rule(settings: Mapping[str, Any]) -> SplitRule:
+    seed, fractions, stratify, n_samples = (settings[key] for key in SPLIT_KEYS)
+    return SplitRule(seed, tuple(fractions), stratify, n_samples)
+
+
+def subdominance_measures(settings: Mapping[str, Any]) -> list[str]:
+    return [
+        *settings["SUBDOMINANCE_PERF_METRICS_LIST"],
+        *settings["SUBDOMINANCE_FAIR_METRICS_LIST"],
+    ]
+
+
+@shared(keep=6)
+def draw_splits(trial: Trial) -> dict[str, Split]:
+    data = trial.dataset
+    rows = split_rows(data, trial.rule, trial.number)
+    ids = np.arange(len(data))
+    everyone = People(
+        data.model_inputs(rows["train"]), data.z, ids, data.n_groups, data.logged_decisions
+    )
+    return {
+        name: Split(
+            everyone.subset(np.isin(ids, own)),
+            data.y[own],
+            random_halves(len(own), trial.n_demonstrations, stream(trial.seed("halves", name))),
+        )
+        for name, own in rows.items()
+    }

@@ -1,0 +1,106 @@
+"""Tuned values: which settings are tuned, their values, and what they were tuned against."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from frwo.core.errors import InputError, suggest, warn
+from frwo.core.hashing import digest
+from frwo.data.builtin import load_dataset
+from frwo.data.splits import split_rows
+from frwo.pipeline.project import Project
+from frwo.pipeline.settings import Layer, Schema, read_layer, values
+from frwo.pipeline.yaml_files import Document, read_yaml
+from frwo.studies.imitation.catalog import Technique
+from frwo.studies.imitation.plan import SCORING_KEYS, experts_on
+from frwo.studies.imitation.trial import SPLIT_KEYS as SPLIT_KEYS
+from frwo.studies.imitation.trial import split_rule
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    values: dict[str, Any]
+    tuned_against: str | None
+
+
+def searched_keys(project: Project, techniques: Mapping[str, Technique]) -> dict[str, list[str]]:
+    """For each technique with a sweep file, the settings that it searches."""
+    files = project.config_files("sweeps")
+    return {
+        name: list(read_yaml(files[technique.sweep]).section("parameters"))
+        for name, technique in techniques.items()
+        if technique.sweep in files
+    }
+
+
+def tuned_datasets(document: Document) -> list[str]:
+    version = document.data.get("format_version", FORMAT_VERSION)
+    if not isinstance(version, int) or version > FORMAT_VERSION:
+        raise InputError(
+            f"{document.where('format_version')}: this frwo reads format versions up to "
+            f"{FORMAT_VERSION}, not {version!r}. Upgrade frwo."
+        )
+    return [key for key in document.data if key != "format_version"]
+
+
+def read_tuned(
+    project: Project, schema: Schema, techniques: Mapping[str, Technique]
+) -> dict[tuple[str, str], Entry]:
+    """By dataset and technique. Entries for techniques that are not known here are passed over."""
+    entries = {}
+    for document in map(read_yaml, project.tuned_files):
+        for dataset in tuned_datasets(document):
+            for name in document.section(dataset).keys() & techniques.keys():
+                entries[dataset, name] = _entry(document, dataset, name, schema, techniques[name])
+    return entries
+
+
+def _entry(document: Document, dataset: str, name: str, schema: Schema, of: Technique) -> Entry:
+    document.allow_only(["values", "objective", "sweep", "tuned_against"], dataset, name)
+    layer = read_layer(document, schema, dataset, name, "values")
+    for key in layer.keys() - of.keys:
+        raise InputError(
+            f"{layer[key].where}: {key} is not a setting of {name}. {suggest(key, of.keys)}"
+        )
+    against = document.section(dataset, name).get("tuned_against")
+    return Entry(values(layer), None if against is None else str(against))
+
+
+def context(
+    dataset: str, settings: Mapping[str, Any], technique: Technique, searched: Sequence[str]
+) -> str:
+    """A hash of the data and of the untuned settings that reach the technique's sweep."""
+    own = [key for key in technique.keys if key not in searched and not key.endswith("_DEVICE")]
+    keys = [*SCORING_KEYS, "N_TRIALS", "DATASET_BIAS_TYPE_LIST", "DEMO_BIAS_TYPE_LIST", *own]
+    data = load_dataset(dataset)
+    experts = [expert.settings for expert in experts_on(data, settings)]
+    return digest(data.checksum, experts, {key: settings.get(key) for key in keys})[:16]
+
+
+def missing_message(missing: Sequence[tuple[str, str]]) -> str:
+    datasets, names = (list(dict.fromkeys(column)) for column in zip(*missing, strict=True))
+    options = [("--dataset", datasets), ("--algorithm", names)]
+    command = shlex.join(word for flag, items in options for item in items for word in (flag, item))
+    return (
+        f"There are no tuned values for {', '.join(names)} on {', '.join(datasets)}. Find them "
+        f"with\n  frwo-tune {command}\nor run with the base's values by adding --allow-untuned."
+    )
+
+
+def warn_if_test_rows_moved(dataset: str, base: Layer, overrides: Layer) -> None:
+    if not overrides.keys() & SPLIT_KEYS:
+        return
+    before, after = (
+        split_rows(load_dataset(dataset), split_rule(values(layer)), trial=0)["test"]
+        for layer in (base, base | overrides)
+    )
+    if not np.isin(after, before).all():
+        warn(
+            f"--set moves the test rows of {dataset}, and the tuned values have seen some of the "
+            "new ones. The test figures may be too good."
+        )
