@@ -76,7 +76,7 @@ common:
   SH_FIXED_LR_THETA: 0.01
   SH_FIXED_LAMDA: 0.001
 
-  # Superhuman Fairness Neural Network, on a reduced budget
+  # Superhuman Fairness Neural Network
   SH_NN_ITERS: 30                 # iterations, at most
   SH_NN_LR_THETA: 1e-5            # Adam's rate in the loop
   SH_NN_LAMDA: 0.001              # the margin in training

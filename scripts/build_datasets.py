@@ -56,7 +56,10 @@ def checked_file(folder: Path, name: str) -> Path:
 
 
 def build_compas(folder: Path) -> pd.DataFrame:
-    return pd.read_csv(checked_file(folder, "compas-scores-two-years.csv"))[COMPAS_COLUMNS]
+    table = pd.read_csv(checked_file(folder, "compas-scores-two-years.csv"))
+    # ProPublica's own filter, on which published figures are computed.
+    screened = table["days_b_screening_arrest"].between(-30, 30)
+    return table[COMPAS_COLUMNS].assign(screened_near_arrest=screened.astype(int))
 
 
 def build_adult(folder: Path) -> pd.DataFrame:

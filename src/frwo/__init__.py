@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from frwo.classifiers.superhuman.linear import SuperhumanClassifier
     from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
     from frwo.core.errors import FrwoError, FrwoWarning, InputError
-    from frwo.pipeline.results import load_results
+    from frwo.pipeline.results import load_results, load_sweeps
 
 # Names load on first use, so that commands such as `frwo --help` answer at once.
 _MODULES = {
@@ -27,6 +27,7 @@ _MODULES = {
     "SuperhumanClassifier": "classifiers.superhuman.linear",
     "SuperhumanNetworkClassifier": "classifiers.superhuman.neural",
     "load_results": "pipeline.results",
+    "load_sweeps": "pipeline.results",
 }
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "SuperhumanClassifier",
     "SuperhumanNetworkClassifier",
     "load_results",
+    "load_sweeps",
 ]
 
 

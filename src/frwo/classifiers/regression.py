@@ -7,7 +7,7 @@ from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.reuse import shared
 
 
-@shared(keep=16)
+@shared(keep=32)
 def base_regression(x: Floats, y: Ints) -> tuple[Floats, float]:
     """Coefficients and intercept that minimise half the squared norm plus 100 log-losses."""
     first, cell = distinct_rows(y, x)

@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 
 from rich import box
 from rich.console import Console
@@ -49,11 +49,8 @@ def progress(what: str, count: int, total_cost: float) -> Iterator[Callable[[flo
             last_line = now
             say(line)
 
-    if bar.disable:
+    with nullcontext() if bar.disable else bar:
         yield advance
-    else:
-        with bar:
-            yield advance
 
 
 def show_summary(name: str, summary: Summary) -> None:
@@ -77,3 +74,32 @@ def show_summary(name: str, summary: Summary) -> None:
     say("\n".join(line.rstrip() for line in captured.get().splitlines()) + "\n")
     for note in summary.notes:
         say(note)
+
+
+@contextmanager
+def sweep_progress(counts: Mapping[str, tuple[int, int]]) -> Iterator[Callable[[str, str], None]]:
+    """A bar per sweep, from its ended and total trials. Gives a function to call at each trial."""
+    start, done = time.monotonic(), {name: ended for name, (ended, _) in counts.items()}
+    at_start, total = sum(done.values()), sum(cap for _, cap in counts.values())
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(12),
+        TextColumn("{task.completed:.0f}/{task.total:.0f} {task.fields[news]}", markup=False),
+        disable=not sys.stdout.isatty(),
+        transient=True,
+        refresh_per_second=1,
+    )
+    overall = bars.add_task("all", completed=at_start, total=total, news="")
+    tasks = {n: bars.add_task(n, completed=c[0], total=c[1], news="") for n, c in counts.items()}
+
+    def advance(name: str, news: str) -> None:
+        done[name] += 1
+        ended = sum(done.values())
+        left = f"about {duration((time.monotonic() - start) * (total - ended) / (ended - at_start))} left"
+        bars.update(tasks[name], advance=1, news=news)
+        bars.update(overall, advance=1, news=left)
+        if bars.disable:
+            say(f"{name} {done[name]}/{counts[name][1]}, {news}; {ended}/{total} in all, {left}")
+
+    with nullcontext() if bars.disable else bars:
+        yield advance

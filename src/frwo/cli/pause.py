@@ -60,8 +60,7 @@ def _resume(arguments: argparse.Namespace) -> int:
     control = Control(project.run_state)
     state = state_to_resume(control, arguments.session)
     if arguments.discard:
-        with control.running(state):
-            control.forget(state.id)
+        control.discard(state)
         say(f"Session {state.id} is discarded. Its finished runs stay in the store.")
         return DONE
     with pause_signals() as signalled:

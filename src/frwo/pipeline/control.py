@@ -24,6 +24,10 @@ FORMAT_VERSION = 1
 Status = Literal["running", "paused", "interrupted"]
 
 
+class AlreadyRunningError(InputError):
+    """Another process owns the session."""
+
+
 @dataclass(frozen=True)
 class State:
     id: str
@@ -81,7 +85,7 @@ class Control:
             try:
                 lock.acquire()
             except Timeout:
-                raise InputError(f"Session {state.id} is already running.") from None
+                raise AlreadyRunningError(f"Session {state.id} is already running.") from None
             self.cancel_pause(state.id)
             self._write(replace(state, status="running"))
         try:
@@ -99,6 +103,11 @@ class Control:
     def forget(self, session_id: str) -> None:
         with self._guard():
             self._file(session_id, "json").unlink(missing_ok=True)
+
+    def discard(self, state: State) -> None:
+        """Forget a session, unless another process has taken it up meanwhile."""
+        with self.running(state):
+            self.forget(state.id)
 
     def _file(self, session_id: str, suffix: str) -> Path:
         return self.folder / f"{session_id}.{suffix}"

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from frwo.core.errors import FrwoError, InputError
 from frwo.pipeline.project import shown
@@ -26,6 +27,9 @@ _TABLES = (
         session TEXT NOT NULL, config TEXT NOT NULL, name TEXT NOT NULL, key TEXT NOT NULL,
         result TEXT, UNIQUE (session, config, name))""",
     "CREATE INDEX links_by_key ON links (session, key)",
+    """CREATE TABLE trials (
+        session TEXT NOT NULL, number INTEGER NOT NULL, parameters TEXT NOT NULL,
+        state TEXT NOT NULL, objective REAL, PRIMARY KEY (session, number))""",
     """CREATE TABLE mirrored (
         destination TEXT NOT NULL, item TEXT NOT NULL, remote_id TEXT NOT NULL,
         PRIMARY KEY (destination, item))""",
@@ -70,7 +74,7 @@ class Database:
     def _is_new(self) -> bool:
         return not self.read("SELECT 1 FROM sqlite_master LIMIT 1")
 
-    def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
+    def read(self, query: str, *parameters: object) -> list[Any]:
         with self._explained():
             return self._connection.execute(query, parameters).fetchall()
 

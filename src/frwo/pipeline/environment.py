@@ -1,5 +1,6 @@
 """A record of the software that a session ran on."""
 
+import functools
 import platform
 import subprocess
 from importlib import metadata
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 
+@functools.cache
 def describe_environment(root: Path) -> dict[str, Any]:
     return {
         "python": platform.python_version(),

@@ -42,6 +42,10 @@ class Project:
     def run_state(self) -> Path:
         return self.root / ".experiment_state"
 
+    @property
+    def tuning_state(self) -> Path:
+        return self.root / ".tuning_state"
+
     def config_files(self, kind: str) -> dict[str, Path]:
         """The "experiments" or "sweeps" files by name, with main first."""
         found = {

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,23 @@ class Link:
     name: str
     key: str
     result_id: str | None = None
+
+
+@dataclass(frozen=True)
+class SweepTrial:
+    """One point of a sweep. A sweep is a session of the kind "tune", and its runs are links."""
+
+    number: int
+    parameters: dict[str, Any]
+    state: Literal["running", "finished", "failed"] = "running"
+    objective: float | None = None
+
+    def link_name(self, job_name: str) -> str:
+        return f"{self.number}: {job_name}"
+
+
+def trial_number(link: Link) -> int:
+    return int(link.name.partition(":")[0])
 
 
 def pack_arrays(arrays: Arrays) -> bytes:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from frwo.core.errors import InputError, suggest
 from frwo.pipeline.project import Project, find_project, shown
-from frwo.pipeline.records import Link, Result, Session, unpack_arrays
+from frwo.pipeline.records import Link, Result, Session, SweepTrial, trial_number, unpack_arrays
 from frwo.pipeline.store import Store
 
 
@@ -26,6 +26,30 @@ def load_results(
     with open_store(find_project(root)) as store:
         chosen = find_session(store, config, session)
         return pd.DataFrame(session_rows(store, chosen, config, arrays))
+
+
+def load_sweeps(root: str | Path | None = None) -> pd.DataFrame:
+    """One row per trial of every sweep in the store, oldest first, with the values that it tried."""
+    with open_store(find_project(root)) as store:
+        sweeps = (session for session in store.sessions() if session.kind == "tune")
+        return pd.DataFrame(
+            [trial_row(sweep, trial) for sweep in sweeps for trial in store.trials(sweep.id)]
+        )
+
+
+def trial_row(session: Session, trial: SweepTrial) -> dict[str, Any]:
+    sweep = session.experiments[0]["settings"]
+    return {
+        "SESSION_ID": session.id,
+        "SWEEP_ID": sweep["id"],
+        "SWEEP_RUN_ID": f"{sweep['id']}-{trial.number}",
+        "DATASET": sweep["dataset"],
+        "ALGORITHM": sweep["technique"],
+        "number": trial.number,
+        "state": trial.state,
+        "objective": trial.objective,
+        **trial.parameters,
+    }
 
 
 def open_store(project: Project) -> Store:
@@ -75,6 +99,9 @@ def run_row(session: Session, link: Link, result: Result) -> dict[str, Any]:
         **unpack_arrays(result.arrays),
         **unpack_arrays(result.shared),
     }
+    if session.kind == "tune":
+        sweep = session.experiments[0]["settings"]["id"]
+        row |= {"SWEEP_ID": sweep, "SWEEP_RUN_ID": f"{sweep}-{trial_number(link)}"}
     # An annotation never hides a setting or a result.
     notes = {f"annotation_{k}" if k in row else k: v for k, v in session.annotations.items()}
     return row | notes

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from frwo.pipeline.database import Database
-from frwo.pipeline.records import Link, Result, Session
+from frwo.pipeline.records import Link, Result, Session, SweepTrial
 
 
 class Store(Database):
@@ -95,10 +95,30 @@ class Store(Database):
             if link.result_id is not None and config in (None, link.config):
                 yield link, self.result(link.result_id, arrays)
 
+    def save_trial(self, session_id: str, trial: SweepTrial) -> None:
+        """A trial that has ended stays as it is."""
+        with self.writing() as db:
+            db.execute(
+                "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT (session, number) DO UPDATE "
+                "SET state = excluded.state, objective = excluded.objective "
+                "WHERE state = 'running'",
+                (
+                    session_id,
+                    trial.number,
+                    json.dumps(trial.parameters),
+                    trial.state,
+                    trial.objective,
+                ),
+            )
+
+    def trials(self, session_id: str) -> list[SweepTrial]:
+        rows = self.read("SELECT * FROM trials WHERE session = ? ORDER BY number", session_id)
+        return [SweepTrial(n, json.loads(values), *rest) for _, n, values, *rest in rows]
+
     def mirrored(self, destination: str) -> dict[str, str]:
         """The items that a W&B destination is known to hold, with their ids there."""
         rows = self.read("SELECT item, remote_id FROM mirrored WHERE destination = ?", destination)
-        return {item: remote_id for item, remote_id in rows}
+        return dict(rows)
 
     def mark_mirrored(self, destination: str, item: str, remote_id: str) -> None:
         with self.writing() as db:

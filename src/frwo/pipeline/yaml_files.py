@@ -44,6 +44,7 @@ class Document:
     path: Path
     data: dict[str, Any]
     lines: Mapping[Keys, int]
+    text: str
 
     def where(self, *keys: str | int) -> str:
         """The file and line of an entry, or of the nearest one that holds it."""
@@ -71,7 +72,10 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    text = _read_text(path)
+    return parse_yaml(_read_text(path), path)
+
+
+def parse_yaml(text: str, path: Path = Path()) -> Document:
     lines: dict[Keys, int] = {}
     try:
         loader = _Loader(text)
@@ -88,12 +92,14 @@ def read_yaml(path: Path) -> Document:
         raise InputError(f"{shown(path)} is not plain YAML text: {first_line}.") from None
     if not isinstance(data, dict | None):
         raise InputError(f"{shown(path)}, line 1: the file must hold 'KEY: value' lines.")
-    return Document(path, data or {}, lines)
+    return Document(path, data or {}, lines, text)
 
 
-def dump_yaml(data: Any) -> str:
+def dump_yaml(data: Any, flow: bool | None = False) -> str:
     """Text that `read_yaml` reads back with every value's type intact."""
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return yaml.dump(
+        data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow
+    )
 
 
 def _read_text(path: Path) -> str:

@@ -18,6 +18,7 @@ _OPTIONS = {
     "presolve": "off",
     "solver": "simplex",
     "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-8,
 }
 
 
@@ -25,7 +26,7 @@ class RateProgram:
     """Gaps are penalised through their upper bounds, so their weights must not be negative.
 
     The columns are each group's (share, hits); each term's largest gap; each gap's lowest rate;
-    and how much of each edge is selected.
+    and the share of its group that is selected from each edge.
     """
 
     def __init__(self, hulls: Sequence[Hull], terms: Sequence[Term]) -> None:
@@ -43,7 +44,8 @@ class RateProgram:
                 rows += [above_lowest, within_gap]
                 lower += [-gap[group, 2], -np.inf]
                 upper += [np.inf, -gap[group, 2]]
-        edges = sparse.block_diag([np.diff([hull.share, hull.hits]) for hull in hulls])
+        steps = [np.diff([hull.share, hull.hits]) for hull in hulls]
+        edges = sparse.block_diag([step / step[0] for step in steps])
         edges.resize(len(rows), edges.shape[1])
         matrix = sparse.hstack([sparse.coo_array(np.array(rows)), edges]).tocsc()
 
@@ -54,7 +56,8 @@ class RateProgram:
 
         self._model = model = highspy.HighsLp()
         model.num_row_, model.num_col_ = matrix.shape
-        model.col_lower_, model.col_upper_ = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
+        model.col_lower_ = np.zeros(matrix.shape[1])
+        model.col_upper_ = np.concatenate([np.ones(n_free), *(step[0] for step in steps)])
         model.row_lower_, model.row_upper_ = np.array(lower), np.array(upper)
         model.a_matrix_.start_ = matrix.indptr
         model.a_matrix_.index_ = matrix.indices

@@ -45,7 +45,7 @@ def resolve(
 ) -> Resolved:
     layers = read_layers(project, config, overrides)
     searched = tuned.searched_keys(project, layers.techniques)
-    _refuse_locked(layers, {key for keys in searched.values() for key in keys})
+    refuse_locked(layers, searched)
     entries = tuned.read_tuned(project, layers.schema, layers.techniques)
     datasets, missing = {}, []
     for dataset in layers.selected:
@@ -150,10 +150,11 @@ def _for_dataset(document: Document, schema: dict[str, Any], section: str, name:
     return layer
 
 
-def _refuse_locked(layers: Layers, searched: set[str]) -> None:
+def refuse_locked(layers: Layers, searched: Mapping[str, list[str]]) -> None:
+    tunable = {key for keys in searched.values() for key in keys} | {"WEIGHT_ADJUST_LIST"}
     for layer in layers.experiment.values():
         for key, given in layer.items():
-            if key in tuned.SPLIT_KEYS or key in searched or key == "WEIGHT_ADJUST_LIST":
+            if key in tuned.SPLIT_KEYS or key in tunable:
                 what = "splits" if key in tuned.SPLIT_KEYS else "tuned hyperparameters"
                 raise InputError(
                     f"{given.where}: an experiment config may not set {key}, so that all configs "

@@ -1,0 +1,34 @@
+"""`frwo-init`: start a project folder of your own."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from frwo.cli.common import DONE, run_command, say
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="frwo-init",
+        description="Write an editable copy of the shipped configs. No file is overwritten.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this one")
+    parser.add_argument("--preset", metavar="NAME", help="'paper' gives the published set-up")
+    return run_command(parser, argv, _init)
+
+
+def _init(arguments: argparse.Namespace) -> int:
+    from frwo.pipeline.project import TUNED_FILE
+    from frwo.pipeline.scaffold import write_project
+
+    folder = Path(arguments.folder).expanduser()
+    written = write_project(folder, arguments.preset)
+    say(f"{folder / 'configs'} holds {len(written)} files to edit.")
+    if any(path.name == TUNED_FILE for path in written):
+        say("In that project folder, run: frwo --config main")
+    else:
+        say(
+            "It has no tuned values. In that project folder run frwo-tune, or frwo --allow-untuned."
+        )
+    return DONE

@@ -1,0 +1,150 @@
+"""Tuning as the terminal sees it: which sweeps it takes, their progress and their winners."""
+
+import argparse
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from frwo.cli.common import DONE, FAILED, complain, say
+from frwo.cli.display import show_summary, sweep_progress
+from frwo.cli.mirroring import mirroring
+from frwo.cli.session import open_pool
+from frwo.core.errors import FrwoError, InputError, warn
+from frwo.pipeline.control import AlreadyRunningError, Control, State
+from frwo.pipeline.project import Project, shown
+from frwo.pipeline.records import SweepTrial
+from frwo.pipeline.results import open_store
+from frwo.pipeline.store import Store
+from frwo.pipeline.study import Summary
+from frwo.tuning.ledger import Ledger, latest_session
+from frwo.tuning.proposal import current_objective, propose, tuned_path
+from frwo.tuning.sweep import Sweep, wanted_sweeps
+from frwo.tuning.tuner import Tuner
+
+Signalled = Callable[[], bool]
+
+
+def start(
+    project: Project, arguments: argparse.Namespace, began: float, signalled: Signalled
+) -> int:
+    sweeps = wanted_sweeps(project, arguments.algorithm, arguments.dataset)
+    states = Control(project.tuning_state).states()
+    paused = {state.id for state in states if state.status == "paused"}
+    for name in sorted(paused & {sweep.name for sweep in sweeps}):
+        warn(
+            f"{name} is paused, and is left so. frwo-tune-resume continues it; --discard drops it."
+        )
+    sweeps = [sweep for sweep in sweeps if sweep.name not in paused]
+    return _run(project, sweeps, {state.id for state in states}, arguments, began, signalled)
+
+
+def resume(
+    project: Project,
+    names: Sequence[str],
+    arguments: argparse.Namespace,
+    began: float,
+    signalled: Signalled,
+) -> int:
+    with open_store(project) as store:
+        sessions = [session for name in names if (session := latest_session(store, name))]
+    if not sessions:
+        raise InputError("Those sweeps stopped before they were stored. Run frwo-tune again.")
+    arguments.fresh = False
+    arguments.wandb |= any("--wandb" in session.command for session in sessions)
+    sweeps = [Sweep.thaw(session.experiments[0]["settings"]) for session in sessions]
+    return _run(project, sweeps, set(names), arguments, began, signalled)
+
+
+def _run(
+    project: Project,
+    sweeps: Sequence[Sweep],
+    unfinished: set[str],
+    arguments: argparse.Namespace,
+    began: float,
+    signalled: Signalled,
+) -> int:
+    control = Control(project.tuning_state)
+    samples = [job for sweep in sweeps for job in sweep.jobs(SweepTrial(0, {}), project)]
+    with ExitStack() as stack:
+        pool = stack.enter_context(open_pool(arguments, samples))
+        store = stack.enter_context(Store(project.store_file))
+        owned = stack.enter_context(ExitStack())
+        states, ledgers = {}, []
+        for sweep in sweeps:
+            state = State(sweep.name, "running", time.time())
+            try:
+                owned.enter_context(control.running(state))
+            except AlreadyRunningError:
+                warn(f"{sweep.name} is running in another frwo-tune, and is left to it.")
+                continue
+            earlier = latest_session(store, sweep.name) if sweep.name in unfinished else None
+            states[sweep.name] = state
+            ledgers.append(
+                Ledger.open(project, store, sweep, earlier, arguments.command, arguments.fresh)
+            )
+        if not ledgers:
+            say("There is nothing to tune.")
+            return DONE
+        session_ids = [ledger.session.id for ledger in ledgers]
+        finish_mirror = stack.enter_context(mirroring(project, session_ids, arguments.wandb))
+
+        tuner = Tuner(ledgers, pool)
+        try:
+            _work(tuner, ledgers, lambda: any(map(control.pause_requested, states)), signalled)
+        except (KeyboardInterrupt, FrwoError):
+            complain("Tuning stopped. The same command, or frwo-tune-resume, goes on with it.")
+            raise
+        pool.close()
+        over = [ledger for ledger in ledgers if ledger.is_over]
+        if len(over) < len(ledgers) and not tuner.lost:
+            for state in states.values():
+                control.mark_paused(state)
+            say(f"Tuning is paused, with {len(over)} of {len(ledgers)} sweeps done.")
+            say("To go on: frwo-tune-resume")
+            return DONE
+        _report(project, store, over, began)
+        for ledger in over:
+            control.forget(ledger.sweep.name)
+        owned.close()
+        for job in tuner.lost:
+            complain(f"error: {job.name} keeps losing its worker. frwo-tune-resume tries again.")
+        finish_mirror(signalled)
+    return DONE if all(ledger.is_over and ledger.winner for ledger in ledgers) else FAILED
+
+
+def _work(tuner: Tuner, ledgers: Sequence[Ledger], pausing: Signalled, stopping: Signalled) -> None:
+    counts = {each.sweep.name: (each.n_ended, each.sweep.spec.run_cap) for each in ledgers}
+    done, total = map(sum, zip(*counts.values(), strict=True))
+    say(f"Tuning: {len(ledgers)} sweeps, {total} trials, {done} done.")
+    with sweep_progress(counts) as advance:
+        for ledger, trial in tuner.run(pausing, stopping):
+            outcome = f"{trial.objective:.4f}" if trial.state == "finished" else trial.state
+            best = f", best {ledger.winner.objective:.4f}" if ledger.winner else ""
+            advance(ledger.sweep.name, f"trial {trial.number}: {outcome}{best}")
+
+
+def _report(project: Project, store: Store, ledgers: Sequence[Ledger], began: float) -> None:
+    rows = []
+    for ledger in ledgers:
+        sweep, winner = ledger.sweep, ledger.winner
+        if winner is None:
+            log = shown(project.tuning_state / "logs" / f"{sweep.name}.log")
+            complain(
+                f"error: {sweep.name} is given up: its {ledger.n_ended} trials failed. See {log}"
+            )
+            continue
+        old = current_objective(project, sweep.dataset, sweep.technique)
+        failed = sum(trial.state == "failed" for trial in ledger.trials)
+        trials = f"{ledger.n_ended}" + (f" ({failed} failed)" if failed else "")
+        old_text = f"{old:.4f}" if isinstance(old, int | float) else ""
+        rows.append([sweep.technique, sweep.dataset, trials, old_text, f"{winner.objective:.4f}"])
+    if not rows:
+        return
+    proposal = shlex.quote(shown(propose(project, store, ledgers, began)))
+    current = shlex.quote(shown(tuned_path(project)))
+    notes = [f"The winners are in {proposal}. To keep them:", f"  mv {proposal} {current}"]
+    header = ["Technique", "Dataset", "Trials", "Old", "New"]
+    show_summary(
+        "Tuning", Summary("validation subdominance (lower is better)", header, rows, notes)
+    )

@@ -1,0 +1,51 @@
+"""An editable copy of the shipped configs, changed by a preset if one is named."""
+
+from pathlib import Path
+
+from frwo.core.errors import InputError, suggest
+from frwo.core.files import write_atomically
+from frwo.pipeline.project import shipped_configs, shown
+from frwo.pipeline.yaml_edit import REMOVE, edit_yaml
+from frwo.pipeline.yaml_files import Document, read_yaml
+
+
+def write_project(folder: Path, preset: str | None = None) -> list[Path]:
+    """Write the files that `folder` lacks. If one there has other content, nothing is written."""
+    shipped = shipped_configs()
+    sources = {path.relative_to(shipped).as_posix(): path for path in shipped.rglob("*.yaml")}
+    presets = {path.stem: path for name, path in sources.items() if name.startswith("presets/")}
+    texts = {
+        name: path.read_text(encoding="utf-8")
+        for name, path in sorted(sources.items())
+        if path not in presets.values()
+    }
+    if preset is not None:
+        if preset not in presets:
+            raise InputError(f"--preset {preset}: no such preset. {suggest(preset, presets)}")
+        texts = _apply(read_yaml(presets[preset]), texts)
+
+    files = {folder / "configs" / name: text.encode() for name, text in texts.items()}
+    own = [shown(p) for p, content in files.items() if p.exists() and p.read_bytes() != content]
+    if own:
+        raise InputError(
+            f"These files are already there, with other content: {', '.join(own)}. Nothing was "
+            "written. Move them aside, or choose another folder."
+        )
+    for path, content in files.items():
+        write_atomically(path, content)
+    return list(files)
+
+
+def _apply(preset: Document, texts: dict[str, str]) -> dict[str, str]:
+    changed = {name: text for name, text in texts.items() if name not in preset.data["leave_out"]}
+    for name in preset.section("set"):
+        edits = {
+            (section, key): value
+            for section in preset.section("set", name)
+            for key, value in preset.section("set", name, section).items()
+        }
+        changed[name] = edit_yaml(changed[name], edits, flow=None)
+    for name, sections in preset.section("remove").items():
+        removed = {(section, key): REMOVE for section, keys in sections.items() for key in keys}
+        changed[name] = edit_yaml(changed[name], removed)
+    return changed

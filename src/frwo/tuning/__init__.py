@@ -1,0 +1,1 @@
+"""Repeatable sweeps over the pipeline, and the tuned values that they find."""

@@ -1,0 +1,126 @@
+"""A sweep's next point, as a pure function of its earlier trials and a seed."""
+
+import copy
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from frwo.pipeline.records import SweepTrial
+from frwo.tuning.sweep_files import SweepSpec
+
+
+def suggest_point(
+    spec: SweepSpec, earlier: Sequence[SweepTrial], seed: int
+) -> dict[str, Any] | None:
+    """None once a grid is used up.
+
+    The last `parallel_sweeps - 1` trials count as running whether they have ended or not, so that
+    neither timing nor the number of workers can change the answer.
+    """
+    seen = len(earlier) - spec.parallel_sweeps
+    history = [
+        trial if trial.number <= seen else replace(trial, state="running", objective=None)
+        for trial in earlier
+    ]
+    engine = _from_sweeps if spec.sampler == "sweeps" else _from_optuna
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Deprecations on import, and the surrogate's own fit.
+        point = engine(spec, history, seed)
+    if point is None:
+        return None
+    return {key: _plain(point[key], parameter) for key, parameter in spec.parameters.items()}
+
+
+def _plain(value: Any, parameter: dict[str, Any]) -> Any:
+    """A Python value. Six digits read well in a file, and hide differences in rounding."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if "min" not in parameter or parameter["distribution"] == "int_uniform":
+        return value
+    if q := parameter.get("q"):
+        stepped = float(f"{round(value / q) * q:.12g}")
+        return int(stepped) if q.is_integer() else stepped
+    return min(max(float(f"{value:.6g}"), parameter["min"]), parameter["max"])
+
+
+def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any] | None:
+    import sweeps
+    import sweeps.bayes_search  # Loaded now, so that the thread limit reaches its libraries.
+
+    runs = [
+        sweeps.SweepRun(
+            config={key: {"value": value} for key, value in trial.parameters.items()},
+            state=sweeps.RunState(trial.state),
+            # Under its other name, `summary_metrics`, this is dropped without a word.
+            summaryMetrics={} if trial.objective is None else {spec.metric: trial.objective},
+        )
+        for trial in history
+    ]
+    # The package draws from NumPy's global generator, which is lent to it and then restored.
+    before = np.random.get_state()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        with threadpool_limits(1):
+            run = sweeps.next_run(copy.deepcopy(spec.as_wandb()), runs)
+    finally:
+        np.random.set_state(before)  # noqa: NPY002
+    return None if run is None else {key: entry["value"] for key, entry in run.config.items()}
+
+
+def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any]:
+    import optuna
+    from optuna.trial import TrialState, create_trial
+
+    # Choices go in by position, since Optuna takes no list or mapping as one.
+    choices = {
+        key: parameter["values"] if "values" in parameter else [parameter["value"]]
+        for key, parameter in spec.parameters.items()
+        if "min" not in parameter
+    }
+    space = {
+        key: optuna.distributions.CategoricalDistribution(range(len(choices[key])))
+        if key in choices
+        else _optuna_range(parameter)
+        for key, parameter in spec.parameters.items()
+    }
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler: optuna.samplers.BaseSampler
+    if spec.sampler == "optuna/TPE":
+        sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
+    else:
+        import torch
+
+        torch.set_num_threads(1)
+        sampler = optuna.samplers.GPSampler(seed=seed)
+    study = optuna.create_study(sampler=sampler)
+    worst = max((t.objective for t in history if t.objective is not None), default=0.0)
+    for trial in history:
+        params = {
+            key: choices[key].index(value)
+            if key in choices
+            else _within(value, spec.parameters[key])
+            for key, value in trial.parameters.items()
+        }
+        value = {"running": None, "failed": worst, "finished": trial.objective}[trial.state]
+        state = TrialState.RUNNING if value is None else TrialState.COMPLETE
+        study.add_trial(create_trial(params=params, distributions=space, value=value, state=state))
+    with threadpool_limits(1):
+        point = study.ask(space).params
+    return {key: choices[key][v] if key in choices else v for key, v in point.items()}
+
+
+def _within(value: float, parameter: dict[str, Any]) -> float:
+    """Rounding to a step can take a value just outside its range."""
+    return min(max(value, parameter["min"]), parameter["max"])  # type: ignore[no-any-return]
+
+
+def _optuna_range(parameter: dict[str, Any]) -> Any:
+    from optuna.distributions import FloatDistribution, IntDistribution
+
+    kind, low, high = (parameter[field] for field in ("distribution", "min", "max"))
+    if kind == "int_uniform":
+        return IntDistribution(low, high)
+    return FloatDistribution(low, high, log="log" in kind)

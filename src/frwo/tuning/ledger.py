@@ -1,0 +1,134 @@
+"""A sweep's progress, kept in the store so that it can go on after any interruption."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from frwo.core.errors import warn
+from frwo.pipeline.experiments import DEFAULT_STUDY, Experiment
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.project import Project
+from frwo.pipeline.records import Link, Result, Session, SweepTrial, trial_number
+from frwo.pipeline.sessions import Plan, new_session
+from frwo.pipeline.store import Store
+from frwo.tuning.engines import suggest_point
+from frwo.tuning.sweep import Sweep, best_trial
+
+GIVE_UP_AFTER = 20
+
+
+def latest_session(store: Store, sweep_name: str) -> Session | None:
+    sweeps = (session for session in reversed(store.sessions()) if session.kind == "tune")
+    return next((s for s in sweeps if s.experiments[0]["name"] == sweep_name), None)
+
+
+@dataclass
+class Ledger:
+    project: Project
+    store: Store
+    sweep: Sweep
+    session: Session
+    trials: list[SweepTrial]
+    # A grid can run out of points before the cap.
+    exhausted: bool = False
+
+    @classmethod
+    def open(
+        cls,
+        project: Project,
+        store: Store,
+        sweep: Sweep,
+        earlier: Session | None,
+        command: Sequence[str],
+        fresh: bool,
+    ) -> "Ledger":
+        """Go on with the earlier session if it is this very sweep, and else start over."""
+        code = Plan({"": sweep.jobs(SweepTrial(0, {}), project)}).fingerprint()
+        if earlier is not None:
+            same = earlier.experiments[0]["settings"]["id"] == sweep.id
+            if same and earlier.environment["code"] == code and (earlier.fresh or not fresh):
+                return cls(project, store, sweep, earlier, store.trials(earlier.id))
+            warn(f"{sweep.name} starts over: its config, settings or code are not what they were.")
+        experiment = Experiment(sweep.name, DEFAULT_STUDY, sweep.frozen())
+        session = new_session(project, "tune", command, [experiment], code, {}, fresh)
+        store.save_session(session, [])
+        return cls(project, store, sweep, session, [])
+
+    @property
+    def n_ended(self) -> int:
+        return sum(trial.state != "running" for trial in self.trials)
+
+    @property
+    def winner(self) -> SweepTrial | None:
+        return best_trial(self.trials)
+
+    @property
+    def limit(self) -> int:
+        """How many trials there may be, as far as is known now."""
+        if self.exhausted:
+            return len(self.trials)
+        cap = self.sweep.spec.run_cap
+        return cap if self.winner else min(cap, GIVE_UP_AFTER)
+
+    @property
+    def is_over(self) -> bool:
+        return self.n_ended >= self.limit
+
+    def next_trial(self) -> SweepTrial | None:
+        """A new trial, if there is room for one and the results that it sees are in."""
+        number, spec = len(self.trials), self.sweep.spec
+        needed = self.trials[: max(0, number - spec.parallel_sweeps + 1)]
+        if number >= self.limit or any(trial.state == "running" for trial in needed):
+            return None
+        point = suggest_point(spec, self.trials, self.sweep.seed(number))
+        if point is None:
+            self.exhausted = True
+            return None
+        self.trials.append(SweepTrial(number, point))
+        return self.trials[-1]
+
+    def begin(self, trial: SweepTrial) -> list[Job]:
+        """Store the trial with its plan, and return the jobs that it still lacks."""
+        jobs, store = self.sweep.jobs(trial, self.project), self.store
+        with store.writing():
+            store.save_trial(self.session.id, trial)
+            links = [
+                Link(
+                    self.sweep.name,
+                    trial.link_name(job.name),
+                    job.key,
+                    None if self.session.fresh else store.reusable(job.key),
+                )
+                for job in jobs
+            ]
+            store.save_links(self.session.id, links)
+        lacking = {link.key for link in self._links(trial) if link.result_id is None}
+        return [job for job in jobs if job.key in lacking]
+
+    def end(self, trial: SweepTrial) -> SweepTrial:
+        results = [self.store.result(str(link.result_id)) for link in self._links(trial)]
+        objective = fmean(r.metrics.get(self.sweep.spec.metric, math.nan) for r in results)
+        if math.isfinite(objective):
+            trial = replace(trial, state="finished", objective=objective)
+        else:
+            trial = replace(trial, state="failed")
+        self.store.save_trial(self.session.id, trial)
+        self.trials[trial.number] = trial
+        self._log(trial, results)
+        return trial
+
+    def _links(self, trial: SweepTrial) -> list[Link]:
+        links = self.store.links(self.session.id)
+        return [link for link in links if trial_number(link) == trial.number]
+
+    def _log(self, trial: SweepTrial, results: Sequence[Result]) -> None:
+        errors = dict.fromkeys(r.metrics["error"] for r in results if not r.converged)
+        path = self.project.tuning_state / "logs" / f"{self.sweep.name}.log"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8") as log:
+            outcome = trial.objective if trial.state == "finished" else trial.state
+            values = json.dumps(trial.parameters)
+            log.write(f"{self.session.id} trial {trial.number}: {outcome} {values}\n")
+            log.writelines(errors)

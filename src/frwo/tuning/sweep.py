@@ -1,0 +1,137 @@
+"""One technique's sweep on one dataset: its frozen settings, its trials' jobs and its winner."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from frwo.core.errors import InputError, suggest, warn
+from frwo.core.hashing import digest
+from frwo.core.seeds import derive_seed
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.project import Project
+from frwo.pipeline.records import SweepTrial
+from frwo.pipeline.settings import Given, values
+from frwo.studies.imitation import tuned
+from frwo.studies.imitation.checks import check_settings
+from frwo.studies.imitation.layers import Layers, main_layers, refuse_locked
+from frwo.studies.imitation.plan import EQUAL_WEIGHTS, plan, searches
+from frwo.tuning.sweep_files import SweepSpec, read_sweep
+
+# A sweep judges FRWO's plain searched runs, whatever main asks for.
+_ONLY_SEARCHES = {
+    "RUN_OPT_DEBIAS": True,
+    "MANUAL_WEIGHT_ADJUST_LIST": [],
+    "SUBDOM_WEIGHT_ADJUST_LIST": [],
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    dataset: str
+    technique: str
+    spec: SweepSpec
+    settings: dict[str, Any]
+    tuned_against: str
+
+    @property
+    def id(self) -> str:
+        """The same for every run of the same sweep."""
+        return (
+            f"{self.name}-{digest(self.spec, list(self.spec.parameters), self.tuned_against)[:8]}"
+        )
+
+    def frozen(self) -> dict[str, Any]:
+        return {"id": self.id, **asdict(self), "wandb": self.spec.as_wandb()}
+
+    @classmethod
+    def thaw(cls, frozen: Mapping[str, Any]) -> "Sweep":
+        fields = {key: value for key, value in frozen.items() if key not in ("id", "wandb")}
+        return cls(**{**fields, "spec": SweepSpec(**frozen["spec"])})
+
+    def seed(self, number: int) -> int:
+        return derive_seed(self.settings["RANDOM_SEED"], self.name, number)
+
+    def jobs(self, trial: SweepTrial, project: Project) -> list[Job]:
+        entry = {"settings": self.settings | trial.parameters, "tuned": {}}
+        return [
+            replace(job, group=f"{self.name} {trial.number} {job.group}")
+            for job in plan({"datasets": {self.dataset: entry}}, project)
+            if job.settings["WEIGHT_ADJUST"] != EQUAL_WEIGHTS
+        ]
+
+    def tuned_entry(self, winner: SweepTrial) -> dict[str, Any]:
+        """What goes into the tuned file."""
+        chosen = dict(winner.parameters)
+        if "OPT_DEBIAS_OPTIMIZER" in chosen:
+            chosen["WEIGHT_ADJUST_LIST"] = [
+                ["opt_debias", *optimizer.split("/"), budget]
+                for optimizer, budget in searches(self.settings | chosen)
+            ]
+            del chosen["OPT_DEBIAS_OPTIMIZER"]
+        return {
+            "values": chosen,
+            "objective": round(winner.objective or 0.0, 6),
+            "sweep": self.id,
+            "tuned_against": self.tuned_against,
+        }
+
+
+def best_trial(trials: Sequence[SweepTrial]) -> SweepTrial | None:
+    """The earliest of the lowest. A failed trial cannot win."""
+    finished = [trial for trial in trials if trial.state == "finished"]
+    return min(finished, key=lambda trial: (trial.objective, trial.number), default=None)
+
+
+def wanted_sweeps(
+    project: Project, algorithms: Sequence[str], datasets: Sequence[str]
+) -> list[Sweep]:
+    """Main's techniques on main's datasets, or those named. Every one is checked in full."""
+    main, files = main_layers(project), project.config_files("sweeps")
+    refuse_locked(main, tuned.searched_keys(project, main.techniques))
+    tuned.read_tuned(project, main.schema, main.techniques)
+    for option, names, known in (
+        ("--algorithm", algorithms, main.techniques),
+        ("--dataset", datasets, main.below_tuned),
+    ):
+        for name in names:
+            if name not in known:
+                raise InputError(f"{option} {name}: there is none. {suggest(name, known)}")
+    sweeps = []
+    for dataset in dict.fromkeys(datasets or main.selected):
+        if not algorithms:
+            check_settings(dataset, main.untuned(dataset), main.techniques)
+        for name in _to_tune(main, dataset, algorithms):
+            technique = main.techniques[name]
+            if technique.sweep in files:
+                spec = read_sweep(files[technique.sweep], main.schema, name, technique.keys)
+                sweeps.append(_freeze(main, dataset, name, spec))
+            elif algorithms:
+                warn(f"{name} has no sweep file, and is skipped.")
+    return sweeps
+
+
+def _to_tune(main: Layers, dataset: str, algorithms: Sequence[str]) -> list[str]:
+    """A control that borrows tuned values stands for the technique that it borrows from."""
+    names = algorithms or main.untuned(dataset)["ALGORITHMS"].value
+    return list(dict.fromkeys(main.techniques[name].tuned_as or name for name in names))
+
+
+def _freeze(main: Layers, dataset: str, name: str, spec: SweepSpec) -> Sweep:
+    layer = main.untuned(dataset) | {"ALGORITHMS": Given([name], lambda *_: "--algorithm")}
+    check_settings(dataset, layer, main.techniques)
+    technique, settings = main.techniques[name], values(layer)
+    if technique.searches_weights and not settings["WEIGHT_ADJUST_LIST"]:
+        raise InputError(
+            f"{layer['WEIGHT_ADJUST_LIST'].where}: tuning {name} needs a search in "
+            "WEIGHT_ADJUST_LIST, such as [opt_debias, scipy, DE, 200]."
+        )
+    return Sweep(
+        name=re.sub(r"[^\w-]+", "_", f"{technique.sweep}-{dataset}"),
+        dataset=dataset,
+        technique=name,
+        spec=spec,
+        settings=settings | _ONLY_SEARCHES,
+        tuned_against=tuned.context(dataset, settings, technique, list(spec.parameters)),
+    )

@@ -1,0 +1,210 @@
+import numpy as np
+import pytest
+import torch
+from scipy.special import expit
+
+from frwo import FrwoWarning, SuperhumanClassifier, SuperhumanNetworkClassifier
+from frwo.classifiers.base import Pool
+from frwo.classifiers.demonstrations import Demonstrations
+from frwo.classifiers.superhuman import network
+from frwo.classifiers.superhuman.lesson import History, Lesson, uncentred_weights
+from frwo.classifiers.superhuman.linear import gradient
+from frwo.classifiers.superhuman.neural import loss_slope
+from frwo.core.arrays import distinct_rows
+from frwo.measures import DEFAULT_MEASURES, confusion_counts, tally
+from tests import oracles
+from tests.reference import BASELINES
+
+STEP = BASELINES["superhuman_step"]
+SMALL_NETWORK = {"hidden_nodes": 16, "base_fit_epochs": 150, "base_fit_learning_rate": 1e-2}
+
+
+class Example:
+    """Six demonstrations and, in place of random draws, fixed samples of every row."""
+
+    def __init__(self, rows, measures):
+        i, j = np.arange(len(rows.y)), np.arange(6)[:, None]
+        self.masks = (i + j) % 11 < 5
+        self.drawn = (37 * i + 11 * j) % 101 < 25 + 4 * np.minimum(rows.priors, 20)
+        counts = confusion_counts(rows.y, rows.priors >= 3, rows.z, 2, self.masks)
+        pool = Pool(rows.x, rows.y, rows.z, [0, 1])
+        self.lesson = Lesson(pool, Demonstrations(self.masks, counts), measures, None)
+        first, cell = distinct_rows(rows.x, rows.z, rows.y)
+        self.selected = tally(cell, len(first), self.masks & self.drawn)
+
+
+def fit(model, rows, **more):
+    return model.fit(
+        rows.x, rows.y, sensitive_features=rows.z, demonstrations=rows.priors >= 3, **more
+    )
+
+
+def test_one_step_matches_its_authors(train):
+    example = Example(train, STEP["features"])
+    lesson = example.lesson
+    losses = lesson.losses(example.selected, lesson.in_demos)
+    slopes = lesson.yardstick.slopes(losses, 1e-3)
+    weights = uncentred_weights(lesson.yardstick.terms(losses, slopes).sum(axis=1))
+    got = {
+        "demo_losses": lesson.yardstick.demo_losses,
+        "sample_losses": losses,
+        "alpha": slopes,
+        "weights": weights,
+        "subdom_sum": weights.sum(),
+        "gradient_published": gradient(lesson, example.selected, weights, fixed=False),
+        "gradient_fixed": gradient(lesson, example.selected, weights, fixed=True),
+    }
+    for name, value in got.items():
+        np.testing.assert_allclose(value, STEP[name], rtol=0, atol=1e-8, err_msg=name)
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_the_whole_loop_matches_a_row_by_row_version(train, fixed, monkeypatch):
+    # Expected decisions replace the draws on both sides, so the two can be compared exactly.
+    monkeypatch.setattr(Lesson, "sample", lambda self, p, rng: self.in_demos * p[self.x_of_cell])
+    masks = Example(train, DEFAULT_MEASURES).masks
+    options = {"fixed": fixed, "n_iterations": 6, "n_restarts": 1, "random_state": 0}
+    with pytest.warns(FrwoWarning, match="base fit"):
+        start = SuperhumanClassifier(**options).fit(train.x, train.y)
+    model = fit(SuperhumanClassifier(**options), train, demonstration_rows=masks)
+
+    theta, alpha = start.coef_, np.ones(5)
+    demos = oracles.by_demonstration(train.y, 1.0 * (train.priors >= 3), train.z, masks)
+    for _ in range(6):
+        p = expit(train.x @ theta + start.intercept_)
+        losses = oracles.by_demonstration(train.y, p, train.z, masks)
+        weights = []
+        for hinge in np.maximum(0, alpha * (losses - demos) + 1).sum(axis=1):
+            weights.append(hinge - sum(weights) / len(masks))
+        sums = np.array([p[rows] @ train.x[rows] for rows in masks])
+        means = sums / masks.sum(axis=1, keepdims=True)
+        centre = (means if fixed else sums / len(p)).mean(axis=0)
+        theta, alpha = theta - 0.01 * (weights @ (means - centre)), oracles.alphas(losses, demos)
+    assert model.coef_ == pytest.approx(theta, abs=1e-9)
+    assert model.intercept_ == start.intercept_
+    decided = expit(train.x @ theta + start.intercept_) >= train.y.mean()
+    assert np.array_equal(model.predict(train.x), decided)
+
+
+def test_draws_follow_each_rows_probability(train):
+    lesson = Example(train, DEFAULT_MEASURES).lesson
+    p = np.random.default_rng(0).random(len(lesson.x))
+    drawn = lesson.sample(p, np.random.default_rng(1))
+    mean = lesson.in_demos * p[lesson.x_of_cell]
+    variance = (mean * (1 - p[lesson.x_of_cell])).sum()
+    assert ((drawn - mean) ** 2).sum() == pytest.approx(variance, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (SuperhumanClassifier, {}),
+        (SuperhumanNetworkClassifier, {**SMALL_NETWORK, "learning_rate": 3e-4}),
+    ],
+)
+def test_only_the_unfixed_variants_drift_towards_all_zeros(train, kind, options):
+    published, fixed = (
+        fit(kind(fixed=flag, n_restarts=1, random_state=0, **options), train).curve_[
+            "positive_share"
+        ]
+        for flag in (False, True)
+    )
+    assert published[-1] < 0.02
+    assert fixed.min() > 0.25
+
+
+@pytest.mark.parametrize(
+    ("beaten", "stops"),
+    [
+        ([9] * 9 + [9, 8, 7, 6], True),
+        ([9] * 8 + [9, 8, 7, 6], False),
+        ([9] * 9 + [9, 8, 8, 7, 6], False),
+    ],
+)
+def test_stops_after_three_falls_counted_from_iteration_eleven(beaten, stops):
+    assert History(None, beaten=beaten).has_stalled is stops
+
+
+def test_the_demonstration_stored_first_has_nothing_taken_off():
+    weights = uncentred_weights(np.array([3.0, 6.0, 9.0]), np.array([2, 0, 1]))
+    assert weights.tolist() == [3, 6 - 12 / 3, 9]
+
+
+def test_keeps_the_restart_with_the_lowest_reported_subdominance(train):
+    masks = Example(train, DEFAULT_MEASURES).masks
+    model = SuperhumanClassifier(
+        fixed=True, measures=["prp"], selection_measures=DEFAULT_MEASURES, random_state=1
+    )
+    decided = fit(model, train, demonstration_rows=masks).predict(train.x)
+    ours, theirs = (
+        oracles.by_demonstration(train.y, 1.0 * values, train.z, masks)
+        for values in (decided, train.priors >= 3)
+    )
+    assert len(set(model.restart_objectives_)) == 3
+    assert oracles.sum_abs(ours, theirs) == pytest.approx(model.restart_objectives_.min())
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_the_network_matches_plain_torch_on_every_row(train, fixed):
+    example, x = Example(train, DEFAULT_MEASURES), torch.tensor(train.x, dtype=torch.float32)
+    nn = torch.nn
+    plain = nn.Sequential(
+        nn.Linear(7, 9), nn.ReLU(), nn.Linear(9, 4), nn.ReLU(), nn.Linear(4, 2), nn.Softmax(dim=1)
+    )
+    for parameter, start in zip(
+        plain.parameters(), network.random_start(7, 9, 0).parameters, strict=True
+    ):
+        parameter.data.copy_(torch.tensor(start))
+    adam = torch.optim.Adam(plain.parameters(), lr=1e-2)
+
+    def step(loss):
+        adam.zero_grad()
+        loss.backward()
+        adam.step()
+
+    for _ in range(25):
+        step(nn.functional.cross_entropy(plain(x), torch.tensor(train.y)))
+    ours = network.Network(
+        network.base_fit(train.x, train.y, 9, 25, 1e-2, "cpu", 0), example.lesson.x, "cpu"
+    )
+    weights = np.array([2.0, -1.0, 0.5, 3.0, -0.25, 1.0])
+    adam.param_groups[0]["lr"] = 1e-3
+    for _ in range(3):
+        p = plain(x)[:, 1]
+        terms = torch.where(torch.tensor(example.drawn), p, 1 - p).log() if fixed else p
+        step((torch.tensor(weights[:, None] * example.masks) * terms).sum() / 6)
+        slope = loss_slope(example.lesson, ours.chances(), example.selected, weights, fixed)
+        ours.descend(ours.tensor(slope), 1e-3)
+    for got, expected in zip(ours.parameters(), plain.parameters(), strict=True):
+        np.testing.assert_allclose(got, expected.detach().numpy(), atol=2e-5)
+
+
+def test_the_network_returns_its_last_best_iteration(train):
+    model = SuperhumanNetworkClassifier(
+        n_restarts=1, learning_rate=3e-4, random_state=0, **SMALL_NETWORK
+    )
+    curve = fit(model, train).curve_
+    gamma = sum(curve[f"gamma_{name}"] for name in DEFAULT_MEASURES).round(9)
+    best = np.flatnonzero(gamma == gamma.max())[-1]
+    assert model.predict(train.x).mean() == pytest.approx(curve["positive_share"][best])
+
+
+@pytest.mark.parametrize(("fraction", "rates"), [(1.1, [1, 10, 10]), (0.0, [1, 1, 1])])
+def test_the_rate_is_boosted_after_one_step_until_gamma_is_high(
+    train, fraction, rates, monkeypatch
+):
+    used, descend = [], network.Network.descend
+    monkeypatch.setattr(network.Network, "descend", lambda *a: (used.append(a[2]), descend(*a))[1])
+    options = {"n_iterations": 3, "n_restarts": 1, "base_fit_epochs": 0, "random_state": 0}
+    fit(SuperhumanNetworkClassifier(lr_decay_gamma_frac=fraction, **options), train)
+    assert used == pytest.approx([1e-5 * rate for rate in rates])
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_a_gpu_repeats_itself_and_is_close_to_the_cpu(train):
+    first, second, cpu = (
+        network.base_fit(train.x, train.y, 16, 30, 1e-2, device, 0).parameters[0]
+        for device in ("cuda", "cuda", "cpu")
+    )
+    assert np.array_equal(first, second)
+    np.testing.assert_allclose(first, cpu, atol=1e-3)
