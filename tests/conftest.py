@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from frwo.pipeline import fingerprint
+from tests.lab import Lab
 from tests.reference import compas_problem
 
 settings.register_profile(
@@ -24,3 +26,40 @@ def train():
 @pytest.fixture(scope="session")
 def held_out():
     return compas_problem()[1]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_wandb(tmp_path_factory):
+    """No test sees the user's W&B set-up, and wandb reaches nothing but loopback."""
+    folder = tmp_path_factory.mktemp("wandb")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("WANDB_")]:
+            patch.delenv(name)
+        for name in ("CONFIG_DIR", "CACHE_DIR", "DATA_DIR"):
+            patch.setenv(f"WANDB_{name}", str(folder))
+        for name in ("STATS", "META", "MACHINE_INFO"):
+            patch.setenv(f"WANDB__DISABLE_{name}", "true")
+        patch.setenv("WANDB_ERROR_REPORTING", "false")
+        patch.setenv("WANDB__STATS_COREWEAVE_METADATA_BASE_URL", "http://127.0.0.1:1")
+        yield
+
+
+@pytest.fixture
+def make_lab(tmp_path):
+    labs = []
+
+    def make(**common):
+        labs.append(Lab(tmp_path / f"lab{len(labs)}", **common))
+        return labs[-1]
+
+    yield make
+    for lab in labs:
+        lab.close()
+    # Users' modules of one name differ from test to test.
+    for cache in (fingerprint.fingerprint, fingerprint._inspect):
+        cache.cache_clear()
+
+
+@pytest.fixture
+def lab(make_lab):
+    return make_lab(ALGORITHMS=["Post Proc DP", "Fair LogLoss DP"])

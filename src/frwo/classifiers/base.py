@@ -84,7 +84,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         else:
             positive = self._likelier(chance)
         is_second = positive == (self.classes_[1] == self.pos_label_)
-        return self.classes_[is_second.astype(int)]
+        return np.asarray(self.classes_[is_second.astype(int)])
 
     def score(
         self,

@@ -12,7 +12,10 @@ from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 
 # The labels of the rows in each block, within which the groups' mean probabilities must agree.
-_BLOCKS = {"demographic_parity": [(0, 1)], "equalized_odds": [(1,), (0,)]}
+_BLOCKS: dict[str, list[tuple[int, ...]]] = {
+    "demographic_parity": [(0, 1)],
+    "equalized_odds": [(1,), (0,)],
+}
 
 
 class FairLogLossClassifier(FairClassifier):

@@ -112,7 +112,7 @@ class FRWOClassifier(FairClassifier):
         demonstrations: Any = None,
         demonstration_rows: Any = None,
     ) -> Self:
-        """`demonstrations` is each row's past decision; `demonstration_rows` replaces the halves."""
+        """`demonstrations` is each row's past decision. `demonstration_rows` gives the halves."""
         check_choice("states", self.states, ("score", "table"))
         check_choice("unseen", self.unseen, ("estimator", "negative"))
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
@@ -130,7 +130,8 @@ class FRWOClassifier(FairClassifier):
         table = self._fit_states(pool)
         names = np.fromiter(self.groups_, dtype=object)
         solver = PolicySolver(table.counts, table.groups, self.objectives, group_names=names)
-        self.search_curve_ = self.restart_objectives_ = np.empty(0)
+        self.search_curve_: Floats = np.empty(0)
+        self.restart_objectives_: Floats = np.empty(0)
         self.best_restart_: int | None = None
         if shown is not None:
             weights = self._search(pool, table, solver, shown, weights)

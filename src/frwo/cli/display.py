@@ -95,7 +95,8 @@ def sweep_progress(counts: Mapping[str, tuple[int, int]]) -> Iterator[Callable[[
     def advance(name: str, news: str) -> None:
         done[name] += 1
         ended = sum(done.values())
-        left = f"about {duration((time.monotonic() - start) * (total - ended) / (ended - at_start))} left"
+        pace = (time.monotonic() - start) / (ended - at_start)
+        left = f"about {duration(pace * (total - ended))} left"
         bars.update(tasks[name], advance=1, news=news)
         bars.update(overall, advance=1, news=left)
         if bars.disable:

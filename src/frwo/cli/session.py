@@ -104,7 +104,9 @@ class _Run:
 
     def run(self, pool: Pool, signalled: Callable[[], bool]) -> int:
         control, session_id = self.control, self.session.id
-        with mirroring(self.project, [session_id], self.arguments.wandb) as finish_mirror:
+        with mirroring(
+            self.project, self.store, [session_id], self.arguments.wandb
+        ) as finish_mirror:
             with control.running(self.state):
                 try:
                     sessions.save_plan(self.store, self.session, self.plan)

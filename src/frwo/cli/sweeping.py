@@ -87,7 +87,7 @@ def _run(
             say("There is nothing to tune.")
             return DONE
         session_ids = [ledger.session.id for ledger in ledgers]
-        finish_mirror = stack.enter_context(mirroring(project, session_ids, arguments.wandb))
+        finish_mirror = stack.enter_context(mirroring(project, store, session_ids, arguments.wandb))
 
         tuner = Tuner(ledgers, pool)
         try:

@@ -120,7 +120,7 @@ def undefined_rates(counts: Floats, names: Sequence[str], groups: Sequence[Any])
             continue
         needed = ("TPR", "TNR") if measure.rates == ("balanced accuracy",) else measure.rates
         for rate in needed:
-            for group in np.flatnonzero(np.isnan(rates[RATE[rate]])):
+            for group in np.flatnonzero(np.isnan(rates[RATE[rate]])).tolist():
                 if measure.kind == "gap" or group == measure.group:
                     lack = f"group {groups[group]!r} has no {_FRACTIONS[rate][2]}"
                     affected.setdefault(lack, []).append(name)

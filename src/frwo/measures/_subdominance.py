@@ -66,7 +66,7 @@ class Yardstick:
 
     def dominance_rate(self, model_losses: Floats) -> float:
         worse = _worst_if_undefined(model_losses) > self.demo_losses
-        return float((~worse.any(axis=1))[self._judged].mean())
+        return float(np.mean(~worse[self._judged].any(axis=1)))
 
 
 def _worst_if_undefined(losses: Floats) -> Floats:

@@ -30,7 +30,7 @@ class DaskPool:
         from distributed import Client
 
         try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers there ({error}). Give the "
@@ -63,7 +63,7 @@ class DaskPool:
             present = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
         except (OSError, CancelledError) as error:
             raise FrwoError(f"The Dask scheduler at {self._address} is gone ({error}).") from None
-        newly_refused = []
+        newly_refused: list[str] = []
         for worker in sorted(present.keys() - self._refusals.keys()):
             try:
                 self._refusals[worker] = self._refusal(worker, present[worker]["name"])

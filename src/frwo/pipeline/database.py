@@ -25,7 +25,7 @@ _TABLES = (
     "CREATE TABLE shared (digest TEXT PRIMARY KEY, arrays BLOB NOT NULL)",
     """CREATE TABLE links (
         session TEXT NOT NULL, config TEXT NOT NULL, name TEXT NOT NULL, key TEXT NOT NULL,
-        result TEXT, UNIQUE (session, config, name))""",
+        position INTEGER NOT NULL, result TEXT, UNIQUE (session, config, name))""",
     "CREATE INDEX links_by_key ON links (session, key)",
     """CREATE TABLE trials (
         session TEXT NOT NULL, number INTEGER NOT NULL, parameters TEXT NOT NULL,
@@ -45,19 +45,21 @@ class StoreError(FrwoError):
 class Database:
     """It uses a rollback journal, not WAL, so that it can sit on a network disk."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, create: bool = True, in_memory: bool = False) -> None:
         self.path = path
         with self._explained():
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+            self._connection = sqlite3.connect(
+                ":memory:" if in_memory else path, timeout=_BUSY_SECONDS, isolation_level=None
+            )
         try:
-            self._open()
+            self._open(create)
         except BaseException:
             self.close()
             raise
 
-    def _open(self) -> None:
-        if self._is_new():
+    def _open(self, create: bool) -> None:
+        if create and self._is_new():
             with self.writing() as db:
                 if self._is_new():  # Another process may have come first.
                     for statement in _TABLES:
@@ -87,6 +89,9 @@ class Database:
         with self._explained(), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
+
+    def as_bytes(self) -> bytes:
+        return self._connection.serialize()
 
     def close(self) -> None:
         self._connection.close()

@@ -18,6 +18,8 @@ class Data(Protocol):
     @property
     def checksum(self) -> str: ...
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True)
 class Outcome:

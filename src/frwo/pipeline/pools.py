@@ -74,7 +74,7 @@ def _start_worker() -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         env=os.environ | _ONE_THREAD,
         # Out of the terminal's reach, so that Ctrl-C is handled once, by the parent.
-        start_new_session=True,
+        process_group=0,
     )
 
 

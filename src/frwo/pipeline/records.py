@@ -50,6 +50,7 @@ class Link:
     config: str
     name: str
     key: str
+    position: int
     result_id: str | None = None
 
 

@@ -29,7 +29,7 @@ def load_results(
 
 
 def load_sweeps(root: str | Path | None = None) -> pd.DataFrame:
-    """One row per trial of every sweep in the store, oldest first, with the values that it tried."""
+    """One row per trial of every sweep in the store, oldest first, with the values it tried."""
     with open_store(find_project(root)) as store:
         sweeps = (session for session in store.sessions() if session.kind == "tune")
         return pd.DataFrame(

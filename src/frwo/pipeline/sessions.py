@@ -30,10 +30,10 @@ class Plan:
 
     def links(self, store: Store | None) -> list[Link]:
         """Its places, filled from `store` where that has a converged result."""
+        places = ((config, job) for config, jobs in self.jobs.items() for job in jobs)
         return [
-            Link(config, job.name, job.key, store.reusable(job.key) if store else None)
-            for config, jobs in self.jobs.items()
-            for job in jobs
+            Link(config, job.name, job.key, position, store.reusable(job.key) if store else None)
+            for position, (config, job) in enumerate(places)
         ]
 
     def fingerprint(self) -> dict[str, str]:
@@ -72,6 +72,9 @@ def new_session(
 
 
 def save_plan(store: Store, session: Session, plan: Plan) -> None:
+    # A copy that is pulled from W&B lacks the unfinished links, and counts them from this.
+    planned = {config: len(jobs) for config, jobs in plan.jobs.items()}
+    session = replace(session, environment={**session.environment, "planned": planned})
     with store.writing():
         store.save_session(session, plan.links(None if session.fresh else store))
 

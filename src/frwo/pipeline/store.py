@@ -30,9 +30,9 @@ class Store(Database):
     def save_links(self, session_id: str, links: Iterable[Link]) -> None:
         with self.writing() as db:
             db.executemany(
-                "INSERT INTO links VALUES (?, ?, ?, ?, ?) ON CONFLICT (session, config, name) "
+                "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (session, config, name) "
                 "DO UPDATE SET key = excluded.key, result = excluded.result WHERE result IS NULL",
-                ((session_id, link.config, link.name, link.key, link.result_id) for link in links),
+                ((session_id, *vars(link).values()) for link in links),
             )
 
     def add_result(self, result: Result, session_id: str | None = None) -> None:
@@ -73,8 +73,8 @@ class Store(Database):
 
     def links(self, session_id: str) -> list[Link]:
         """In the order of the plan."""
-        query = "SELECT config, name, key, result FROM links WHERE session = ? ORDER BY rowid"
-        return [Link(*row) for row in self.read(query, session_id)]
+        rows = self.read("SELECT * FROM links WHERE session = ? ORDER BY position", session_id)
+        return [Link(*row[1:]) for row in rows]
 
     def result(self, result_id: str, arrays: bool = False) -> Result:
         blobs = "r.arrays, COALESCE(s.arrays, x'')" if arrays else "x'', x''"
@@ -94,6 +94,9 @@ class Store(Database):
         for link in self.links(session_id):
             if link.result_id is not None and config in (None, link.config):
                 yield link, self.result(link.result_id, arrays)
+
+    def count_runs(self) -> int:
+        return int(self.read("SELECT COUNT(result) FROM links")[0][0])
 
     def save_trial(self, session_id: str, trial: SweepTrial) -> None:
         """A trial that has ended stays as it is."""
@@ -115,10 +118,14 @@ class Store(Database):
         rows = self.read("SELECT * FROM trials WHERE session = ? ORDER BY number", session_id)
         return [SweepTrial(n, json.loads(values), *rest) for _, n, values, *rest in rows]
 
-    def mirrored(self, destination: str) -> dict[str, str]:
-        """The items that a W&B destination is known to hold, with their ids there."""
-        rows = self.read("SELECT item, remote_id FROM mirrored WHERE destination = ?", destination)
-        return dict(rows)
+    def mirrored(self, destination: str) -> set[str]:
+        """The items that a W&B destination is known to hold."""
+        rows = self.read("SELECT item FROM mirrored WHERE destination = ?", destination)
+        return {item for (item,) in rows}
+
+    def remote_id(self, destination: str, item: str) -> str | None:
+        query = "SELECT remote_id FROM mirrored WHERE destination = ? AND item = ?"
+        return next((str(row[0]) for row in self.read(query, destination, item)), None)
 
     def mark_mirrored(self, destination: str, item: str, remote_id: str) -> None:
         with self.writing() as db:

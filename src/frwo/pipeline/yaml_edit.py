@@ -11,7 +11,7 @@ from frwo.pipeline.yaml_files import dump_yaml, parse_yaml
 REMOVE = object()
 
 
-def edit_yaml(text: str, changes: Mapping[tuple[str, ...], Any], flow: bool | None = False) -> str:
+def edit_yaml(text: str, changes: Mapping[Any, Any], flow: bool | None = False) -> str:
     """Set the entry under each path of keys, adding it if need be, or REMOVE it."""
     for keys, value in changes.items():
         text = _edit(text if text.endswith("\n") else text + "\n", keys, value, flow)
@@ -19,7 +19,7 @@ def edit_yaml(text: str, changes: Mapping[tuple[str, ...], Any], flow: bool | No
 
 
 def _edit(text: str, keys: tuple[str, ...], value: Any, flow: bool | None) -> str:
-    node = yaml.compose(text)
+    node: Any = yaml.compose(text)
     if node is None:
         return text + _entry(keys[0], _changed({}, keys[1:], value), 0, flow)
     if node.flow_style:

@@ -28,6 +28,9 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
+        return super().represent_sequence(tag, sequence, flow_style=True)
+
 
 _Loader.yaml_implicit_resolvers = {
     first: [rule for rule in rules if rule[0].removeprefix(_TAG) in ("bool", "null", "merge")]

@@ -43,7 +43,7 @@ def _plain(value: Any, parameter: dict[str, Any]) -> Any:
     if q := parameter.get("q"):
         stepped = float(f"{round(value / q) * q:.12g}")
         return int(stepped) if q.is_integer() else stepped
-    return min(max(float(f"{value:.6g}"), parameter["min"]), parameter["max"])
+    return _within(float(f"{value:.6g}"), parameter)
 
 
 def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any] | None:
@@ -112,9 +112,9 @@ def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[
     return {key: choices[key][v] if key in choices else v for key, v in point.items()}
 
 
-def _within(value: float, parameter: dict[str, Any]) -> float:
-    """Rounding to a step can take a value just outside its range."""
-    return min(max(value, parameter["min"]), parameter["max"])  # type: ignore[no-any-return]
+def _within(value: float, parameter: dict[str, Any]) -> Any:
+    """Rounding can take a value just outside its range."""
+    return min(max(value, parameter["min"]), parameter["max"])
 
 
 def _optuna_range(parameter: dict[str, Any]) -> Any:

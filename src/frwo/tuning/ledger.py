@@ -99,9 +99,10 @@ class Ledger:
                     self.sweep.name,
                     trial.link_name(job.name),
                     job.key,
+                    trial.number * len(jobs) + place,
                     None if self.session.fresh else store.reusable(job.key),
                 )
-                for job in jobs
+                for place, job in enumerate(jobs)
             ]
             store.save_links(self.session.id, links)
         lacking = {link.key for link in self._links(trial) if link.result_id is None}

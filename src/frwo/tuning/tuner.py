@@ -34,7 +34,7 @@ class Tuner:
     def run(
         self, pausing: Callable[[], bool], stopping: Callable[[], bool]
     ) -> Iterator[tuple[Ledger, SweepTrial]]:
-        """Each trial as it ends. `pausing` lets running trials end; `stopping` only running jobs."""
+        """Each trial as it ends. `pausing` lets running trials end, `stopping` running jobs."""
 
         def halted() -> bool:
             return pausing() or stopping()

@@ -69,7 +69,7 @@ class RateProgram:
         solver = highspy.Highs()
         for name, value in _OPTIONS.items():
             solver.setOptionValue(name, value)
-        self._model.col_cost_ = -_COST_SCALE * (weights @ self._rewards)
+        self._model.col_cost_ = (-_COST_SCALE * weights @ self._rewards).astype(float)
         solver.passModel(self._model)
         solver.run()
         if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:

@@ -78,7 +78,7 @@ class PolicySolver:
 
     def rates(self, weights: ArrayLike) -> Floats:
         """Each group's selected rows and true positives at the optimum, as shares of the group."""
-        term_weights = np.bincount(self._term_of, self._read_weights(weights))
+        term_weights = np.bincount(self._term_of, self._read_weights(weights)).astype(float)
         term_weights[0] += _TIE_BREAK
         return self._optimum.best_rates(term_weights)
 

@@ -89,7 +89,7 @@ class SuperhumanClassifier(SuperhumanBase):
 
     def _train(self, x: Floats, y: Ints, lesson: Lesson | None, seed: int) -> Trained:
         theta, intercept = base_regression(x, y)
-        slopes = np.ones(len(self.measures))
+        slopes: Floats = np.ones(len(self.measures))
         if lesson is None:
             return Trained([theta, np.array(intercept)], slopes, {})
         rng, history = stream(seed, "decisions"), History(lesson)

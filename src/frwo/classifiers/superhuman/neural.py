@@ -118,7 +118,8 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
 
     def _imitate(self, network: "Network", lesson: Lesson, seed: int) -> Trained:
         rng, history = stream(seed, "decisions"), History(lesson)
-        slopes, rate, boosted = np.ones(len(self.measures)), self.learning_rate, True
+        slopes: Floats = np.ones(len(self.measures))
+        rate, boosted = self.learning_rate, True
         p = _finite(network.chances())
         for _ in range(self.n_iterations):
             selected = lesson.sample(p, rng)

@@ -53,7 +53,7 @@ class SuperhumanBase(FairClassifier):
         demonstrations: Any = None,
         demonstration_rows: Any = None,
     ) -> Self:
-        """`demonstrations` is each row's past decision; `demonstration_rows` replaces the halves."""
+        """`demonstrations` is each row's past decision. `demonstration_rows` gives the halves."""
         check_counts(1, n_iterations=self.n_iterations, n_restarts=self.n_restarts)
         if self.n_training_demonstrations is not None:
             check_counts(1, n_training_demonstrations=self.n_training_demonstrations)

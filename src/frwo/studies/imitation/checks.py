@@ -101,7 +101,7 @@ def _check_measures(data: Dataset, layer: Layer) -> None:
     if not measures or len(set(measures)) < len(measures):
         raise InputError(
             f"{layer['SUBDOMINANCE_FAIR_METRICS_LIST'].where}: SUBDOMINANCE_PERF_METRICS_LIST and "
-            "SUBDOMINANCE_FAIR_METRICS_LIST must together name at least one measure, and none twice."
+            "SUBDOMINANCE_FAIR_METRICS_LIST must name at least one measure, and none twice."
         )
 
 

@@ -22,7 +22,8 @@ def score(
     scene: Scene, decisions: Mapping[str, Ints], measures: Sequence[str], reported: Sequence[str]
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """The scalars and arrays of a model's decisions beside the scene's expert."""
-    metrics, arrays = {}, {}
+    metrics: dict[str, float] = {}
+    arrays: dict[str, Any] = {}
     for name, split in scene.splits.items():
         model, model_by_demo = _counts(split, decisions[name])
         expert, expert_by_demo = _counts(split, scene.decisions[name])

@@ -8,7 +8,7 @@ import numpy as np
 from frwo.classifiers.draws import draw
 from frwo.classifiers.encoding import BaselineEncoder
 from frwo.classifiers.features import FeatureCoder
-from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.arrays import Ints, distinct_rows
 from frwo.studies.imitation.trial import Decider, People
 
 View = Callable[[People], Any]
@@ -55,7 +55,7 @@ def fit_reduction(reduction: Any, training: People, y: Ints, seed: int) -> Decid
     def decide(people: People) -> Ints:
         x = view(people)
         first, inverse = distinct_rows(x)
-        chance: Floats = sum(
+        chance: Any = sum(
             weight * reduction.predictors_[number].predict(x[first])
             for number, weight in reduction.weights_.items()
             if weight > 0

@@ -17,7 +17,7 @@ from frwo.studies.imitation.techniques.own_names import setting_names
 def all_techniques(
     declared: Mapping[str, str], project: Project, where: str = "the session's settings"
 ) -> dict[str, Technique]:
-    """The built-in techniques and the declared ones, whose modules may lie in the project folder."""
+    """The built-in techniques and the declared, whose modules may lie in the project folder."""
     if declared and str(project.root) not in sys.path:
         sys.path.append(str(project.root))
     techniques = dict(TECHNIQUES)

@@ -53,7 +53,7 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], dataset: Data
     metrics, arrays = scored = score(scene, decisions, measures, reported)
     if bias:
         scored = score(original, decisions, measures, reported)
-    unbiased_metrics, unbiased_arrays = ({f"unbiased_{k}": v for k, v in d.items()} for d in scored)
+    unbiased_metrics, unbiased_arrays = map(_as_unbiased, scored)
     return Outcome(
         metrics={
             **metrics,
@@ -72,8 +72,12 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], dataset: Data
     )
 
 
+def _as_unbiased(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"unbiased_{name}": value for name, value in values.items()}
+
+
 def _decide(fitted: Fitted, scene: Scene) -> dict[str, Ints]:
-    decisions = {}
+    decisions: dict[str, Ints] = {}
     for name, split in scene.splits.items():
         own = fitted.training_decisions if name == "train" else None
         decided = np.asarray(fitted.decide(split.people) if own is None else own)

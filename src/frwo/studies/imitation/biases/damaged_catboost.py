@@ -9,10 +9,12 @@ from frwo.studies.imitation.experts.catboost_expert import booster
 
 def leaves(x: Floats, values: Ints, weights: Ints, seed: int) -> Damageable:
     model = booster(seed).fit(x, values, sample_weight=weights)
+    counts = model.get_tree_leaf_counts()
+    first_leaf = np.cumsum(counts) - counts
 
     def answer(inputs: Floats, offsets: Floats) -> Bools:
-        damaged = model.copy()
-        damaged.set_leaf_values(model.get_leaf_values() + offsets)
-        return np.asarray(damaged.predict(inputs, "RawFormulaVal", thread_count=1) > 0)
+        reached = first_leaf + model.calc_leaf_indexes(inputs, thread_count=1)
+        margin = model.predict(inputs, "RawFormulaVal", thread_count=1)
+        return np.asarray(margin + offsets[reached].sum(axis=1) > 0)
 
-    return Damageable(len(model.get_leaf_values()), answer)
+    return Damageable(int(counts.sum()), answer)

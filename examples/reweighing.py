@@ -1,0 +1,21 @@
+"""A technique of your own: Kamiran and Calders' reweighing (2012), then a logistic regression."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+
+class Reweighing:
+    def __init__(self, C: float = 1.0) -> None:  # the setting REWEIGHING_C
+        self.C = C
+
+    def fit(self, X: NDArray, y: NDArray, sensitive_features: NDArray) -> Self:
+        z = sensitive_features
+        weights = np.bincount(z)[z] * np.bincount(y)[y] / np.bincount(2 * z + y)[2 * z + y] / len(y)
+        self.model_ = LogisticRegression(C=self.C, max_iter=1000).fit(X, y, sample_weight=weights)
+        return self
+
+    def predict(self, X: NDArray) -> NDArray:
+        return self.model_.predict(X)

@@ -1,0 +1,76 @@
+"""What each way of `frwo-sync` does and prints."""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from frwo.cli.common import DONE, say
+from frwo.cli.display import progress
+from frwo.core.errors import InputError
+from frwo.pipeline.mirror.destination import Destination, MirrorError, find_destination
+from frwo.pipeline.mirror.items import Item, all_items, unsent
+from frwo.pipeline.mirror.pull import pull
+from frwo.pipeline.mirror.send import send
+from frwo.pipeline.project import Project, find_project
+from frwo.pipeline.results import find_session, open_store
+from frwo.pipeline.store import Store
+from frwo.pipeline.transfer import export_sessions, import_sessions
+
+
+def sync(arguments: argparse.Namespace) -> int:
+    project = find_project(arguments.root)
+    if arguments.session and (arguments.pull or arguments.source):
+        raise InputError("--session chooses what is sent or exported. Leave it out here.")
+    if arguments.source:
+        with Store(project.store_file) as store:
+            say(f"Imported {import_sessions(store, Path(arguments.source).expanduser())} new runs.")
+    elif arguments.pull:
+        _pull(project, _destination(project, arguments))
+    else:
+        with open_store(project) as store:
+            sessions = [
+                find_session(store, None, name) for name in dict.fromkeys(arguments.session)
+            ]
+            sessions = sessions or store.sessions()
+            if arguments.export:
+                count = export_sessions(store, sessions, Path(arguments.export).expanduser())
+                say(f"Exported {count} runs of {len(sessions)} sessions to {arguments.export}.")
+            else:
+                destination = _destination(project, arguments)
+                everything = [item for session in sessions for item in all_items(store, session)]
+                lacking = everything if arguments.again else unsent(store, destination, sessions)
+                _send(store, destination, lacking)
+    return DONE
+
+
+def _destination(project: Project, arguments: argparse.Namespace) -> Destination:
+    destination = find_destination(project.root, arguments.wandb)
+    if destination is None:
+        raise InputError(
+            "No W&B server is set up. Set WANDB_BASE_URL, or run `wandb server start`. "
+            "--export and --import move results with no server."
+        )
+    return destination
+
+
+def _send(store: Store, destination: Destination, items: list[Item]) -> None:
+    sent = 0
+    try:
+        with progress("runs sent", len(items), len(items)) as advance:
+            for _ in send(store, destination, items):
+                sent += 1
+                advance(1)
+    except MirrorError as error:
+        left = len(items) - sent
+        raise MirrorError(f"{error} {left} runs are left; frwo-sync sends them later.") from None
+    say(f"Sent {sent} runs. W&B ({destination}) is up to date.")
+
+
+def _pull(project: Project, destination: Destination) -> None:
+    with Store(project.store_file) as store, ExitStack() as stack:
+        before, advance = store.count_runs(), None
+        for total in pull(store, destination):
+            advance = advance or stack.enter_context(progress("runs fetched", total, total))
+            advance(1)
+        stack.close()
+        say(f"Pulled {store.count_runs() - before} new runs from {destination}.")

@@ -1,0 +1,72 @@
+"""A process of the lowest priority that mirrors sessions while they run.
+
+It takes only the time that the workers leave, and nothing in wandb can hang or crash the run.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from frwo.core.errors import FrwoError
+from frwo.pipeline.mirror.destination import Destination
+
+_POLL_SECONDS, _RETRY_SECONDS = 2, 60
+
+
+def start_follower(
+    store_file: Path, destination: Destination, session_ids: Sequence[str]
+) -> subprocess.Popen[bytes]:
+    """A line on its standard input asks it to send the rest and exit."""
+    order = json.dumps([str(store_file), asdict(destination), list(session_ids)])
+    command = [sys.executable, "-P", "-m", __name__]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, process_group=0)
+    assert process.stdin
+    process.stdin.write(order.encode() + b"\n")
+    return process
+
+
+def _listen(ending: threading.Event) -> None:
+    while os.read(0, 1):
+        ending.set()
+    os._exit(1)  # The parent is gone.
+
+
+def _main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(19)
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+    with open(0, "rb", buffering=0, closefd=False) as pipe:
+        order = pipe.readline()
+    ending = threading.Event()
+    threading.Thread(target=_listen, args=(ending,), daemon=True).start()
+
+    from frwo.pipeline.mirror.items import unsent
+    from frwo.pipeline.mirror.send import send
+    from frwo.pipeline.store import Store
+
+    path, place, session_ids = json.loads(order)
+    destination, warned = Destination(**place), False
+    while True:
+        is_last, pause = ending.is_set(), _POLL_SECONDS
+        try:
+            with Store(Path(path)) as store:
+                sessions = filter(None, map(store.session, session_ids))
+                for _ in send(store, destination, unsent(store, destination, sessions)):
+                    pass
+        except FrwoError as error:
+            if not warned:
+                print(f"warning: {error} Results are stored here as usual.", file=sys.stderr)
+            is_last, warned, pause = ending.is_set(), True, _RETRY_SECONDS
+        if is_last:
+            os._exit(0)  # wandb's exit hooks would wait for runs that a failure left open.
+        ending.wait(pause)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,203 @@
+"""A throwaway project with tiny settings, and ways to run the commands in it."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+import psutil
+
+import frwo
+from frwo.pipeline.execute import execute
+from frwo.pipeline.project import shipped_configs
+from frwo.pipeline.yaml_edit import edit_yaml
+from frwo.pipeline.yaml_files import dump_yaml
+
+FRWO = "Fairness Reward Weight Optimization"
+TINY = {
+    "N_TRIALS": 2,
+    "N_RESTARTS": 2,
+    "N_DATASET_SAMPLES": 900,
+    "N_SUBDOMINANCE_GROUPS": 8,
+    "FRWO_CLF_N_ESTIMATORS": 8,
+    "WEIGHT_ADJUST_LIST": [["opt_debias", "scipy", "DE", 25]],
+    **{f"SH_{variant}ITERS": 3 for variant in ("", "FIXED_", "NN_", "NN_FIXED_")},
+    **{f"SH_{variant}BASE_FIT_EPOCHS": 10 for variant in ("NN_", "NN_FIXED_")},
+}
+WAIT_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+class InlinePool:
+    """Runs jobs in this process, for tests that are not about workers."""
+
+    def __init__(self, size):
+        pass
+
+    def workers(self):
+        return ["inline"]
+
+    def submit(self, worker, task):
+        future = Future()
+        future.set_result(execute(task))
+        return future
+
+    def close(self):
+        pass
+
+
+def sets(**settings):
+    return [word for key, v in settings.items() for word in ("--set", f"{key}={json.dumps(v)}")]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.01)
+
+
+def numbers(runs):
+    """Everything in the runs that must repeat, arrays included, in a form that compares exactly."""
+    kept = runs.drop(columns=["SESSION_ID", "CONFIG_NAME", "seconds"], errors="ignore")
+    # A column of whole numbers turns to floats when some runs lack it.
+    exact = kept.map(lambda v: v.tobytes() if hasattr(v, "tobytes") else repr(v).removesuffix(".0"))
+    place = ["DATASET", "EXPERT_ALGO", "ALGORITHM", "BIAS_TYPE", "WEIGHT_ADJUST", "TRIAL"]
+    return {
+        tuple(row[key] for key in place): {k: v for k, v in row.items() if v not in ("nan", "None")}
+        for row in exact.to_dict("records")
+    }
+
+
+class Lab:
+    def __init__(self, root, **common):
+        self.root, self.processes = root, []
+        self.env = dict(os.environ)
+        base = (shipped_configs() / "base.yaml").read_text(encoding="utf-8")
+        self.write("configs/base.yaml", base)
+        self.edit_base(**{**TINY, **common})
+        self.experiment("main")
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else dump_yaml(content), "utf-8")
+        return path
+
+    def edit_base(self, **settings):
+        top = ("RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES")
+        changes = {(k,) if k in top else ("common", k): v for k, v in settings.items()}
+        text = (self.root / "configs/base.yaml").read_text(encoding="utf-8")
+        self.write("configs/base.yaml", edit_yaml(text, changes))
+
+    def experiment(self, name, **common):
+        config = {"SELECTED_DATASETS": ["COMPAS"], "common": common}
+        return self.write(f"configs/experiments/{name}.yaml", config)
+
+    def add_probe(self):
+        """A technique whose fits a test can count, hold up and kill. See tests/probe.py."""
+        shutil.copy(Path(__file__).with_name("probe.py"), self.root / "probe.py")
+        self.edit_base(TECHNIQUES={"Probe": "probe:Probe"})
+        self.env["PROBE_FOLDER"] = str(self.root)
+
+    def fits(self):
+        """The process id of each of the probe's fits so far."""
+        log = self.root / "fits.log"
+        return list(map(int, log.read_text().split())) if log.exists() else []
+
+    def hold_after(self, count):
+        self.write("hold.tmp", str(count)).replace(self.root / "hold")
+
+    def release(self):
+        (self.root / "hold").unlink()
+
+    def call(self, *arguments, command="frwo", pool=InlinePool):
+        """Run a command in this process."""
+        out, err = io.StringIO(), io.StringIO()
+        (script,) = entry_points(group="console_scripts", name=command)
+        with (
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+            mock.patch.dict(os.environ, self.env, clear=True),
+            mock.patch("frwo.cli.session.LocalPool", pool),
+            mock.patch.object(sys, "path", list(sys.path)),
+        ):
+            try:
+                status = script.load()(list(arguments))
+            except SystemExit as stop:
+                status = stop.code
+        return Outcome(status, out.getvalue(), err.getvalue())
+
+    def ok(self, *arguments, **options):
+        outcome = self.call(*arguments, **options)
+        assert outcome.status == 0, outcome.err
+        return outcome
+
+    def refused(self, *arguments, **options):
+        """The one message for bad input, which must come before any work."""
+        had_store = (self.root / "experiment_output").exists()
+        outcome = self.call(*arguments, **options)
+        assert outcome.status == 2, outcome
+        assert outcome.err.count("error:") == 1 and "Traceback" not in outcome.err
+        assert had_store or not (self.root / "experiment_output").exists()
+        return outcome.err
+
+    def start(self, *arguments, command="frwo", **options):
+        """Start the installed command as a process of its own."""
+        program = (
+            [str(Path(sys.executable).with_name(command))] if isinstance(command, str) else command
+        )
+        process = subprocess.Popen(
+            [*program, *arguments],
+            cwd=self.root,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+        self.processes.append(process)
+        return process
+
+    def finish(self, process, status=0):
+        out, err = process.communicate(timeout=WAIT_SECONDS)
+        assert process.returncode == status, out + err
+        assert "Traceback" not in err
+        return Outcome(process.returncode, out, err)
+
+    def run(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def results(self, config="main", session=None) -> pd.DataFrame:
+        return frwo.load_results(config, session, self.root, arrays=True)
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.communicate()
+        for name in ("probe", "my_module", "helper"):
+            sys.modules.pop(name, None)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,47 @@
+from collections import defaultdict
+from concurrent.futures import Future
+
+from frwo.pipeline.dispatch import Dispatcher
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.pools import WorkerLostError
+
+
+class Recorder:
+    def __init__(self, size, losses=None):
+        self.size, self.losses, self.given = size, losses or {}, defaultdict(list)
+
+    def workers(self):
+        return list(range(self.size))
+
+    def submit(self, worker, task):
+        name, future = task.job.name, Future()
+        self.given[worker].append(name)
+        if self.losses.get(name, 0):
+            self.losses[name] -= 1
+            future.set_exception(WorkerLostError())
+        else:
+            future.set_result(name)
+        return future
+
+
+def run(pool, names, stop=lambda: False):
+    dispatcher = Dispatcher(pool)
+    dispatcher.add(Job(name, {}, {"name": name}, group=name[0]) for name in names.split())
+    return {job.name: result for job, result in dispatcher.results(stop)}
+
+
+def test_a_group_stays_on_one_worker_until_another_would_stand_idle():
+    pool = Recorder(2)
+    run(pool, "b1 a1 a2 b2 a3 a4 a5 a6")
+    assert dict(pool.given) == {0: ["a1", "a2", "a3", "a4"], 1: ["b1", "b2", "a5", "a6"]}
+
+
+def test_a_lost_job_is_retried_last_and_three_times_at_most():
+    pool = Recorder(1, {"a1": 3, "a2": 9})
+    assert run(pool, "a1 a2 a3") == {"a1": "a1", "a2": None, "a3": "a3"}
+    assert pool.given[0] == ["a1", "a2", "a3", *["a1", "a2"] * 3]
+
+
+def test_stopping_starts_nothing_new_and_keeps_what_ran():
+    pool = Recorder(2)
+    assert set(run(pool, "a1 a2 b1 b2", stop=lambda: bool(pool.given))) == {"a1", "b1"}

@@ -1,0 +1,102 @@
+from dataclasses import replace
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+from frwo.data.builtin import load_dataset, read_packaged
+from frwo.data.splits import SplitRule
+from frwo.studies.imitation import scene
+from frwo.studies.imitation.catalog import EXPERTS, PACKAGE
+from frwo.studies.imitation.scene import Expert, build_scene
+from frwo.studies.imitation.trial import Trial, draw_splits
+from tests import oracles
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+TRIAL = Trial(load_dataset("COMPAS"), SplitRule(0), 0, 2)
+# Which of the default losses each constrained expert promises to keep small.
+CONSTRAINED = {
+    **dict.fromkeys(["HardtDemPar", "DemParRed", "PostProcDemo"], (2,)),
+    **dict.fromkeys(["HardtEqOpp", "HardtFNRPar", "EqOppRed"], (3,)),
+    **dict.fromkeys(["HardtTNRPar", "HardtFPRPar"], (4,)),
+    **dict.fromkeys(["HardtEqOdds", "EqOddsRed", "OptClfMDPPol"], (3, 4)),
+}
+
+
+def training_losses(name, **options):
+    """Of an expert that is fitted on the training rows and decides those same rows."""
+    train = draw_splits(TRIAL)["train"]
+    fit = scene.load_function(f"{PACKAGE}.experts.{EXPERTS[name].function}")
+    decide = fit(train.people, train.y, {"SH_DEMO_CONSTRAINTS": "demographic_parity", **options}, 0)
+    return oracles.default_losses(train.y, 1.0 * decide(train.people), train.people.z)
+
+
+@pytest.fixture(autouse=True)
+def short_boosting(monkeypatch):
+    from frwo.studies.imitation.experts import boosted, constrained
+
+    monkeypatch.setattr(constrained, "booster", lambda s: boosted.booster(s).set_params(max_iter=8))
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.mark.parametrize("name", CONSTRAINED)
+def test_a_constrained_expert_closes_its_gap(name):
+    losses = training_losses(name)
+    assert losses[list(CONSTRAINED[name])].max() < 0.045
+    assert losses[0] < 0.45
+
+
+@pytest.mark.parametrize("name", ["OptAcc", "CatBoostOptAcc", "XGBoostOptAcc", "BoundedGroupLoss"])
+def test_an_expert_with_no_parity_is_accurate_and_unequal(name):
+    if EXPERTS[name].package and not find_spec(EXPERTS[name].package):
+        pytest.skip("the boosting extra is not installed")
+    losses = training_losses(name)
+    assert losses[0] < 0.35 and losses[2] > 0.06
+
+
+def test_reward_weights_steer_the_optimal_expert():
+    accurate, equal = (
+        training_losses("OptClfMDPPol", EXPERT_WEIGHTS=weights)
+        for weights in ({"Acc": 1.0}, {"Acc": 2.0, "DemPar": 1.0})
+    )
+    assert accurate[0] < equal[0] and equal[2] < 0.02 < accurate[2]
+
+
+def test_the_coin_and_the_real_tool():
+    assert training_losses("Dummy")[0] == pytest.approx(0.5, abs=0.03)
+    real = Expert("COMPAS", f"{PACKAGE}.experts.unlearned:logged", {}, "per_split", 2)
+    staged = build_scene(TRIAL, real, None)
+    for name, split in staged.splits.items():
+        deciles = read_packaged("compas")["decile_score"].to_numpy()[split.people.ids]
+        assert np.array_equal(staged.decisions[name], deciles >= 6)
+
+
+@pytest.mark.parametrize("fit", ["per_split", "train"])
+def test_no_expert_decides_a_row_that_it_learned_from(fit, monkeypatch):
+    pairs = []
+
+    def spy(training, y, options, seed):
+        return lambda people: pairs.append((set(training.ids), set(people.ids))) or people.z
+
+    monkeypatch.setattr(scene, "load_function", lambda name: spy)
+    staged = build_scene(replace(TRIAL, number=1), Expert("spy", "", {}, fit, 3), None)
+    ids = {name: set(split.people.ids) for name, split in staged.splits.items()}
+    assert len(pairs) == 9
+    for learned, decided in pairs:
+        (home,) = (name for name in ids if decided <= ids[name])
+        assert not learned & decided and learned <= ids[home if fit == "per_split" else "train"]
+    assert all(np.array_equal(staged.decisions[n], s.people.z) for n, s in staged.splits.items())
+
+
+def test_the_real_tool_is_skipped_where_it_made_no_decisions(lab):
+    experts = ["COMPAS", {"OptClfMDPPol": {"DemPar": 1, "Acc": 2}}]
+    lab.write(
+        "configs/experiments/main.yaml",
+        {"SELECTED_DATASETS": ["COMPAS", "Adult"], "EXPERT_ALGOS": experts},
+    )
+    assert "skipped there" in lab.ok().err
+    weighted = "OptClfMDPPol(Acc=2, DemPar=1)"
+    pairs = set(zip(*(lab.results()[key] for key in ("DATASET", "EXPERT_ALGO")), strict=True))
+    assert pairs == {("COMPAS", "COMPAS"), ("COMPAS", weighted), ("Adult", weighted)}

@@ -1,0 +1,272 @@
+import signal
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import frwo
+from frwo.data.builtin import load_dataset
+from frwo.data.splits import split_rows
+from frwo.pipeline.execute import execute
+from frwo.pipeline.project import Project
+from frwo.pipeline.yaml_files import read_yaml
+from frwo.studies.imitation import plan, trial
+from frwo.tuning.sweep import wanted_sweeps
+from tests.lab import FRWO, InlinePool, Lab, wait_until
+
+METRIC = {"name": "sum_abs_subdominance_val", "goal": "minimize"}
+CUT = {"PROBE_CUT": {"min": 0.2, "max": 0.8}}
+PROPOSAL = "configs/tuned_hyperparameters.yaml.new"
+SETTINGS = {"ALGORITHMS": ["Probe", "Fair LogLoss DP", "Post Proc DP"], "EXPERT_ALGOS": ["Dummy"]}
+
+
+def sweep(lab, stem, parameters, **options):
+    content = {"method": "bayes", "metric": METRIC, "run_cap": 6, "parameters": parameters}
+    lab.write(f"configs/sweeps/{stem}.yaml", content | options)
+
+
+def set_up(lab):
+    lab.add_probe()
+    sweep(lab, "probe", CUT)
+    penalty = {"distribution": "log_uniform_values", "min": 1e-4, "max": 1}
+    sweep(lab, "fair_logloss_dp", {"FAIR_LOGLOSS_DP_C": penalty}, sampler="optuna/TPE")
+    return lab
+
+
+def tune(lab, *arguments, **options):
+    return lab.ok(*arguments, command="frwo-tune", **options)
+
+
+def outcome(lab):
+    trials = frwo.load_sweeps(lab.root).drop(columns="SESSION_ID")
+    return trials.to_csv(index=False), (lab.root / PROPOSAL).read_text()
+
+
+def keep(lab):
+    (lab.root / PROPOSAL).replace(lab.root / PROPOSAL.removesuffix(".new"))
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    lab = set_up(Lab(tmp_path_factory.mktemp("unbroken"), **SETTINGS))
+    tune(lab)
+    lab.close()
+    return outcome(lab)
+
+
+@pytest.fixture
+def lab(make_lab):
+    return set_up(make_lab(**SETTINGS))
+
+
+def held(lab, *arguments, command="frwo-tune"):
+    after = len(lab.fits()) + 3
+    lab.hold_after(after)
+    process = lab.start(*arguments, command=command)
+    wait_until(lambda: len(lab.fits()) > after or process.poll() is not None)
+    return process
+
+
+def test_the_winner_is_the_lowest_mean_and_main_then_uses_it(lab):
+    assert "frwo-tune --dataset COMPAS" in lab.refused()
+    assert f"mv {PROPOSAL} configs/tuned_hyperparameters.yaml" in tune(lab).out
+    assert not list((lab.root / ".tuning_state").glob("*.json"))
+    with pytest.raises(frwo.InputError, match="No stored session"):
+        frwo.load_results(None, root=lab.root)
+    keep(lab)
+    assert "8 stored" not in (ran := lab.ok()).out and "4 stored" in ran.out and not ran.err
+
+    trials = frwo.load_sweeps(lab.root).query("ALGORITHM == 'Probe'")
+    best, runs = (
+        trials.loc[trials["objective"].idxmin()],
+        lab.results().query("ALGORITHM == 'Probe'"),
+    )
+    assert len(trials) == 6 and set(runs["PROBE_CUT"]) == {best["PROBE_CUT"]}
+    assert runs[METRIC["name"]].mean() == pytest.approx(best["objective"])
+
+    lab.edit_base(SH_ITERS=9, PERF_MEAS_OBJECTIVE_NAMES=["Acc"])
+    assert not lab.ok("--dry-run").err
+    lab.edit_base(FAIR_LOGLOSS_DP_RANDOM_INIT=False)
+    assert "values of Fair LogLoss DP for COMPAS were found with other" in lab.ok("--dry-run").err
+
+
+class Shuffling(InlinePool):
+    """Five workers whose jobs end after random delays."""
+
+    def __init__(self, size):
+        self.rng = np.random.default_rng(0)
+
+    def workers(self):
+        return list("abcde")
+
+    def submit(self, worker, task):
+        future, delay = Future(), self.rng.choice([0, 0, 0.4])
+        threading.Timer(delay, future.set_result, [execute(task)]).start()
+        return future
+
+
+def test_trials_that_end_out_of_order_change_nothing(lab, unbroken):
+    out = tune(lab, pool=Shuffling).out
+    lines = [line for line in out.splitlines() if ", trial " in line]
+    order = [
+        [line.split("trial ")[1] for line in lines if line.startswith(s)] for s in ("probe", "fair")
+    ]
+    assert any(own != sorted(own) for own in order)
+    assert outcome(lab) == unbroken
+
+
+def test_a_pause_ctrl_c_and_a_hard_kill_change_nothing(lab, unbroken):
+    process = held(lab, "--jobs", "2")
+    assert "another frwo-tune" in tune(lab).err
+    lab.ok(command="frwo-tune-pause")
+    lab.release()
+    assert "Tuning is paused" in lab.finish(process).out
+    assert "running" not in set(frwo.load_sweeps(lab.root)["state"])
+    assert "is paused, and is left so" in tune(lab).err and not (lab.root / PROPOSAL).exists()
+
+    sweep(lab, "probe", {"PROBE_CUT": {"values": [0, 1]}})
+    lab.hold_after(len(lab.fits()))
+    process = lab.start("--jobs", "1", command="frwo-tune-resume")
+    wait_until(lambda: len(lab.fits()) > int((lab.root / "hold").read_text()))
+    process.send_signal(signal.SIGINT)
+    lab.finish(process, status=130)
+
+    sweep(lab, "probe", CUT)
+    process = held(lab, "--jobs", "2")
+    process.kill()
+    process.wait()
+    lab.release()
+    assert not tune(lab).err
+    assert outcome(lab) == unbroken
+
+
+def interrupted(lab):
+    class Interrupting(InlinePool):
+        def submit(self, worker, task):
+            if len(lab.fits()) >= 3:
+                raise KeyboardInterrupt
+            return super().submit(worker, task)
+
+    assert lab.call(command="frwo-tune", pool=Interrupting).status == 130
+
+
+def test_an_interrupted_sweep_whose_file_changed_starts_over(lab):
+    interrupted(lab)
+    sweep(lab, "probe", {"PROBE_CUT": {"min": 0.4, "max": 0.5}})
+    assert tune(lab).err.count("starts over") == 1
+    sessions = frwo.load_sweeps(lab.root).groupby("ALGORITHM")["SESSION_ID"].nunique()
+    assert sessions.to_dict() == {"Probe": 2, "Fair LogLoss DP": 1}
+
+
+def test_discarding(lab):
+    interrupted(lab)
+    assert "probe-COMPAS" in lab.ok("--discard", command="frwo-tune-resume").out
+    assert "no paused or interrupted" in lab.refused(command="frwo-tune-resume")
+    assert "No frwo-tune is running" in lab.refused(command="frwo-tune-pause")
+
+
+def test_test_labels_change_no_tuned_value(lab, unbroken, monkeypatch):
+    data, settings = load_dataset("COMPAS"), wanted_sweeps(Project(lab.root), [], [])[0].settings
+    y = data.y.copy()
+    y[split_rows(data, trial.split_rule(settings), 0)["test"]] ^= 1
+    monkeypatch.setattr(trial, "split_rows", lambda _, rule, number: split_rows(data, rule, number))
+    monkeypatch.setattr(plan, "load_dataset", lambda _: replace(data, y=y))
+    tune(lab)
+    runs = lab.results(None, frwo.load_sweeps(lab.root)["SESSION_ID"][0])
+    assert np.array_equal(runs["test_labels"][0], y[runs["test_row_ids"][0]])
+    assert outcome(lab) == unbroken
+
+
+def test_a_failed_trial_counts_and_never_wins(lab):
+    lab.edit_base(PROBE_FAILS_ABOVE=0.4)
+    sweep(lab, "probe", {"PROBE_CUT": {"values": [0.5, 0.1, 0.6]}}, method="grid")
+    tune(lab, "--algorithm", "Probe")
+    assert frwo.load_sweeps(lab.root)["state"].tolist() == ["failed", "finished", "failed"]
+    assert read_yaml(lab.root / PROPOSAL).section("COMPAS", "Probe", "values") == {"PROBE_CUT": 0.1}
+
+
+def test_a_sweep_whose_first_twenty_trials_fail_is_given_up_and_the_others_finish(lab):
+    lab.write("fail", "")
+    sweep(lab, "probe", CUT, run_cap=40, method="random")
+    ended = lab.call(command="frwo-tune")
+    assert ended.status == 1 and "probe-COMPAS is given up: its 20 trials failed" in ended.err
+    assert "told to fail" in (lab.root / ".tuning_state/logs/probe-COMPAS.log").read_text()
+    assert list(read_yaml(lab.root / PROPOSAL).section("COMPAS")) == ["Fair LogLoss DP"]
+    (lab.root / "fail").unlink()
+    sweep(lab, "probe", CUT, run_cap=2)
+    tune(lab)
+
+
+def test_the_proposal_keeps_the_current_file_and_concurrent_winners_but_nothing_older(lab):
+    current = (
+        "# mine\nCOMPAS:\n  Forest Post Proc DP:  # by hand\n    values: {FRWO_CLF_MAX_DEPTH: 3}\n"
+    )
+    lab.write(PROPOSAL.removesuffix(".new"), current)
+    tune(lab, "--algorithm", "Fair LogLoss DP")
+    slow = held(lab, "--algorithm", "Probe", "--jobs", "1")
+    tune(lab, "--algorithm", "Fair LogLoss DP", "--dataset", "Adult")
+    lab.release()
+    lab.finish(slow)
+    proposal = read_yaml(lab.root / PROPOSAL)
+    assert proposal.text.startswith(current)
+    assert list(proposal.section("COMPAS")) == ["Forest Post Proc DP", "Probe"]
+    assert list(proposal.section("Adult")) == ["Fair LogLoss DP"]
+
+
+def test_frwo_is_judged_on_its_searches_and_its_optimizer_becomes_a_list(lab):
+    lab.experiment("main", RUN_OPT_DEBIAS=False, MANUAL_WEIGHT_ADJUST_LIST=[{"Acc": 1}])
+    optimizers = {"OPT_DEBIAS_OPTIMIZER": {"values": ["optuna/CMA-ES"]}}
+    sweep(lab, "fairness_reward_weight_optimization", optimizers, method="grid")
+    assert "no sweep file" in tune(lab, "--algorithm", FRWO, "--algorithm", "Post Proc DP").err
+    runs = lab.results(None, frwo.load_sweeps(lab.root)["SESSION_ID"][0])
+    assert set(runs["WEIGHT_ADJUST"]) == {"opt_debias/optuna/CMA-ES/25"}
+    values = read_yaml(lab.root / PROPOSAL).section("COMPAS", FRWO, "values")
+    assert values == {"WEIGHT_ADJUST_LIST": [["opt_debias", "optuna", "CMA-ES", 25]]}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "options", "message"),
+    [
+        ({"SH_FIXED_ITER": {"min": 1, "max": 3}}, {}, "Did you mean 'SH_FIXED_ITERS'"),
+        ({"SH_ITERS": {"min": 1, "max": 3}}, {}, "not a setting of"),
+        ({"SH_FIXED_ITERS": {"min": 0, "max": 3}}, {}, "greater than or equal to 1"),
+        ({"SH_FIXED_ITERS": {"min": 1.0, "max": 3.0}}, {}, "whole number"),
+        ({"SH_FIXED_ITERS": {"values": [1, "many"]}}, {}, "whole number"),
+        ({"SH_FIXED_ITERS": {"min": 3, "max": 1}}, {}, "min must be below max"),
+        ({"SH_FIXED_ITERS": {"min": 3}}, {}, "takes min and max"),
+        ({"SH_FIXED_ITERS": [1, 2]}, {}, "KEY: value"),
+        ({"SH_FIXED_LAMDA": {"distribution": "log_uniform", "min": 1, "max": 2}}, {}, "_values"),
+        ({}, {}, "Add parameters"),
+        (None, {"method": "grid"}, "a list of values"),
+        (None, {"method": "bays"}, "Did you mean 'bayes'"),
+        (None, {"run_cap": 0}, "run_cap"),
+        (None, {"runcap": 3}, "Did you mean 'run_cap'"),
+        (None, {"metric": {"name": "sum_abs_subdominance_test"}}, "sum_abs_subdominance_val"),
+        (None, {"metric": {**METRIC, "goal": "maximize"}}, "minimize"),
+    ],
+)
+def test_a_malformed_sweep_is_refused_before_any_work(lab, parameters, options, message):
+    good = {"SH_FIXED_ITERS": {"min": 1, "max": 3}}
+    sweep(lab, "superhuman_fairness_fixed", good if parameters is None else parameters, **options)
+    names = ("--algorithm", "Probe", "--algorithm", "Superhuman Fairness Fixed")
+    error = lab.refused(*names, command="frwo-tune")
+    assert "configs/sweeps/superhuman_fairness_fixed.yaml, line " in error and message in error
+
+
+def test_the_shipped_sweeps_and_the_paper_preset(lab, tmp_path):
+    shipped = wanted_sweeps(Project(tmp_path), [], [])
+    assert len(shipped) == 18 and {own.spec.run_cap for own in shipped} == {40}
+    tuned = read_yaml(Project(tmp_path).tuned_files[0])
+    assert all(tuned.section(own.dataset, own.technique)["sweep"] == own.id for own in shipped)
+
+    lab.ok("paper", "--preset", "paper", command="frwo-init")
+    assert "no tuned values" in lab.refused("--root", "paper")
+    (network,) = wanted_sweeps(
+        Project(lab.root / "paper"), ["Superhuman Fairness Neural Network"], ["Adult"]
+    )
+    assert network.spec.parameters["SH_NN_HIDDEN_NODES"]["values"] == [64, 128, 256, 512, 1024]
+    assert "SH_NN_BASE_FIT_LR" not in network.spec.parameters
+    published = {"FRWO_STATES": "table", "SH_NN_BASE_FIT_LR": None, "SH_NN_BASE_FIT_EPOCHS": 15000}
+    assert published.items() <= network.settings.items()
