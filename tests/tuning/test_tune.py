@@ -237,7 +237,7 @@ def test_frwo_is_judged_on_its_searches_and_its_optimizer_becomes_a_list(lab):
         ({"SH_FIXED_ITERS": {"min": 3, "max": 1}}, {}, "min must be below max"),
         ({"SH_FIXED_ITERS": {"min": 3}}, {}, "takes min and max"),
         ({"SH_FIXED_ITERS": [1, 2]}, {}, "KEY: value"),
-        ({"SH_FIXED_LAMDA": {"distribution": "log_uniform", "min": 1, "max": 2}}, {}, "_values"),
+        ({"SH_FIXED_LAMDA": {"distribution": "normal", "min": 1, "max": 2}}, {}, "q_uniform"),
         ({}, {}, "Add parameters"),
         (None, {"method": "grid"}, "a list of values"),
         (None, {"method": "bays"}, "Did you mean 'bayes'"),
@@ -253,6 +253,13 @@ def test_a_malformed_sweep_is_refused_before_any_work(lab, parameters, options, 
     names = ("--algorithm", "Probe", "--algorithm", "Superhuman Fairness Fixed")
     error = lab.refused(*names, command="frwo-tune")
     assert "configs/sweeps/superhuman_fairness_fixed.yaml, line " in error and message in error
+
+
+def test_the_bounds_of_log_uniform_are_logarithms_as_in_wandb(lab):
+    sweep(lab, "probe", {"PROBE_CUT": {"distribution": "log_uniform", "min": -2, "max": 0}})
+    (own,) = wanted_sweeps(Project(lab.root), ["Probe"], [])
+    expected = {"distribution": "log_uniform_values", "min": np.exp(-2), "max": 1}
+    assert own.spec.parameters["PROBE_CUT"] == pytest.approx(expected)
 
 
 def test_the_shipped_sweeps_and_the_paper_preset(lab, tmp_path):

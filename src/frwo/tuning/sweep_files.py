@@ -32,6 +32,9 @@ _FIELDS = {
     "log_uniform_values": ("min", "max"),
     "q_uniform": ("min", "max", "q"),
     "q_log_uniform_values": ("min", "max", "q"),
+    # The bounds of these two are natural logarithms.
+    "log_uniform": ("min", "max"),
+    "q_log_uniform": ("min", "max", "q"),
 }
 _FIELD_TYPES = {
     "distribution": one_of(_FIELDS, "a distribution that frwo searches"),
@@ -111,6 +114,9 @@ def _parameter(document: Document, key: str, schema: Schema) -> dict[str, Any]:
             f"{where()}: {key}: a {kind} parameter takes {' and '.join(_FIELDS[kind])}, and "
             "nothing else. Give values, value, or min and max."
         )
+    if kind.endswith("log_uniform"):
+        kind += "_values"
+        given |= {end: math.exp(min(given[end], 700)) for end in ("min", "max")}
     if "min" in given:
         if given["min"] >= given["max"] or ("log" in kind and given["min"] <= 0):
             raise InputError(

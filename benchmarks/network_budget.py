@@ -1,0 +1,34 @@
+"""What the reduced network budget costs: subdominance on COMPAS, beside the published size."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import frwo
+from benchmarks.measure import command, measure
+from frwo.pipeline.project import shipped_configs
+from frwo.pipeline.yaml_files import read_yaml
+
+NETWORKS = ["Superhuman Fairness Neural Network", "Superhuman Fairness Neural Network Fixed"]
+PREFIXES = ("SH_NN_", "SH_NN_FIXED_")
+
+
+def main() -> None:
+    base = read_yaml(shipped_configs() / "base.yaml").section("common")
+    defaults = {key: value for key, value in base.items() if key.startswith("SH_NN_")}
+    # The published base fit runs at the published loop's rate.
+    size = {"HIDDEN_NODES": 512, "BASE_FIT_EPOCHS": 15_000, "BASE_FIT_LR": base["SH_NN_LR_THETA"]}
+    published = {prefix + key: value for prefix in PREFIXES for key, value in size.items()}
+    cases = {"Tuned, reduced budget": {}, "Published size and defaults": defaults | published}
+    with tempfile.TemporaryDirectory() as scratch:
+        for case, changes in cases.items():
+            settings = {"SELECTED_DATASETS": ["COMPAS"], "ALGORITHMS": NETWORKS, **changes}
+            words = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
+            usage = measure(command("frwo", "--config", "main", *words), Path(scratch))
+            runs = frwo.load_results(root=scratch).groupby("ALGORITHM")
+            print(f"{case}: {usage}")
+            print(runs[["sum_abs_subdominance_val", "sum_abs_subdominance_test"]].mean().round(2))
+
+
+if __name__ == "__main__":
+    main()
