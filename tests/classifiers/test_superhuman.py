@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.special import expit
+from sklearn.preprocessing import StandardScaler
 
 from frwo import FrwoWarning, SuperhumanClassifier, SuperhumanNetworkClassifier
 from frwo.classifiers.base import Pool
@@ -84,6 +85,15 @@ def test_the_whole_loop_matches_a_row_by_row_version(train, fixed, monkeypatch):
     assert model.intercept_ == start.intercept_
     decided = expit(train.x @ theta + start.intercept_) >= train.y.mean()
     assert np.array_equal(model.predict(train.x), decided)
+
+
+def test_each_restart_fits_the_encoder_on_the_half_that_its_base_model_sees(train):
+    table = np.column_stack([train.x, np.arange(len(train.y))])
+    model = SuperhumanClassifier(encoder=StandardScaler(), n_iterations=1, random_state=0)
+    model.fit(table, train.y, demonstrations=train.priors >= 3)
+    assert model.encoder_.n_samples_seen_ == len(train.y) // 2
+    logits = model.encoder_.transform(table) @ model.coef_ + model.intercept_
+    assert np.array_equal(model.predict(table), expit(logits) >= train.y.mean())
 
 
 def test_draws_follow_each_rows_probability(train):

@@ -40,9 +40,12 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     pos_label: Any
     random_state: Any
 
-    # The baselines are defined on numeric features with no gaps.
-    _takes_any_table = False
     _decides_by_group = True
+
+    @property
+    def _takes_any_table(self) -> bool:
+        """The baselines are defined on numeric features with no gaps."""
+        return False
 
     def _chance(self, x: Floats, groups: Ints) -> Floats:
         """Each row's probability of the positive decision."""

@@ -53,7 +53,8 @@ def as_numbers(column: pd.Series) -> Floats:
 def category_levels(column: pd.Series) -> list[Any]:
     """The column's values in sorted order, and last None if any are missing."""
     try:
-        levels = sorted_values(column.dropna().drop_duplicates().to_numpy(dtype=object))
+        codes, present = pd.factorize(column.array)
+        levels = sorted_values(np.asarray(present, dtype=object))
     except TypeError:
         levels = [None]
     if not all(isinstance(level, str | int | float | np.number | np.bool_) for level in levels):
@@ -61,15 +62,15 @@ def category_levels(column: pd.Series) -> list[Any]:
             f"Column {column.name!r} of X holds neither numbers nor text ({_sample(column)}). "
             "Convert it or drop it."
         )
-    return [*levels, None] if column.isna().any() else levels
+    return [*levels, None] if (codes < 0).any() else levels
 
 
 def category_codes(column: pd.Series, levels: list[Any]) -> NDArray[np.int64]:
     """Each value's position in `levels`, or UNSEEN."""
     position = {level: code for code, level in enumerate(levels)}
-    codes, present = pd.factorize(column)
+    codes, present = pd.factorize(column.array)
     # factorize gives -1 for a missing value, which picks the entry for None.
-    return np.array([position.get(value, UNSEEN) for value in [*present, None]])[codes]
+    return np.array([position.get(value, UNSEEN) for value in [*present.tolist(), None]])[codes]
 
 
 @dataclass(frozen=True)

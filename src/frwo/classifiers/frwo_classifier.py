@@ -8,9 +8,10 @@ import numpy as np
 from frwo.classifiers.base import FairClassifier, Pool, check_choice, check_counts, check_positive
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.features import UNSEEN
+from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS
 from frwo.classifiers.policy.solver import PolicySolver, normalise
-from frwo.classifiers.scoring import default_forest, fit_scorer, score_rows
+from frwo.classifiers.scoring import fit_scorer, score_rows
 from frwo.classifiers.states import KnownRows, ScoreBins, StateTable, score_states, table_states
 from frwo.classifiers.weight_search import SearchProblem, search_weights
 from frwo.core.arrays import Floats, Ints
@@ -62,7 +63,9 @@ class FRWOClassifier(FairClassifier):
     array([1, 0])
     """
 
-    _takes_any_table = True
+    @property
+    def _takes_any_table(self) -> bool:
+        return True
 
     def __init__(
         self,
@@ -149,7 +152,7 @@ class FRWOClassifier(FairClassifier):
         self.estimator_ = None
         self.states_: ScoreBins | KnownRows
         if self.states == "score" or self.unseen == "estimator":
-            estimator = default_forest() if self.estimator is None else self.estimator
+            estimator = CountedForest() if self.estimator is None else self.estimator
             self.estimator_, scores = fit_scorer(estimator, self.coder_, pool.x, pool.y, self.seed_)
         self.states_, table = (
             score_states(scores, pool) if self.states == "score" else table_states(pool)

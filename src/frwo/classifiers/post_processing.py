@@ -52,7 +52,7 @@ class PostProcessingClassifier(FairClassifier):
         self.random_state = random_state
 
     @property
-    def _takes_any_table(self) -> bool:  # type: ignore[override]
+    def _takes_any_table(self) -> bool:
         return self.estimator is not None
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:

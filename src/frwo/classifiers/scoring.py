@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
 
 from frwo.classifiers.features import FeatureCoder
+from frwo.classifiers.forest import CountedForest
 from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.errors import InputError
 from frwo.core.reuse import shared
@@ -16,10 +16,6 @@ from frwo.core.seeds import derive_seed, stream
 from frwo.data.splits import assign_folds
 
 _N_FOLDS = 5
-
-
-def default_forest(**changes: Any) -> Any:
-    return RandomForestClassifier(**{"n_estimators": 100, "min_samples_leaf": 10, **changes})
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -44,6 +40,8 @@ def fit_scorer(
     model = seeded(estimator, seed)
     parameters = model.get_params(deep=False)
     if "oob_score" in parameters and parameters.get("bootstrap"):
+        return _fit_bagged(model.set_params(oob_score=True), coder, x, y)
+    if isinstance(model, CountedForest):
         return _fit_bagged(model, coder, x, y)
     if np.bincount(y).min() < 2:
         raise InputError("Cross-fitting the estimator needs at least two rows of each label.")
@@ -60,7 +58,7 @@ def _fit_bagged(model: Any, coder: FeatureCoder, x: Floats, y: Ints) -> tuple[An
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
         warnings.filterwarnings("ignore", "invalid value", RuntimeWarning)
-        model = clone(model).set_params(oob_score=True).fit(coder.indicators(x), y)
+        model = clone(model).fit(coder.indicators(x), y)
     votes = model.oob_decision_function_
     # With few trees a row can be in every bag. Nothing is known of it but the base rate.
     return model, np.where(votes.sum(axis=1) > 0, votes[:, 1], y.mean())

@@ -33,6 +33,8 @@ class SuperhumanClassifier(SuperhumanBase):
     ----------
     fixed : False is the published update, which drifts towards deciding 0 for everyone when the
         features are not negative. True centres it.
+    encoder : a transformer, such as `BaselineEncoder()`. As published, each restart fits it on the
+        same half of the rows as its base model. With None the features are used as they come.
     measures : the losses that it trains on.
     selection_measures : those that choose between restarts; by default the same.
     n_iterations, learning_rate, lamda : the training loop.
@@ -51,6 +53,7 @@ class SuperhumanClassifier(SuperhumanBase):
         self,
         *,
         fixed: bool = False,
+        encoder: Any = None,
         measures: Sequence[str] = DEFAULT_MEASURES,
         selection_measures: Sequence[str] | None = None,
         n_iterations: int = 30,
@@ -64,6 +67,7 @@ class SuperhumanClassifier(SuperhumanBase):
         random_state: Any = None,
     ) -> None:
         self.fixed = fixed
+        self.encoder = encoder
         self.measures = measures
         self.selection_measures = selection_measures
         self.n_iterations = n_iterations

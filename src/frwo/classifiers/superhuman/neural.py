@@ -55,6 +55,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         self,
         *,
         fixed: bool = False,
+        encoder: Any = None,
         hidden_nodes: int = 64,
         base_fit_epochs: int = 1000,
         base_fit_learning_rate: float | None = 1e-3,
@@ -74,6 +75,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         random_state: Any = None,
     ) -> None:
         self.fixed = fixed
+        self.encoder = encoder
         self.hidden_nodes = hidden_nodes
         self.base_fit_epochs = base_fit_epochs
         self.base_fit_learning_rate = base_fit_learning_rate

@@ -1,13 +1,16 @@
 """The fit that the linear and the neural estimator share: start, train, keep the best restart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
+from sklearn.base import clone
 
-from frwo.classifiers.base import FairClassifier, check_counts, check_positive
-from frwo.classifiers.demonstrations import read_demonstrations
+from frwo.classifiers.base import FairClassifier, Pool, check_counts, check_positive
+from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
+from frwo.classifiers.features import feature_table
 from frwo.classifiers.superhuman.lesson import Lesson
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.errors import InputError, warn
@@ -26,6 +29,7 @@ class Trained:
 
 
 class SuperhumanBase(FairClassifier):
+    encoder: Any
     measures: Any
     selection_measures: Any
     n_iterations: int
@@ -36,6 +40,10 @@ class SuperhumanBase(FairClassifier):
     n_training_demonstrations: int | None
 
     _decides_by_group = False
+
+    @property
+    def _takes_any_table(self) -> bool:
+        return self.encoder is not None
 
     def _train(self, x: Floats, y: Ints, lesson: Lesson | None, seed: int) -> Trained:
         """Fit the base model on half of the pool, then learn the lesson if there is one."""
@@ -59,37 +67,50 @@ class SuperhumanBase(FairClassifier):
             check_counts(1, n_training_demonstrations=self.n_training_demonstrations)
         check_positive(learning_rate=self.learning_rate)
         check_positive(lamda=self.lamda, or_zero=True)
+        self.encoder_: Any = None
         pool = self._read_pool(X, y, sensitive_features, demonstrations=demonstrations)
         if np.bincount(pool.y).min() < 2:
             raise InputError("The base fit takes half of each label, so it needs two rows of each.")
         self.threshold_ = float(pool.y.mean())
-
-        def restart(number: int, lesson: Lesson | None) -> Trained:
-            seed = derive_seed(self.seed_, "restart", number)
-            half = draw_stratified(pool.y, (len(pool.y) + 1) // 2, stream(seed, "half"))
-            return self._train(pool.x[half], pool.y[half], lesson, seed)
-
+        shown = None
         if demonstrations is None:
             warn("There are no demonstrations to learn from, so the model is its base fit.")
-            restarts, objectives = [restart(0, None)], [np.nan]
         else:
             shown = read_demonstrations(
                 self, pool, demonstrations, demonstration_rows, self.n_demonstrations
             )
-            lesson = Lesson(pool, shown, self.measures, self.n_training_demonstrations)
-            restarts = [restart(number, lesson) for number in range(self.n_restarts)]
-            judged_on = self.selection_measures or self.measures
-            yardstick, objectives = shown.yardstick(judged_on), []
-            for trained in restarts:
-                decided = lesson.decisions(expit(self._logits(trained.parameters, lesson.x)))
-                counts = lesson.counts(decided * lesson.in_every_demo, lesson.in_every_demo)
-                losses = losses_from_counts(counts, judged_on, "skip")
-                objectives.append(yardstick.subdominance(losses))
-        self.restart_objectives_ = np.array(objectives)
+        count = self.n_restarts if shown else 1
+        restarts = [self._restart(feature_table(X), pool, shown, n) for n in range(count)]
+        self.restart_objectives_ = np.array([objective for objective, _, _ in restarts])
         self.best_restart_ = int(self.restart_objectives_.argmin())
-        kept = restarts[self.best_restart_]
+        _, kept, self.encoder_ = restarts[self.best_restart_]
         self.parameters_, self.alpha_, self.curve_ = kept.parameters, kept.slopes, kept.curve
         return self
+
+    def _restart(
+        self, table: pd.DataFrame, pool: Pool, shown: Demonstrations | None, number: int
+    ) -> tuple[float, Trained, Any]:
+        """Its training subdominance, its model, and the encoder fitted on its half."""
+        seed = derive_seed(self.seed_, "restart", number)
+        half = draw_stratified(pool.y, (len(pool.y) + 1) // 2, stream(seed, "half"))
+        encoder = None
+        if self.encoder is not None:
+            encoder = clone(self.encoder).fit(table[half], pool.y[half])
+            pool = replace(pool, x=np.asarray(encoder.transform(table), dtype=float))
+        if shown is None:
+            return np.nan, self._train(pool.x[half], pool.y[half], None, seed), encoder
+        lesson = Lesson(pool, shown, self.measures, self.n_training_demonstrations)
+        trained = self._train(pool.x[half], pool.y[half], lesson, seed)
+        decided = lesson.decisions(expit(self._logits(trained.parameters, lesson.x)))
+        counts = lesson.counts(decided * lesson.in_every_demo, lesson.in_every_demo)
+        judged_on = self.selection_measures or self.measures
+        losses = losses_from_counts(counts, judged_on, "skip")
+        return shown.yardstick(judged_on).subdominance(losses), trained, encoder
+
+    def _code(self, table: pd.DataFrame) -> Floats:
+        if self.encoder_ is None:
+            return super()._code(table)
+        return np.asarray(self.encoder_.transform(table), dtype=float)
 
     def _chance(self, x: Floats, groups: Ints) -> Floats:
         # Shifted so that the model's threshold falls on one half, as scikit-learn expects.

@@ -3,13 +3,14 @@
 from typing import Any
 
 from frwo.classifiers.features import FeatureCoder
-from frwo.classifiers.scoring import default_forest, fit_scorer, score_rows
+from frwo.classifiers.forest import CountedForest
+from frwo.classifiers.scoring import fit_scorer, score_rows
 from frwo.studies.imitation.techniques.task import Fitted, Task
 
 
 def forest(task: Task) -> Any:
     """With equal settings, every technique gets the very same forest."""
-    return default_forest(
+    return CountedForest(
         n_estimators=task.settings["FRWO_CLF_N_ESTIMATORS"],
         max_depth=task.settings["FRWO_CLF_MAX_DEPTH"],
         min_samples_leaf=task.settings["FRWO_CLF_MIN_SAMPLES_LEAF"],

@@ -3,8 +3,9 @@
 from functools import partial
 from typing import Any
 
+from frwo.classifiers.encoding import BaselineEncoder
 from frwo.classifiers.superhuman.linear import SuperhumanClassifier
-from frwo.studies.imitation.models import as_baseline_numbers, fit_fair
+from frwo.studies.imitation.models import as_table, fit_fair
 from frwo.studies.imitation.techniques.task import Fitted, Task, restart_record
 
 
@@ -12,6 +13,7 @@ def fit_variant(model: Any, prefix: str, task: Task) -> Fitted:
     """All four variants share a seed, so that a variant and its twin start from one model."""
     settings = task.settings
     model.set_params(
+        encoder=BaselineEncoder(),
         measures=settings["SH_FEATURES"] or task.measures,
         selection_measures=task.measures,
         n_iterations=settings[prefix + "ITERS"],
@@ -22,7 +24,7 @@ def fit_variant(model: Any, prefix: str, task: Task) -> Fitted:
         random_state=task.seed("superhuman"),
     )
     train = task.train
-    decide = fit_fair(model, as_baseline_numbers, train.people, train.y, **task.demonstrations)
+    decide = fit_fair(model, as_table, train.people, train.y, **task.demonstrations)
     return Fitted(
         decide,
         metrics=restart_record(model.restart_objectives_, model.best_restart_),

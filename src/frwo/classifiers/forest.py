@@ -1,0 +1,100 @@
+"""Breiman's random forest, grown on distinct rows with counts."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import check_is_fitted
+
+from frwo.classifiers.base import check_counts
+from frwo.classifiers.draws import fixed_seed
+from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.seeds import stream
+
+
+def stand_ins(cell_of_row: Ints, draws: Ints, leaf_size: int) -> tuple[Ints, Floats]:
+    """The fewest weighted copies of cells that grow the same tree as the rows drawn so often.
+
+    Splits depend on the weights alone. The leaf size counts rows, but no further than itself.
+    """
+    weights = np.bincount(cell_of_row, draws)
+    copies = np.minimum(np.bincount(cell_of_row, draws > 0), leaf_size).astype(np.intp)
+    cells = np.repeat(np.arange(len(copies)), copies)
+    is_first = np.diff(cells, prepend=-1) > 0
+    return cells, np.where(is_first, (weights - copies + 1)[cells], 1.0)
+
+
+class CountedForest(ClassifierMixin, BaseEstimator):
+    """scikit-learn's RandomForestClassifier in distribution, and faster where rows repeat.
+
+    It takes a numeric matrix and 0/1 labels. Each tree is scikit-learn's, on a bootstrap of the
+    rows, with the square root of the features tried at each split.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_depth: int | None = None,
+        min_samples_leaf: int = 10,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`sample_weight` sets each row's chance in the bootstrap."""
+        check_counts(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
+        x, y = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=int)
+        first, cell_of_row = distinct_rows(x, y)
+        cell_x, cell_y = np.ascontiguousarray(x[first]), y[first]
+        chances = None if sample_weight is None else np.divide(sample_weight, np.sum(sample_weight))
+        rng, has_gaps = (
+            stream(fixed_seed(self.random_state), "forest"),
+            bool(np.isnan(cell_x).any()),
+        )
+        votes, voters = np.zeros(len(y)), np.zeros(len(y))
+        self.estimators_, self.classes_ = [], np.array([0, 1])
+        for _ in range(self.n_estimators):
+            draws = np.bincount(rng.choice(len(y), len(y), p=chances), minlength=len(y))
+            cells, weights = stand_ins(cell_of_row, draws, self.min_samples_leaf)
+            tree = DecisionTreeClassifier(
+                max_depth=self.max_depth,
+                min_samples_leaf=self.min_samples_leaf,
+                max_features="sqrt",
+                random_state=int(rng.integers(2**31)),
+            )
+            with config_context(skip_parameter_validation=True):
+                # Only the input check tells a tree which columns have gaps.
+                tree.fit(cell_x[cells], cell_y[cells], weights, check_input=has_gaps)
+            self.estimators_.append(tree)
+            votes += (draws == 0) * _positive_share(tree, cell_x)[cell_of_row]
+            voters += draws == 0
+        # As in scikit-learn, a row that was in every bag has zeros.
+        both = np.column_stack([voters - votes, votes])
+        self.oob_decision_function_ = both / np.maximum(voters, 1)[:, None]
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        x = np.ascontiguousarray(X, dtype=np.float32)
+        total = np.zeros(len(x))
+        for tree in self.estimators_:
+            total += _positive_share(tree, x)
+        chance = total / len(self.estimators_)
+        return np.column_stack([1 - chance, chance])
+
+    def predict(self, X: Any) -> Ints:
+        x = np.asarray(X)
+        first, inverse = distinct_rows(x)
+        return (self.predict_proba(x[first])[inverse, 1] > 0.5).astype(int)
+
+
+def _positive_share(tree: Any, x: Floats) -> Floats:
+    # A bag that holds one label gives a tree with one class.
+    last = tree.tree_.predict(x)[:, -1]
+    return np.asarray(last * tree.classes_[-1])
