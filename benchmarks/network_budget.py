@@ -16,8 +16,7 @@ PREFIXES = ("SH_NN_", "SH_NN_FIXED_")
 def main() -> None:
     base = read_yaml(shipped_configs() / "base.yaml").section("common")
     defaults = {key: value for key, value in base.items() if key.startswith("SH_NN_")}
-    # The published base fit runs at the published loop's rate.
-    size = {"HIDDEN_NODES": 512, "BASE_FIT_EPOCHS": 15_000, "BASE_FIT_LR": base["SH_NN_LR_THETA"]}
+    size = {"HIDDEN_NODES": 512, "BASE_FIT_EPOCHS": 15_000, "BASE_FIT_LR": None}
     published = {prefix + key: value for prefix in PREFIXES for key, value in size.items()}
     cases = {"Tuned, reduced budget": {}, "Published size and defaults": defaults | published}
     with tempfile.TemporaryDirectory() as scratch:

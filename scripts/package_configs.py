@@ -1,4 +1,4 @@
-"""A build hook that puts the repository's configs into the wheel, so they exist only once."""
+"""A build hook that puts the repository's configs and notebook into the wheel."""
 
 from pathlib import Path
 from typing import Any
@@ -11,5 +11,5 @@ class PackageConfigs(BuildHookInterface):
         if version == "editable":  # An editable install reads the checkout's own.
             return
         root = Path(self.root)
-        for path in (root / "configs").rglob("*.yaml"):
+        for path in (*root.glob("configs/**/*.yaml"), *root.glob("notebooks/*.ipynb")):
             build_data["force_include"][str(path)] = f"frwo/{path.relative_to(root).as_posix()}"

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -186,7 +187,9 @@ class Lab:
         return self.finish(self.start(*arguments, **options), status)
 
     def results(self, config="main", session=None) -> pd.DataFrame:
-        return frwo.load_results(config, session, self.root, arrays=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* is not finished", frwo.FrwoWarning)
+            return frwo.load_results(config, session, self.root, arrays=True)
 
     def close(self):
         for process in self.processes:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
     from frwo.core.errors import FrwoError, FrwoWarning, InputError
     from frwo.pipeline.results import load_results, load_sweeps
+    from frwo.studies.reports import build_report
 
 # Names load on first use, so that commands such as `frwo --help` answer at once.
 _MODULES = {
@@ -26,6 +27,7 @@ _MODULES = {
     "PostProcessingClassifier": "classifiers.post_processing",
     "SuperhumanClassifier": "classifiers.superhuman.linear",
     "SuperhumanNetworkClassifier": "classifiers.superhuman.neural",
+    "build_report": "studies.reports",
     "load_results": "pipeline.results",
     "load_sweeps": "pipeline.results",
 }
@@ -41,6 +43,7 @@ __all__ = [
     "PostProcessingClassifier",
     "SuperhumanClassifier",
     "SuperhumanNetworkClassifier",
+    "build_report",
     "load_results",
     "load_sweeps",
 ]

@@ -10,6 +10,7 @@ import sqlite3
 import numpy as np
 import pytest
 
+import frwo
 from frwo.pipeline.control import Control
 from tests.lab import FRWO, Lab, has_ended, numbers, sets, wait_until
 
@@ -65,7 +66,9 @@ def test_a_paused_run_resumes_with_the_settings_that_it_began_with(lab, unbroken
     lab.edit_base(SH_FIXED_ITERS=9)
     process = held(lab, "--jobs", "2", "--annotate", "note=kept", *sets(SH_FIXED_ITERS=3))
     assert "is paused" in pause(lab, process).out
-    assert 0 < len(lab.results()) < N_RUNS and statuses(lab) == ["paused"]
+    with pytest.warns(frwo.FrwoWarning, match=f"not finished: .* of {N_RUNS} runs"):
+        assert 0 < len(frwo.load_results(root=lab.root)) < N_RUNS
+    assert statuses(lab) == ["paused"]
     lab.edit_base(RANDOM_SEED=1)
     lab.write("configs/experiments/main.yaml", "not even: [valid")
     lab.run(command="frwo-resume")

@@ -1,11 +1,13 @@
 import contextlib
 import shutil
 import sqlite3
+from dataclasses import replace
 
 import pytest
 
 import frwo
 from frwo import InputError
+from frwo.pipeline.store import Store
 from tests.lab import numbers, sets
 
 STORE = "experiment_output/frwo/results.sqlite"
@@ -80,6 +82,19 @@ def test_export_and_import_move_everything_once(lab, make_lab, tmp_path):
     ours = lab.results()
     assert numbers(colleague.results(session=ours["SESSION_ID"][0])) == numbers(ours)
     assert "0 jobs to run" in colleague.ok().out
+
+
+def test_an_older_export_does_not_erase_a_sessions_record_of_changed_code(lab):
+    lab.ok()
+    lab.ok("--export", "older", command="frwo-sync")
+    with Store(lab.root / STORE) as store:
+        (session,) = store.sessions()
+        store.save_session(
+            replace(session, environment={**session.environment, "changes": ["x.py"]}), []
+        )
+    lab.ok("--import", "older", command="frwo-sync")
+    with pytest.warns(frwo.FrwoWarning, match="changed: x.py"):
+        lab.results()
 
 
 def test_a_bad_import_or_export_changes_nothing(lab):

@@ -1,5 +1,6 @@
 import pytest
 
+from frwo import FrwoWarning
 from frwo.pipeline.experiments import load_experiments
 from frwo.pipeline.project import Project, find_project, shipped_configs
 from frwo.pipeline.sessions import make_plan
@@ -72,6 +73,21 @@ def test_later_layers_win(lab):
     )
     assert value() == 5
     assert value(**{key: 6}) == 6
+
+
+def test_a_tuned_search_beats_the_bases_optimizer_and_not_the_command_lines(make_lab):
+    lab = make_lab(ALGORITHMS=[FRWO], OPT_DEBIAS_OPTIMIZER="optuna/TPE")
+    tune(lab, {FRWO: {"WEIGHT_ADJUST_LIST": [["opt_debias", "optuna", "CMA-ES", 9]]}})
+    assert any("optuna/CMA-ES/9" in name for name in keys(lab))
+    assert any("scipy/DE/9" in name for name in keys(lab, OPT_DEBIAS_OPTIMIZER="scipy/DE"))
+
+
+def test_a_named_gpu_is_planned_for_workers_that_may_have_one(make_lab, monkeypatch):
+    monkeypatch.setattr("frwo.classifiers.superhuman.device._has_cuda", lambda: False)
+    lab = make_lab(ALGORITHMS=["Superhuman Fairness Neural Network"], SH_NN_DEVICE="cuda")
+    with pytest.warns(FrwoWarning, match="unless their workers have one"):
+        on_gpu = set(keys(lab).values())
+    assert not on_gpu & set(keys(lab, SH_NN_DEVICE=None).values())
 
 
 def test_tuned_values_reach_their_technique_and_its_borrowers_alone(make_lab):

@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
 
+from frwo.classifiers.forest import CountedForest
 from frwo.data.builtin import load_dataset
 from frwo.data.splits import split_rows
 from frwo.studies.imitation import plan, trial
 from frwo.studies.imitation.catalog import TECHNIQUES
+from frwo.studies.imitation.techniques.reduction import _reduce
 from tests import oracles
 from tests.lab import FRWO, Lab, numbers, sets
 
@@ -106,6 +109,15 @@ def test_test_rows_reach_no_fitted_model(make_lab, monkeypatch, expert_fit):
     assert numbers(before[unseen]) == numbers(after[unseen])
     for old, new in zip(before["test_decisions"], after["test_decisions"], strict=True):
         assert np.array_equal(*(np.unpackbits(d, count=len(rows) // 2) for d in (old, new)))
+
+
+def test_the_reduction_is_fairlearns_over_the_plain_forest(train, held_out):
+    forest = CountedForest(5, random_state=0)
+    ours = _reduce(forest, train.x[:600], train.y[:600], train.z[:600])
+    plain = ExponentiatedGradient(forest, EqualizedOdds())
+    plain.fit(train.x[:600], train.y[:600], sensitive_features=train.z[:600])
+    assert not any(getattr(own, "forest_", None) for own in ours.predictors_)
+    assert np.array_equal(ours._pmf_predict(held_out.x), plain._pmf_predict(held_out.x))
 
 
 def test_adjustments_are_runs_of_their_own(make_lab):

@@ -68,6 +68,15 @@ def test_a_point_depends_on_the_seed_and_on_the_results_that_it_may_see(sampler)
     assert point["depth"] in (None, 5, "a/b") and point["fixed"] is True
 
 
+@pytest.mark.parametrize("sampler", ["sweeps", "optuna/TPE"])
+def test_no_trial_is_spent_on_a_point_already_tried(sampler):
+    choices = {
+        name: {"distribution": "categorical", "values": [0, 0.3, 0.6, 0.8, 1]} for name in "xy"
+    }
+    trials = search(SweepSpec("bayes", "m", choices, sampler=sampler), bowl, 18)
+    assert len({tuple(trial.parameters.values()) for trial in trials}) == 18
+
+
 def test_a_grid_visits_each_point_once():
     spec = SweepSpec("grid", "m", {key: MIXED[key] for key in ("depth", "fixed")})
     assert [t.parameters["depth"] for t in search(spec, lambda _: 1.0, 5)] == [None, 5, "a/b"]

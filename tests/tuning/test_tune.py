@@ -10,8 +10,9 @@ import frwo
 from frwo.data.builtin import load_dataset
 from frwo.data.splits import split_rows
 from frwo.pipeline.execute import execute
+from frwo.pipeline.pools import WorkerLostError
 from frwo.pipeline.project import Project
-from frwo.pipeline.yaml_files import read_yaml
+from frwo.pipeline.yaml_files import parse_yaml, read_yaml
 from frwo.studies.imitation import plan, trial
 from frwo.tuning.sweep import wanted_sweeps
 from tests.lab import FRWO, InlinePool, Lab, wait_until
@@ -158,6 +159,41 @@ def test_an_interrupted_sweep_whose_file_changed_starts_over(lab):
     assert tune(lab).err.count("starts over") == 1
     sessions = frwo.load_sweeps(lab.root).groupby("ALGORITHM")["SESSION_ID"].nunique()
     assert sessions.to_dict() == {"Probe": 2, "Fair LogLoss DP": 1}
+
+
+def test_a_colleagues_sweep_of_the_same_name_is_not_taken_for_ours(lab, make_lab, unbroken):
+    interrupted(lab)
+    colleague = set_up(make_lab(**SETTINGS, RANDOM_SEED=7))
+    tune(colleague)
+    colleague.ok("--export", str(lab.root / "theirs"), command="frwo-sync")
+    lab.ok("--import", "theirs", command="frwo-sync")
+    lab.ok(command="frwo-tune-resume")
+    assert outcome(lab)[1] == unbroken[1]
+
+
+def test_a_job_that_keeps_losing_its_worker_costs_no_result_and_no_winner(lab, unbroken):
+    class Losing(InlinePool):
+        def submit(self, worker, task):
+            if (task.job.settings["ALGORITHM"], task.job.settings["TRIAL"]) != ("Probe", 0):
+                return super().submit(worker, task)
+            future = Future()
+            future.set_exception(WorkerLostError())
+            return future
+
+    assert lab.call(command="frwo-tune", pool=Losing).status == 1
+    assert list(read_yaml(lab.root / PROPOSAL).section("COMPAS")) == ["Fair LogLoss DP"]
+    lab.ok(command="frwo-tune-resume")
+    assert len(lab.fits()) == 12
+    assert read_yaml(lab.root / PROPOSAL).data == parse_yaml(unbroken[1]).data
+
+
+def test_listed_values_are_used_in_their_checked_form(lab):
+    lab.edit_base(ALGORITHMS=["Superhuman Fairness"])
+    sweep(lab, "superhuman_fairness", {"SH_ITERS": {"values": [1.0, 2e0]}}, method="grid")
+    tune(lab)
+    assert frwo.load_sweeps(lab.root)["state"].tolist() == ["finished"] * 2
+    sweep(lab, "superhuman_fairness", {"SH_NUM_DEMOS": {"min": 1, "max": 500}})
+    assert "at most N_SUBDOMINANCE_GROUPS" in lab.refused(command="frwo-tune")
 
 
 def test_discarding(lab):

@@ -10,7 +10,7 @@ from frwo.cli.common import DONE, run_command, say
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="frwo-init",
-        description="Write an editable copy of the shipped configs. No file is overwritten.",
+        description="Write an editable copy of the configs and notebook. No file is overwritten.",
         allow_abbrev=False,
     )
     parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: this one")
@@ -24,7 +24,7 @@ def _init(arguments: argparse.Namespace) -> int:
 
     folder = Path(arguments.folder).expanduser()
     written = write_project(folder, arguments.preset)
-    say(f"{folder / 'configs'} holds {len(written)} files to edit.")
+    say(f"Wrote {len(written)} files to edit, in {folder / 'configs'} and beside it.")
     if any(path.name == TUNED_FILE for path in written):
         say("In that project folder, run: frwo --config main")
     else:

@@ -20,7 +20,7 @@ from frwo.pipeline.jobs import Job
 from frwo.pipeline.pools import LocalPool, Pool, usable_cores
 from frwo.pipeline.project import Project, find_project, shown
 from frwo.pipeline.records import Session
-from frwo.pipeline.results import open_store, session_rows
+from frwo.pipeline.results import open_store, session_notices, session_rows
 from frwo.pipeline.sessions import Plan
 from frwo.pipeline.settings import parse_assignments
 from frwo.pipeline.store import Store
@@ -164,8 +164,8 @@ class _Run:
             own = [run for run in runs if run["CONFIG_NAME"] == experiment["name"]]
             for summary in STUDIES[experiment["study"]].summarise(own):
                 show_summary(experiment["name"], summary)
-        if changes := self.session.environment["changes"]:
-            warn(f"Part of this session ran after these had changed: {', '.join(changes)}.")
+        for notice in session_notices(self.session, None, len(runs)):
+            warn(notice)
         failed = _report_failures(self.store, self.session.id, runs)
         for job in lost:
             complain(f"error: {job.name} lost its worker {MAX_RETRIES + 1} times, and is pending.")

@@ -5,6 +5,7 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 from frwo.cli.common import DONE, FAILED, complain, say
 from frwo.cli.display import show_summary, sweep_progress
@@ -17,7 +18,7 @@ from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.results import open_store
 from frwo.pipeline.store import Store
 from frwo.pipeline.study import Summary
-from frwo.tuning.ledger import Ledger, latest_session
+from frwo.tuning.ledger import Ledger
 from frwo.tuning.proposal import current_objective, propose, tuned_path
 from frwo.tuning.sweep import Sweep, wanted_sweeps
 from frwo.tuning.tuner import Tuner
@@ -36,30 +37,32 @@ def start(
             f"{name} is paused, and is left so. frwo-tune-resume continues it; --discard drops it."
         )
     sweeps = [sweep for sweep in sweeps if sweep.name not in paused]
-    return _run(project, sweeps, {state.id for state in states}, arguments, began, signalled)
+    return _run(project, sweeps, states, arguments, began, signalled)
 
 
 def resume(
     project: Project,
-    names: Sequence[str],
+    states: Sequence[State],
     arguments: argparse.Namespace,
     began: float,
     signalled: Signalled,
 ) -> int:
     with open_store(project) as store:
-        sessions = [session for name in names if (session := latest_session(store, name))]
+        sessions = [session for state in states if (session := store.session(state.session or ""))]
     if not sessions:
-        raise InputError("Those sweeps stopped before they were stored. Run frwo-tune again.")
+        raise InputError(
+            "Those sweeps cannot be found. Run frwo-tune, which reuses stored results."
+        )
     arguments.fresh = False
     arguments.wandb |= any("--wandb" in session.command for session in sessions)
     sweeps = [Sweep.thaw(session.experiments[0]["settings"]) for session in sessions]
-    return _run(project, sweeps, set(names), arguments, began, signalled)
+    return _run(project, sweeps, states, arguments, began, signalled)
 
 
 def _run(
     project: Project,
     sweeps: Sequence[Sweep],
-    unfinished: set[str],
+    unfinished: Sequence[State],
     arguments: argparse.Namespace,
     began: float,
     signalled: Signalled,
@@ -72,17 +75,19 @@ def _run(
         owned = stack.enter_context(ExitStack())
         states, ledgers = {}, []
         for sweep in sweeps:
-            state = State(sweep.name, "running", time.time())
+            before = next((own.session for own in unfinished if own.id == sweep.name), None)
+            state = State(sweep.name, "running", time.time(), session=before)
             try:
                 owned.enter_context(control.running(state))
             except AlreadyRunningError:
                 warn(f"{sweep.name} is running in another frwo-tune, and is left to it.")
                 continue
-            earlier = latest_session(store, sweep.name) if sweep.name in unfinished else None
-            states[sweep.name] = state
+            earlier = store.session(before) if before else None
             ledgers.append(
                 Ledger.open(project, store, sweep, earlier, arguments.command, arguments.fresh)
             )
+            states[sweep.name] = replace(state, session=ledgers[-1].session.id)
+            control.update(states[sweep.name])
         if not ledgers:
             say("There is nothing to tune.")
             return DONE
@@ -103,9 +108,12 @@ def _run(
             say(f"Tuning is paused, with {len(over)} of {len(ledgers)} sweeps done.")
             say("To go on: frwo-tune-resume")
             return DONE
-        _report(project, store, over, began)
+        # Work that is resumed has been running, for this purpose, since it first began.
+        _report(project, store, over, min(began, *(ledger.session.started for ledger in ledgers)))
+        # While a sweep is unfinished the winners stay too, so that its proposal will hold them.
         for ledger in over:
-            control.forget(ledger.sweep.name)
+            if not (tuner.lost and ledger.winner):
+                control.forget(ledger.sweep.name)
         owned.close()
         for job in tuner.lost:
             complain(f"error: {job.name} keeps losing its worker. frwo-tune-resume tries again.")

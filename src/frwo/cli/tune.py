@@ -85,4 +85,4 @@ def _resume(arguments: argparse.Namespace) -> int:
     with pause_signals() as signalled:
         from frwo.cli.sweeping import resume as resume_sweeps
 
-        return resume_sweeps(project, [state.id for state in states], arguments, began, signalled)
+        return resume_sweeps(project, states, arguments, began, signalled)

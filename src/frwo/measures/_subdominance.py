@@ -32,7 +32,7 @@ class Yardstick:
         self._sorted = demo_losses[self._order, self._measure]
         self._running_mean = np.cumsum(self._sorted, axis=0) / (self._position + 1)
 
-    def slopes(self, model_losses: Floats, lamda: float) -> Floats:
+    def slopes(self, model_losses: Floats, lamda: float = REPORTED_LAMDA) -> Floats:
         """Each measure's hinge slope, alpha."""
         model = _worst_if_undefined(model_losses)[self._order, self._measure]
         reached = model + lamda <= self._running_mean

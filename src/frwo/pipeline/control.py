@@ -35,6 +35,8 @@ class State:
     # When it joined the queue for the bare commands, and whether it answers them at all.
     since: float
     answers_bare: bool = True
+    # A sweep goes by its name, and this is its session in the store.
+    session: str | None = None
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,12 @@ class Control:
                 self.cancel_pause(state.id)
                 self._file(state.id, "lock").unlink(missing_ok=True)
 
-    def mark_paused(self, state: State) -> None:
+    def update(self, state: State) -> None:
         with self._guard():
-            self._write(replace(state, status="paused"))
+            self._write(state)
+
+    def mark_paused(self, state: State) -> None:
+        self.update(replace(state, status="paused"))
 
     def forget(self, session_id: str) -> None:
         with self._guard():
@@ -123,26 +128,21 @@ class Control:
             "paused": state.status == "paused",
             "since": state.since,
             "answers_bare": state.answers_bare,
+            "session": state.session,
         }
         write_atomically(self._file(state.id, "json"), json.dumps(content))
 
     def _read(self, path: Path) -> State:
         try:
-            content = json.loads(path.read_bytes())
-            version = int(content["format_version"])
-            if version <= FORMAT_VERSION:
-                status: Status = "paused" if content["paused"] else "interrupted"
-                state = State(path.stem, status, float(content["since"]), content["answers_bare"])
+            state = _parse(path)
+        except InputError:
+            raise
         except (ValueError, KeyError, TypeError):
             warn(
-                f"The state file {shown(path)} is damaged, so its session counts as interrupted. "
-                "Its settings and results are safe in the store."
+                f"The state file {shown(path)} is damaged, so its work counts as interrupted. "
+                "Its results are safe in the store."
             )
-            version, state = FORMAT_VERSION, State(path.stem, "interrupted", path.stat().st_mtime)
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{shown(path)} was written by a newer frwo. Upgrade to go on with it."
-            )
+            state = State(path.stem, "interrupted", path.stat().st_mtime)
         return replace(state, status="running") if self._is_alive(state.id) else state
 
     def _is_alive(self, session_id: str) -> bool:
@@ -154,6 +154,15 @@ class Control:
             return True
         path.unlink(missing_ok=True)
         return False
+
+
+def _parse(path: Path) -> State:
+    content = json.loads(path.read_bytes())
+    if content["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{shown(path)} was written by a newer frwo. Upgrade to go on with it.")
+    status: Status = "paused" if content["paused"] else "interrupted"
+    since = float(content["since"])
+    return State(path.stem, status, since, content["answers_bare"], content["session"])
 
 
 def state_to_resume(control: Control, session_id: str | None) -> State:

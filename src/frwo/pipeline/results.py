@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from frwo.core.errors import InputError, suggest
+from frwo.core.errors import InputError, suggest, warn
 from frwo.pipeline.project import Project, find_project, shown
 from frwo.pipeline.records import Link, Result, Session, SweepTrial, trial_number, unpack_arrays
 from frwo.pipeline.store import Store
@@ -25,7 +25,25 @@ def load_results(
     """
     with open_store(find_project(root)) as store:
         chosen = find_session(store, config, session)
-        return pd.DataFrame(session_rows(store, chosen, config, arrays))
+        rows = session_rows(store, chosen, config, arrays)
+    for notice in session_notices(chosen, config, len(rows)):
+        warn(notice)
+    return pd.DataFrame(rows)
+
+
+def session_notices(session: Session, config: str | None, n_stored: int) -> list[str]:
+    """What a reader must know before taking its runs as one whole comparison."""
+    plan = session.environment.get("planned", {})
+    planned = sum(count for name, count in plan.items() if config in (None, name))
+    notices = []
+    if n_stored < planned:
+        notices.append(
+            f"Session {session.id} is not finished: {n_stored} of {planned} runs are in. "
+            "Techniques may differ in how many trials they have, so comparisons can still change."
+        )
+    if changes := session.environment["changes"]:
+        notices.append(f"Part of this session ran after these had changed: {', '.join(changes)}.")
+    return notices
 
 
 def load_sweeps(root: str | Path | None = None) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""An editable copy of the shipped configs, changed by a preset if one is named."""
+"""An editable copy of the shipped configs and notebook, changed by a preset if one is named."""
 
 from pathlib import Path
 
@@ -25,6 +25,8 @@ def write_project(folder: Path, preset: str | None = None) -> list[Path]:
         texts = _apply(read_yaml(presets[preset]), texts)
 
     files = {folder / "configs" / name: text.encode() for name, text in texts.items()}
+    for notebook in (shipped.parent / "notebooks").glob("*.ipynb"):
+        files[folder / "notebooks" / notebook.name] = notebook.read_bytes()
     own = [shown(p) for p, content in files.items() if p.exists() and p.read_bytes() != content]
     if own:
         raise InputError(

@@ -25,7 +25,9 @@ def copy_session(
         for link in links:
             if link.result_id is not None:
                 target.add_result(source.result(link.result_id, arrays=True))
-        target.save_session(session, links)
+        # Of two copies of a session, the one that knows of more changes to its code is the later.
+        copies = filter(None, [target.session(session.id), session])
+        target.save_session(max(copies, key=lambda s: len(s.environment["changes"])), links)
         for trial in trials:
             target.save_trial(session.id, trial)
 

@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from frwo.core.seeds import derive_seed
 from frwo.pipeline.records import SweepTrial
 from frwo.tuning.sweep_files import SweepSpec
+
+_MAX_REDRAWS = 30
 
 
 def suggest_point(
@@ -26,6 +29,19 @@ def suggest_point(
         trial if trial.number <= seen else replace(trial, state="running", objective=None)
         for trial in earlier
     ]
+    point = _ask(spec, history, seed)
+    # Jobs repeat exactly, so a point that was tried would waste a trial. In a small space of
+    # choices the engines propose few others, and a random new one is worth more.
+    tried = [trial.parameters for trial in earlier]
+    at_random = replace(spec, method="random", sampler="sweeps")
+    for attempt in range(_MAX_REDRAWS):
+        if point not in tried:
+            break
+        point = _ask(at_random, [], derive_seed(seed, attempt))
+    return point
+
+
+def _ask(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any] | None:
     engine = _from_sweeps if spec.sampler == "sweeps" else _from_optuna
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Deprecations on import, and the surrogate's own fit.

@@ -19,11 +19,6 @@ from frwo.tuning.sweep import Sweep, best_trial
 GIVE_UP_AFTER = 20
 
 
-def latest_session(store: Store, sweep_name: str) -> Session | None:
-    sweeps = (session for session in reversed(store.sessions()) if session.kind == "tune")
-    return next((s for s in sweeps if s.experiments[0]["name"] == sweep_name), None)
-
-
 @dataclass
 class Ledger:
     project: Project

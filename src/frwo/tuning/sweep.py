@@ -16,7 +16,7 @@ from frwo.studies.imitation import tuned
 from frwo.studies.imitation.checks import check_settings
 from frwo.studies.imitation.layers import Layers, main_layers, refuse_locked
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, plan, searches
-from frwo.tuning.sweep_files import SweepSpec, read_sweep
+from frwo.tuning.sweep_files import SweepSpec, extremes, read_sweep
 
 # A sweep judges FRWO's plain searched runs, whatever main asks for.
 _ONLY_SEARCHES = {
@@ -121,6 +121,10 @@ def _to_tune(main: Layers, dataset: str, algorithms: Sequence[str]) -> list[str]
 def _freeze(main: Layers, dataset: str, name: str, spec: SweepSpec) -> Sweep:
     layer = main.untuned(dataset) | {"ALGORITHMS": Given([name], lambda *_: "--algorithm")}
     check_settings(dataset, layer, main.techniques)
+    place = f"the sweep file of {name}"
+    for key, parameter in spec.parameters.items():
+        for value in extremes(parameter):
+            check_settings(dataset, layer | {key: Given(value, lambda *_: place)}, main.techniques)
     technique, settings = main.techniques[name], values(layer)
     if technique.searches_weights and not settings["WEIGHT_ADJUST_LIST"]:
         raise InputError(

@@ -128,12 +128,14 @@ def _parameter(document: Document, key: str, schema: Schema) -> dict[str, Any]:
                 for end in given
             }
     parameter = {"distribution": kind, **given}
-    for value in _extremes(parameter):
-        check_value(schema, key, value, lambda *_: f"{where()}: a value that the sweep could try")
+    place = f"{where()}: a value that the sweep could try"
+    checked = [check_value(schema, key, v, lambda *_: place).value for v in extremes(parameter)]
+    if "min" not in parameter:
+        parameter |= {"values": checked} if "values" in parameter else {"value": checked[0]}
     return parameter
 
 
-def _extremes(parameter: dict[str, Any]) -> list[Any]:
+def extremes(parameter: dict[str, Any]) -> list[Any]:
     """Values that stand for all that a parameter can take."""
     if "min" not in parameter:
         return list(parameter["values"]) if "values" in parameter else [parameter["value"]]

@@ -16,6 +16,7 @@ class _Running:
     ledger: Ledger
     trial: SweepTrial
     lacking: set[str]
+    is_stuck: bool = False
 
 
 class Tuner:
@@ -41,15 +42,16 @@ class Tuner:
 
         yield from self._begin_trials(halted)
         for job, result in self._dispatcher.results(stopping):
-            waiting = [running for running in self._running if job.key in running.lacking]
-            for running in waiting:
-                if result is not None:
+            for running in [own for own in self._running if job.key in own.lacking]:
+                running.lacking.remove(job.key)
+                if result is None:
+                    running.is_stuck = True
+                else:
                     running.ledger.store.add_result(result, running.ledger.session.id)
-                    running.lacking.remove(job.key)
-                if result is None or not running.lacking:
-                    self._running.remove(running)
                 if not running.lacking:
-                    yield running.ledger, running.ledger.end(running.trial)
+                    self._running.remove(running)
+                    if not running.is_stuck:
+                        yield running.ledger, running.ledger.end(running.trial)
             if result is None:
                 self.lost.append(job)
             yield from self._begin_trials(halted)

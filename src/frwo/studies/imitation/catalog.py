@@ -97,6 +97,7 @@ TECHNIQUES = {
 @dataclass(frozen=True)
 class ExpertKind:
     function: str
+    about: str
     keys: tuple[str, ...] = ()
     # A package of the "boosting" extra that it needs.
     package: str | None = None
@@ -104,25 +105,41 @@ class ExpertKind:
     only_on: str | None = None
 
 
+def _hardt(function: str, rate: str) -> ExpertKind:
+    return ExpertKind(f"constrained:hardt_{function}", f"boosting, thresholded for equal {rate}")
+
+
+def _reduced(function: str, aim: str) -> ExpertKind:
+    return ExpertKind(f"constrained:{function}", f"boosting, retrained for {aim}")
+
+
 EXPERTS = {
-    "OptClfMDPPol": ExpertKind("policy:optimal"),
-    "PostProcDemo": ExpertKind("thresholds:post_processed", ("SH_DEMO_CONSTRAINTS",)),
-    "OptAcc": ExpertKind("boosted:accurate"),
-    "CatBoostOptAcc": ExpertKind("catboost_expert:accurate", package="catboost"),
-    "XGBoostOptAcc": ExpertKind("xgboost_expert:accurate", package="xgboost"),
-    "HardtDemPar": ExpertKind("constrained:hardt_dem_par"),
-    "HardtEqOpp": ExpertKind("constrained:hardt_eq_opp"),
-    "HardtEqOdds": ExpertKind("constrained:hardt_eq_odds"),
-    "HardtTNRPar": ExpertKind("constrained:hardt_tnr_par"),
-    "HardtFPRPar": ExpertKind("constrained:hardt_fpr_par"),
-    "HardtFNRPar": ExpertKind("constrained:hardt_fnr_par"),
-    "DemParRed": ExpertKind("constrained:dem_par_reduction"),
-    "EqOppRed": ExpertKind("constrained:eq_opp_reduction"),
-    "EqOddsRed": ExpertKind("constrained:eq_odds_reduction"),
-    "BoundedGroupLoss": ExpertKind("constrained:bounded_group_loss"),
-    "Dummy": ExpertKind("unlearned:coin"),
-    "Logged": ExpertKind("unlearned:logged", needs_log=True),
-    "COMPAS": ExpertKind("unlearned:logged", needs_log=True, only_on="COMPAS"),
+    "OptClfMDPPol": ExpertKind(
+        "policy:optimal", "the best table policy for fixed reward weights, by default equal ones"
+    ),
+    "PostProcDemo": ExpertKind(
+        "thresholds:post_processed",
+        "a logistic regression with group thresholds for parity",
+        ("SH_DEMO_CONSTRAINTS",),
+    ),
+    "OptAcc": ExpertKind("boosted:accurate", "gradient boosting, for accuracy alone"),
+    "CatBoostOptAcc": ExpertKind("catboost_expert:accurate", "CatBoost", package="catboost"),
+    "XGBoostOptAcc": ExpertKind("xgboost_expert:accurate", "XGBoost", package="xgboost"),
+    "HardtDemPar": _hardt("dem_par", "selection rates"),
+    "HardtEqOpp": _hardt("eq_opp", "true positive rates"),
+    "HardtEqOdds": _hardt("eq_odds", "odds"),
+    "HardtTNRPar": _hardt("tnr_par", "true negative rates"),
+    "HardtFPRPar": _hardt("fpr_par", "false positive rates"),
+    "HardtFNRPar": _hardt("fnr_par", "false negative rates"),
+    "DemParRed": _reduced("dem_par_reduction", "equal selection rates"),
+    "EqOppRed": _reduced("eq_opp_reduction", "equal true positive rates"),
+    "EqOddsRed": _reduced("eq_odds_reduction", "equal odds"),
+    "BoundedGroupLoss": _reduced("bounded_group_loss", "a low error in every group"),
+    "Dummy": ExpertKind("unlearned:coin", "a coin"),
+    "Logged": ExpertKind("unlearned:logged", "the dataset's real decisions", needs_log=True),
+    "COMPAS": ExpertKind(
+        "unlearned:logged", "the real tool, from decile 6 up", needs_log=True, only_on="COMPAS"
+    ),
 }
 
 

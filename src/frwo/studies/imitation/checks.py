@@ -49,7 +49,7 @@ def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None
             try:
                 choose_device(device.value)
             except InputError as error:
-                raise InputError(f"{device.where}: {error} Use null or cpu.") from None
+                warn(f"{device.where}: {error} Its runs will fail unless their workers have one.")
     if any(optimizer == "optuna/GP" for optimizer, _ in searches(values(layer))):
         require_extra("torch", "nn", "The optuna/GP optimizer")
 

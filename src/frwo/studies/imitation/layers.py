@@ -55,8 +55,10 @@ def resolve(
         for name in layer["ALGORITHMS"].value:
             source = layers.techniques[name].tuned_as or name
             if (dataset, source) in entries:
-                kept = entries[dataset, source].values.keys() - layers.above_tuned(dataset).keys()
-                own[name] = {key: entries[dataset, source].values[key] for key in sorted(kept)}
+                above = layers.above_tuned(dataset)
+                own[name] = {
+                    k: v for k, v in entries[dataset, source].values.items() if k not in above
+                }
             elif source in searched:
                 missing.append((dataset, source))
         if own:

@@ -47,10 +47,8 @@ def fit_plain(model: Any, training: People, y: Ints) -> Decider:
     return lambda people: np.ravel(model.predict(view(people)))
 
 
-def fit_reduction(reduction: Any, training: People, y: Ints, seed: int) -> Decider:
-    """Fit fairlearn's exponentiated gradient, and draw from its mixture by each person's id."""
-    view = as_indicators(training)
-    reduction.fit(view(training), y, sensitive_features=training.z)
+def mixture_decider(reduction: Any, view: View, seed: int) -> Decider:
+    """Draw from the mixture of fairlearn's fitted exponentiated gradient by each person's id."""
 
     def decide(people: People) -> Ints:
         x = view(people)

@@ -141,7 +141,7 @@ def _runs_of(name: str, technique: Technique, settings: Settings) -> Iterator[di
     own = {"ALGORITHM": name, **{key: settings[key] for key in technique.keys if key in settings}}
     if technique.network:
         device = technique.network + "DEVICE"
-        own[device] = choose_device(own[device])
+        own[device] = own[device] or choose_device(None)
     if not technique.searches_weights:
         yield own | {"WEIGHT_ADJUST": NO_WEIGHTS}
         return

@@ -68,7 +68,9 @@ def _entry(document: Document, dataset: str, name: str, schema: Schema, of: Tech
             f"{layer[key].where}: {key} is not a setting of {name}. {suggest(key, of.keys)}"
         )
     against = document.section(dataset, name).get("tuned_against")
-    return Entry(values(layer), None if against is None else str(against))
+    # A tuned search names its optimizer, which the base's swap must not undo.
+    no_swap = {"OPT_DEBIAS_OPTIMIZER": None} if "WEIGHT_ADJUST_LIST" in layer else {}
+    return Entry(no_swap | values(layer), None if against is None else str(against))
 
 
 def context(

@@ -11,7 +11,7 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from frwo.core.arrays import Ints
 from frwo.core.seeds import derive_seed
 from frwo.studies.imitation.experts.boosted import booster
-from frwo.studies.imitation.models import as_indicators, fit_reduction
+from frwo.studies.imitation.models import as_indicators, mixture_decider
 from frwo.studies.imitation.trial import Decider, People
 
 
@@ -32,8 +32,12 @@ def _hardt(
 def _reduction(
     moment: Callable[[], Any], training: People, y: Ints, options: Mapping[str, Any], seed: int
 ) -> Decider:
-    reduction = reductions.ExponentiatedGradient(booster(seed), moment())
-    return fit_reduction(reduction, training, y, seed)
+    view, reduction = (
+        as_indicators(training),
+        reductions.ExponentiatedGradient(booster(seed), moment()),
+    )
+    reduction.fit(view(training), y, sensitive_features=training.z)
+    return mixture_decider(reduction, view, seed)
 
 
 def _parity(moment: Any) -> Any:

@@ -1,12 +1,50 @@
 """Fairlearn's reduction for equalized odds (Agarwal et al., 2018), over the forest."""
 
-from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
+from typing import Any, Self
 
-from frwo.studies.imitation.models import fit_reduction
+import numpy as np
+from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
+from sklearn.base import BaseEstimator, clone
+
+from frwo.core.arrays import Floats, Ints
+from frwo.core.reuse import shared
+from frwo.studies.imitation.models import as_indicators, mixture_decider
 from frwo.studies.imitation.techniques.forest import forest
 from frwo.studies.imitation.techniques.task import Fitted, Task
 
 
+class _Regrown(BaseEstimator):
+    """A seeded forest that keeps only its training decisions, and is grown again for other rows.
+
+    The reduction holds on to dozens of forests, gigabytes in all, and ends by using a few.
+    """
+
+    def __init__(self, forest: Any) -> None:
+        self.forest = forest
+
+    def fit(self, X: Floats, y: Any, sample_weight: Any) -> Self:
+        self.training_ = X, np.array(y), np.array(sample_weight)
+        self.decisions_: Ints = clone(self.forest).fit(*self.training_).predict(X)
+        self.forest_: Any = None
+        return self
+
+    def predict(self, X: Floats) -> Ints:
+        if X is self.training_[0]:
+            return self.decisions_
+        if self.forest_ is None:
+            self.forest_ = clone(self.forest).fit(*self.training_)
+        return np.asarray(self.forest_.predict(X))
+
+
+@shared(keep=1)
+def _reduce(unfitted: Any, x: Floats, y: Ints, z: Ints) -> Any:
+    return ExponentiatedGradient(_Regrown(unfitted), EqualizedOdds()).fit(
+        x, y, sensitive_features=z
+    )
+
+
 def fit(task: Task) -> Fitted:
-    reduction = ExponentiatedGradient(forest(task), EqualizedOdds())
-    return Fitted(fit_reduction(reduction, task.train.people, task.train.y, task.seed("reduction")))
+    people = task.train.people
+    view = as_indicators(people)
+    reduction = _reduce(forest(task), view(people), task.train.y, people.z)
+    return Fitted(mixture_decider(reduction, view, task.seed("reduction")))

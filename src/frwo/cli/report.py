@@ -1,0 +1,53 @@
+"""`frwo-report`: tables, figures and one page from the store."""
+
+import argparse
+from collections.abc import Sequence
+
+from frwo.cli.common import DONE, make_parser, run_command, say
+from frwo.core.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = make_parser(
+        "frwo-report", "Write tables, figures and one HTML page for each config in the store."
+    )
+    parser.add_argument(
+        "--config",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only this config, or 'tuning' for the sweeps; repeatable",
+    )
+    parser.add_argument("--session", metavar="ID", help="default: the latest that ran each config")
+    return run_command(parser, argv, _report)
+
+
+def _report(arguments: argparse.Namespace) -> int:
+    from frwo.pipeline.project import find_project, shown
+    from frwo.pipeline.results import config_names, find_session, open_store
+    from frwo.studies.reports import build_report
+    from frwo.tuning.report import NAME, tuning_report
+
+    project = find_project(arguments.root)
+    with open_store(project) as store:
+        chosen = arguments.session
+        sessions = [find_session(store, None, chosen)] if chosen else store.sessions()
+        sweeps = [session for session in sessions if session.kind == "tune"]
+        ran = [name for s in sessions if s.kind == "run" for name in config_names(s)]
+        names = list(dict.fromkeys(arguments.config or [*ran, *[NAME] * bool(sweeps)]))
+        if not names:
+            raise InputError("The store holds no session. Run `frwo --config main` first.")
+        is_tuning = {name: name == NAME and name not in ran and bool(sweeps) for name in names}
+        for name in names:  # Every name is checked before any file is written.
+            if not is_tuning[name]:
+                find_session(store, name, chosen)
+        for name in names:
+            if is_tuning[name]:
+                report = tuning_report(project, store, sweeps)
+            else:
+                report = build_report(name, chosen, project.root)
+            page = report.save()
+            say(f"{name}: {' '.join([*report.notices, *report.findings.answer])}")
+            counts = f"tables: {len(report.tables)}, figures: {len(report.figures)}"
+            say(f"  {shown(page)} ({counts}; their files are in exp_tables/ and exp_plots/)")
+    return DONE

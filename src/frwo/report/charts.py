@@ -1,0 +1,178 @@
+"""One look for every figure, and the panels and plots that studies build theirs from."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from frwo.core.arrays import Floats
+from frwo.report.tables import figure_text
+from frwo.report.templating import render
+from frwo.report.text import wrapped
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+VERMILION, BLUE, GREEN, PURPLE = "#D55E00", "#0072B2", "#009E73", "#CC79A7"
+ORANGE, SKY, BLACK, GREY = "#E69F00", "#56B4E9", "#222222", "#999999"
+COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "h", "p", "d", "*")
+
+# The width of a paper's text, in inches. Type is 8 points at that size.
+WIDTH = 6.0
+_DPI = 170
+_LEGEND_LINE = 0.165
+_STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "figure.titlesize": 9,
+    "figure.labelsize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "lines.linewidth": 1.1,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    # A name with dollar signs is not a formula.
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str = ""
+    hollow: bool = False
+    line: str = "none"
+
+    @property
+    def style(self) -> dict[str, Any]:
+        return {
+            "color": self.colour,
+            "marker": self.marker,
+            "markerfacecolor": "none" if self.hollow else self.colour,
+            "markersize": 5,
+            "linestyle": self.line,
+        }
+
+
+def line_look(number: int, marker: bool = False) -> Look:
+    """A look for each of a handful of series."""
+    dash = ("-", "--", ":")[number // len(COLOURS) % 3]
+    shape = MARKERS[number % len(MARKERS)] if marker else ""
+    return Look(COLOURS[number % len(COLOURS)], shape, line=dash)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure that is drawn when it is first needed."""
+
+    name: str
+    title: str
+    how_to_read: str
+    draw: Callable[[], Figure]
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """Its "png" and "pdf"."""
+        files = {}
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = self.draw()
+            figure.suptitle("\n".join(wrapped(self.title, 80)))
+            # Laid out once, for both formats.
+            if engine := figure.get_layout_engine():
+                engine.execute(figure)
+            figure.set_layout_engine(None)
+            for kind, metadata in (("png", None), ("pdf", {"CreationDate": None})):
+                buffer = io.BytesIO()
+                figure.savefig(buffer, format=kind, metadata=metadata)
+                files[kind] = buffer.getvalue()
+        return files
+
+    @property
+    def data_uri(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.files["png"]).decode()
+
+    def _repr_html_(self) -> str:
+        return render("chart.html", chart=self)
+
+
+def panels(
+    count: int,
+    height: float,
+    legend: dict[str, Look] | None = None,
+    columns: int = 2,
+    **sharing: Any,
+) -> tuple[Figure, list[Axes]]:
+    """A grid of panels of that height, over a legend."""
+    columns, legend = min(columns, count), legend or {}
+    labels = ["\n".join(wrapped(label, 90)) for label in legend]
+    longest = max(map(len, labels), default=0)
+    across = 1 if longest > 48 else 2 if longest > 20 else min(len(labels), 4) or 1
+    rows, lines = math.ceil(count / columns), math.ceil(len(labels) / across)
+    size = WIDTH, rows * height + 0.45 + lines * _LEGEND_LINE
+    figure = Figure(figsize=size, dpi=_DPI, layout="constrained")
+    FigureCanvasAgg(figure)
+    grid = figure.subplots(rows, columns, squeeze=False, **sharing).ravel().tolist()
+    for unused in grid[count:]:
+        unused.remove()
+    if legend:
+        handles = [Line2D([], [], **look.style) for look in legend.values()]
+        figure.legend(
+            handles, labels, loc="outside lower center", ncols=across, fontsize=7.5, columnspacing=1
+        )
+    return figure, grid[:count]
+
+
+def panel_title(axes: Axes, text: str, width: int = 42) -> None:
+    # A fixed height spares matplotlib a slow search for it.
+    axes.set_title("\n".join(wrapped(text, width)), y=1)
+
+
+def log_scale(axes: Axes, which: str, values: Sequence[float]) -> None:
+    """Use a log scale, with plain labels, if the values are positive and far apart."""
+    low, high = min(values, default=0), max(values, default=0)
+    if low > 0 and high > 8 * low:
+        getattr(axes, f"set_{which}scale")("log")
+        axis = getattr(axes, f"{which}axis")
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,), numticks=4))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(matplotlib.ticker.NullLocator())
+
+
+def heat_map(values: Floats, rows: Sequence[str], columns: Sequence[str], digits: int) -> Figure:
+    """Blue above zero and orange below, with each value printed."""
+    labels = ["\n".join(wrapped(row, 48)) for row in rows]
+    lines = max(label.count("\n") for label in labels) + 1
+    figure, (axes,) = panels(1, 0.55 + len(rows) * (0.07 + 0.13 * lines))
+    known = np.abs(values[np.isfinite(values)])
+    # A few extreme cells must not wash out the rest.
+    reach = float(np.quantile(known, 0.9)) if known.size else 0.0
+    reach = reach or 1.0
+    palette = matplotlib.colors.LinearSegmentedColormap.from_list("", [ORANGE, "white", SKY])
+    axes.pcolormesh(values, cmap=palette, vmin=-reach, vmax=reach, edgecolors="white", linewidth=1)
+    for (row, column), value in np.ndenumerate(values):
+        text = "n/a" if np.isnan(value) else figure_text(float(value), digits, signed=True)
+        axes.text(
+            column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=7, in_layout=False
+        )
+    slant = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if len(columns) > 5 else {}
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slant)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, labels, fontsize=7.5)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    return figure

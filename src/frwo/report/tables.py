@@ -1,0 +1,150 @@
+"""A table, and its LaTeX and CSV forms. Its HTML form is in the page's templates."""
+
+import csv
+import io
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
+
+from frwo.core.intervals import Interval
+from frwo.report.templating import render
+from frwo.report.text import latex, spreadsheet_text, wrapped
+
+_HEADING_WIDTH = 13
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`text` is printed, and `values` go into the CSV in full."""
+
+    text: str = ""
+    values: tuple[float | None, ...] = ()
+    # The leading figure, as printed. Bold and underline are judged on it.
+    printed: float | None = None
+    bold: bool = False
+    underline: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: Sequence[Cell]
+    # A name for each of a cell's values. With none, the CSV takes the text.
+    fields: tuple[str, ...] = ("",)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    how_to_read: str
+    corner: str
+    row_names: Sequence[str]
+    columns: Sequence[Column]
+
+    def rows(self) -> list[tuple[str, list[Cell]]]:
+        return [(name, [c.cells[i] for c in self.columns]) for i, name in enumerate(self.row_names)]
+
+    def to_csv(self) -> str:
+        out = io.StringIO()
+        writer = csv.writer(out)
+        headings = [
+            f"{column.name} {field}".strip().replace("\n", " ")
+            for column in self.columns
+            for field in column.fields or ("",)
+        ]
+        writer.writerow(map(spreadsheet_text, [self.corner, *headings]))
+        for name, cells in self.rows():
+            entries: list[object] = [spreadsheet_text(name)]
+            for column, cell in zip(self.columns, cells, strict=True):
+                blank = (None,) * len(column.fields)
+                entries += (
+                    (cell.values or blank) if column.fields else [spreadsheet_text(cell.text)]
+                )
+            writer.writerow(entries)
+        return out.getvalue()
+
+    def to_latex(self, label: str) -> str:
+        """A whole `table` that needs no package."""
+        headings = [
+            r"\shortstack[r]{" + r"\\".join(map(latex, wrapped(c.name, _HEADING_WIDTH))) + "}"
+            for c in self.columns
+        ]
+        body = [[latex(name), *map(_latex_cell, cells)] for name, cells in self.rows()]
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\caption{{{latex(f'{self.title}. {self.how_to_read}')}}}",
+            rf"\label{{tab:{label}}}",
+            r"\medskip\makebox[\linewidth]{%",
+            rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
+            r"\hline\noalign{\smallskip}",
+            " & ".join([latex(self.corner), *headings]) + r" \\ \hline\noalign{\smallskip}",
+            *(" & ".join(row) + r" \\" for row in body),
+            r"\hline",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _repr_html_(self) -> str:
+        return render("table.html", table=self)
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = latex(cell.text)
+    text = rf"\underline{{{text}}}" if cell.underline else text
+    return rf"\textbf{{{text}}}" if cell.bold else text
+
+
+def figure_text(value: float, digits: int, signed: bool = False) -> str:
+    rounded = round(value, digits) + 0.0
+    sign = "+" if signed and rounded else ""
+    return f"{rounded:{sign}.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def number_cell(value: float | None, digits: int = 2) -> Cell:
+    if value is None:
+        return Cell()
+    if math.isnan(value):
+        return Cell("undefined")
+    return Cell(figure_text(value, digits), (value,), round(value, digits))
+
+
+def spread_cell(values: Sequence[float], digits: int = 2) -> Cell:
+    """The mean and standard deviation. One value has no deviation, rather than one of zero."""
+    cell = number_cell(fmean(values) if values else None, digits)
+    if cell.printed is None:
+        return cell
+    if len(values) == 1:
+        return replace(cell, values=(*cell.values, None))
+    spread = stdev(values)
+    return replace(cell, text=f"{cell.text} ± {spread:.{digits}f}", values=(*cell.values, spread))
+
+
+def interval_text(interval: Interval, digits: int = 2) -> str:
+    estimate, low, high = (figure_text(v, digits, signed=True) for v in vars(interval).values())
+    return f"{estimate} [{low}, {high}]"
+
+
+def interval_cell(interval: Interval | None) -> Cell:
+    """Bold where the interval leaves out zero."""
+    if interval is None:
+        return Cell()
+    return Cell(
+        interval_text(interval), tuple(vars(interval).values()), bold=interval.excludes_zero
+    )
+
+
+def marked(
+    cells: Sequence[Cell], best: Callable[..., float], under: float = -math.inf
+) -> list[Cell]:
+    """With the best (`min` or `max`) in bold, and those below `under` underlined."""
+    top = best((cell.printed for cell in cells if cell.printed is not None), default=None)
+    return [
+        cell
+        if cell.printed is None
+        else replace(cell, bold=cell.printed == top, underline=cell.printed < under)
+        for cell in cells
+    ]

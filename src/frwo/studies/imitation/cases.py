@@ -1,0 +1,153 @@
+"""Runs arranged for comparison: by dataset, expert and bias, then by a table's row."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+from frwo.measures import PAPER_LOSSES
+from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE, TECHNIQUES
+from frwo.studies.imitation.plan import EQUAL_WEIGHTS, UNBIASED
+from frwo.studies.imitation.trial import subdominance_measures
+
+Run = Mapping[str, Any]
+
+HEADLINE = "sum_abs_subdominance_test"
+EASY_EXPERTS = (
+    "With EXPERT_FIT: per_split, a learned expert decides the test rows after learning from part "
+    "of them alone. That is fewer rows than any technique has, which makes it easier to beat."
+)
+_PUBLISHED_NODES, _PUBLISHED_EPOCHS = 512, 15_000
+
+
+@dataclass(frozen=True)
+class Row:
+    """One technique with one weight adjustment: its converged runs, one for each trial."""
+
+    name: str
+    algorithm: str
+    runs: list[Run]
+    n_failed: int
+    is_searched: bool
+    is_adjusted: bool
+
+    def values(self, column: str) -> list[float]:
+        return [run[column] for run in self.runs]
+
+    def mean(self, column: str) -> float:
+        return fmean(self.values(column)) if self.runs else math.nan
+
+    def loss(self, measure: str, of: str = "muL") -> float:
+        """On the whole test split, for the model or, with "muE", the expert."""
+        value = self.mean(f"{of}_test_{measure}")
+        return value if measure in PAPER_LOSSES else 1 - value
+
+    def lead(self, measure: str) -> float:
+        """Above 0 where it is better than the expert. Rounding must not break a tie."""
+        return round(self.loss(measure, "muE") - self.loss(measure), 12)
+
+    def n_beating(self) -> int:
+        """In how many trials the fitted model itself is no worse on every measure."""
+        return sum(not replace(self, runs=[run]).shortfall() for run in self.runs)
+
+    def shortfall(self) -> str:
+        """Empty if, on average over the trials, it is no worse than the expert on any measure."""
+        leads = {name: self.lead(name) for name in subdominance_measures(self.runs[0])}
+        faults = {
+            "worse than the expert on": [name for name, lead in leads.items() if lead < 0],
+            "undefined on": [name for name, lead in leads.items() if math.isnan(lead)],
+        }
+        return " and ".join(f"{how} {', '.join(names)}" for how, names in faults.items() if names)
+
+
+@dataclass(frozen=True)
+class Case:
+    dataset: str
+    expert: str
+    bias: str
+    rows: dict[str, Row]
+
+    @property
+    def parts(self) -> list[str]:
+        return [self.dataset, self.expert, *([] if self.bias == UNBIASED else [self.bias])]
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.parts)
+
+    @property
+    def sample(self) -> Run:
+        """A run, for what all of them share."""
+        return next(run for row in self.rows.values() for run in row.runs)
+
+    def ranked(self) -> list[Row]:
+        return sorted(
+            (row for row in self.rows.values() if row.runs), key=lambda r: r.mean(HEADLINE)
+        )
+
+    def best_rival(self) -> Row | None:
+        """The best that is not FRWO in some form."""
+        return next((r for r in self.ranked() if r.algorithm not in (FRWO, FRWO_TABLE)), None)
+
+    def row_of(self, algorithm: str = FRWO) -> Row | None:
+        """A technique's own row is its first plain search, never its luckiest on the test rows."""
+        plain = [r for r in self.rows.values() if r.algorithm == algorithm and not r.is_adjusted]
+        return next((row for row in plain if row.is_searched), next(iter(plain), None))
+
+
+def arrange(runs: Sequence[Run]) -> list[Case]:
+    """The cases in the order of the plan, each with its rows in the order of the catalog."""
+    searches = defaultdict(set)
+    for run in runs:
+        if "OPT_DEBIAS_OPTIMIZER" in run:
+            search = run["OPT_DEBIAS_OPTIMIZER"], run["OPT_DEBIAS_BUDGET"]
+            searches[run["DATASET"], run["ALGORITHM"]].add(search)
+    several_searches = any(len(own) > 1 for own in searches.values())
+    grouped: dict[tuple[str, str, str], dict[str, list[Run]]] = {
+        (run["DATASET"], run["EXPERT_ALGO"], run["BIAS_TYPE"]): defaultdict(list) for run in runs
+    }
+    for run in sorted(runs, key=lambda run: catalog_place(run["ALGORITHM"])):
+        case = grouped[run["DATASET"], run["EXPERT_ALGO"], run["BIAS_TYPE"]]
+        case[_row_name(run, several_searches)].append(run)
+    return [
+        Case(*place, {name: _row(name, own) for name, own in rows.items()})
+        for place, rows in grouped.items()
+    ]
+
+
+def catalog_place(algorithm: str) -> int:
+    return list(TECHNIQUES).index(algorithm) if algorithm in TECHNIQUES else len(TECHNIQUES)
+
+
+def row_names(cases: Sequence[Case]) -> list[str]:
+    rows = {name: row for case in cases for name, row in case.rows.items()}
+    return sorted(rows, key=lambda name: catalog_place(rows[name].algorithm))
+
+
+def _row(name: str, runs: list[Run]) -> Row:
+    converged, first = [run for run in runs if run["converged"]], runs[0]
+    adjusted = "MANUAL_WEIGHT_ADJUST" in first or "SUBDOM_WEIGHT_ADJUST" in first
+    searched = "OPT_DEBIAS_OPTIMIZER" in first
+    return Row(name, first["ALGORITHM"], converged, len(runs) - len(converged), searched, adjusted)
+
+
+def _row_name(run: Run, with_optimizer: bool) -> str:
+    """FRWO rows say their states and weights; networks below the published size say so."""
+    name = str(run["ALGORITHM"])
+    technique = TECHNIQUES.get(name)
+    if technique and technique.network:
+        nodes, epochs = (run[technique.network + k] for k in ("HIDDEN_NODES", "BASE_FIT_EPOCHS"))
+        reduced = nodes < _PUBLISHED_NODES or epochs < _PUBLISHED_EPOCHS
+        return name.replace("Neural Network", "NN") + (" (reduced budget)" if reduced else "")
+    if not (technique and technique.searches_weights):
+        return name
+    weights, _, adjustment = run["WEIGHT_ADJUST"].partition(" + ")
+    details = [f"{run['FRWO_STATES']} states"]
+    if weights == EQUAL_WEIGHTS:
+        details.append("equal weights")
+    elif with_optimizer:
+        details.append(weights.removeprefix("opt_debias/"))
+    short = name if technique.is_control else "FRWO"
+    return f"{short} ({', '.join(details)})" + (f" + {adjustment}" if adjustment else "")

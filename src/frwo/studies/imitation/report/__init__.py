@@ -1,0 +1,1 @@
+"""The imitation study's answer, tables and figures."""

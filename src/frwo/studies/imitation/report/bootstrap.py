@@ -1,0 +1,94 @@
+"""A paired bootstrap over the test rows.
+
+Trials share their test rows, so the spread between trials says nothing of that draw's luck. Each
+resample uses the same rows for every trial and technique, and recomputes L, D and alpha.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.intervals import Interval, interval, resample_weights
+from frwo.core.seeds import stream
+from frwo.measures import Yardstick, losses_from_counts
+from frwo.studies.imitation.cases import Case, Row, Run
+from frwo.studies.imitation.trial import subdominance_measures
+
+N_RESAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """By row name and trial, figures along a first axis of the estimate and then each resample."""
+
+    subdominance: Mapping[str, Mapping[int, Floats]]
+    # On the whole test split, by measure.
+    losses: Mapping[str, Mapping[int, Floats]]
+
+    def difference(self, first: Row, second: Row) -> Interval | None:
+        """In mean subdominance, over the trials that both have."""
+        a, b = (self.subdominance.get(row.name, {}) for row in (first, second))
+        paired = [a[trial] - b[trial] for trial in a if trial in b]
+        return interval(np.mean(paired, axis=0)) if paired else None
+
+    def loss_intervals(self, row: Row) -> list[Interval]:
+        return [interval(own) for own in np.mean(list(self.losses[row.name].values()), axis=0).T]
+
+
+def resample(case: Case) -> Resampled:
+    sample = case.sample
+    rng = stream(sample["RANDOM_SEED"], "bootstrap", case.dataset)
+    weights = resample_weights(len(sample["test_labels"]), N_RESAMPLES, rng)
+    by_trial: dict[int, dict[str, Run]] = {}
+    for row in case.rows.values():
+        for run in row.runs:
+            by_trial.setdefault(run["TRIAL"], {})[row.name] = run
+    subdominance: dict[str, dict[int, Floats]] = {}
+    losses: dict[str, dict[int, Floats]] = {}
+    for trial, runs in by_trial.items():
+        shared = next(iter(runs.values()))
+        y, measures = shared["test_labels"], subdominance_measures(shared)
+        demonstrations = np.unpackbits(shared["test_demonstrations"], axis=1, count=len(y))
+        subsets = np.vstack([demonstrations, np.ones_like(y)]).astype(bool)
+        counter = _Counter(weights, subsets, y, shared["test_groups"])
+        theirs = losses_from_counts(
+            counter.counts(shared["test_expert_decisions"]), measures, "skip"
+        )
+        # A slope is found for each column by itself, so resamples can lie side by side.
+        yardstick = Yardstick(theirs[:-1].reshape(len(demonstrations), -1))
+        n_defined = (~np.isnan(theirs[:-1])).sum(axis=2)
+        for name, run in runs.items():
+            counts = counter.counts(np.unpackbits(run["test_decisions"], count=len(y)))
+            ours = losses_from_counts(counts, measures, "skip")
+            flat = ours[:-1].reshape(len(demonstrations), -1)
+            terms = yardstick.terms(flat, yardstick.slopes(flat)).reshape(ours[:-1].shape)
+            total = (terms.sum(axis=2) / np.maximum(n_defined, 1)).sum(axis=0)
+            subdominance.setdefault(name, {})[trial] = total / (n_defined > 0).sum(axis=0).clip(1)
+            losses.setdefault(name, {})[trial] = ours[-1]
+    return Resampled(subdominance, losses)
+
+
+class _Counter:
+    """Confusion counts of each subset under each resample. Whole numbers are exact in float32."""
+
+    def __init__(self, weights: Floats, subsets: Bools, y: Ints, groups: Ints) -> None:
+        classes = groups.astype(int) * 2 + y
+        self._rows = [np.flatnonzero(classes == c) for c in range(2 * (int(groups.max()) + 1))]
+        self._parts = [
+            (subsets[:, rows].astype(np.float32), np.ascontiguousarray(weights[:, rows].T))
+            for rows in self._rows
+        ]
+        self._totals = self._selected(np.ones_like(y))
+
+    def _selected(self, decisions: Ints) -> Floats:
+        pairs = zip(self._rows, self._parts, strict=True)
+        by_class = [
+            (subsets * (decisions[rows] == 1)) @ weights for rows, (subsets, weights) in pairs
+        ]
+        return np.stack(by_class, axis=-1).astype(float)
+
+    def counts(self, decisions: Ints) -> Floats:
+        ones = self._selected(decisions)
+        return np.stack([self._totals - ones, ones], axis=-1).reshape(*ones.shape[:2], -1, 2, 2)

@@ -1,0 +1,75 @@
+"""Everything that the study's report holds, in the order that it is read."""
+
+from collections.abc import Sequence
+
+from frwo.core.errors import InputError, suggest
+from frwo.report.document import Findings, Section
+from frwo.studies.imitation.cases import EASY_EXPERTS, Case, Run, arrange
+from frwo.studies.imitation.catalog import EXPERTS, FRWO
+from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
+from frwo.studies.imitation.report.bootstrap import resample
+from frwo.studies.imitation.report.looks import loss_name
+from frwo.studies.imitation.trial import subdominance_measures
+
+
+def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
+    ran = list(dict.fromkeys(run["ALGORITHM"] for run in runs))
+    if algorithm not in (None, FRWO, *ran):
+        raise InputError(f"This session has no runs of {algorithm!r}. {suggest(algorithm, ran)}")
+    cases = arrange(runs)
+    compared = [(case, resample(case)) for case in cases]
+    across_biases = [*comparison_charts.bias_charts(cases), *tables.across_bias_tables(cases)]
+    inner = [
+        *technique_charts.technique_charts(cases, algorithm or FRWO),
+        *technique_charts.curve_charts(cases),
+    ]
+    return Findings(
+        answer=verdicts.overall(compared),
+        details={case.name: verdicts.case_sentences(case, own) for case, own in compared},
+        caveats=_caveats(cases, runs),
+        sections=[
+            Section("Across biases", across_biases),
+            Section("Who came closest", list(tables.subdominance_tables(cases))),
+            Section("Is the difference real?", list(tables.difference_tables(compared))),
+            Section("Error against unfairness", list(comparison_charts.pareto_charts(compared))),
+            Section(
+                "Measure by measure",
+                [*comparison_charts.lead_charts(cases), *tables.measure_tables(cases)],
+            ),
+            Section("Every measure at once", list(tables.dominance_tables(cases))),
+            Section("How the techniques got there", inner),
+            Section("Time", [tables.seconds_table(cases)]),
+        ],
+    )
+
+
+def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
+    measures = dict.fromkeys(name for case in cases for name in subdominance_measures(case.sample))
+    caveats = [
+        "FRWO is Fairness Reward Weight Optimization. A case is one dataset and one expert, the "
+        "decision-maker to beat, with or without a bias. The scores are test subdominance, which "
+        "sums up how far a technique falls short of the expert: the expert itself scores 1, and "
+        "lower is better. It is an average, so a score under 1 can hide a lost measure. Controls "
+        "are rivals that are given FRWO's forest.",
+        f"The measures are {', '.join(f'{name} ({loss_name(name)})' for name in measures)}. "
+        "Claims about single measures compare means over trials, with no allowance for noise.",
+    ]
+    experts = dict.fromkeys(case.expert.partition("(")[0] for case in cases)
+    caveats.append(" ".join(f"{n} is {EXPERTS[n].about}." for n in experts if n in EXPERTS))
+    if any(run["EXPERT_FIT"] == "per_split" for run in runs):
+        caveats.append(EASY_EXPERTS)
+    if all(len(row.runs) == 1 for case in cases for row in case.rows.values()):
+        caveats.append("There is one trial, so the tables give no standard deviation.")
+    lacking = {
+        f"group {group} of {run['DATASET']} has no {kind} test rows"
+        for run in runs
+        for group, totals in enumerate(run["confusion_test"].sum(axis=2))
+        for kind, total in zip(("negative", "positive"), totals, strict=True)
+        if total == 0
+    }
+    if lacking:
+        caveats.append(
+            f"Gaps that need a missing label leave a group out, and no win is claimed for it: "
+            f"{'; '.join(sorted(lacking))}."
+        )
+    return caveats

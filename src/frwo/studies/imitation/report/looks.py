@@ -1,0 +1,69 @@
+"""One hue for each family of techniques, one marker for each technique, and names for readers."""
+
+from frwo.measures import find_measure
+from frwo.report import charts
+from frwo.report.charts import Look
+from frwo.studies.imitation.cases import Case, Row
+from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE
+from frwo.studies.imitation.plan import UNBIASED
+
+_LOOKS = {
+    FRWO: (charts.VERMILION, "o"),
+    FRWO_TABLE: (charts.VERMILION, "s"),
+    "Superhuman Fairness": (charts.BLUE, "v"),
+    "Superhuman Fairness Fixed": (charts.BLUE, "^"),
+    "Superhuman Fairness Neural Network": (charts.BLUE, "<"),
+    "Superhuman Fairness Neural Network Fixed": (charts.BLUE, ">"),
+    "Post Proc DP": (charts.GREEN, "D"),
+    "Post Proc EqOdds": (charts.GREEN, "H"),
+    "Fair LogLoss DP": (charts.PURPLE, "P"),
+    "Fair LogLoss EqOdds": (charts.PURPLE, "X"),
+    "Forest": (charts.BLACK, "*"),
+    "Forest Post Proc DP": (charts.BLACK, "p"),
+    "Forest Post Proc EqOdds": (charts.BLACK, "d"),
+    "Exponentiated Gradient": (charts.BLACK, "x"),
+}
+_RATES = {
+    "accuracy": "accuracy",
+    "PR": "selection rate",
+    "FNR": "true positive rate",
+    "FPR": "false positive rate",
+}
+
+
+def looks(rows: list[Row]) -> dict[str, Look]:
+    """FRWO with equal weights is hollow. Users' own techniques share a hue."""
+    own = list(dict.fromkeys(row.algorithm for row in rows if row.algorithm not in _LOOKS))
+    extra = {name: (charts.ORANGE, charts.MARKERS[-n % 13]) for n, name in enumerate(own, 2)}
+    return {
+        row.name: Look(
+            *(_LOOKS | extra)[row.algorithm],
+            hollow=row.algorithm in (FRWO, FRWO_TABLE) and not row.is_searched,
+        )
+        for row in rows
+    }
+
+
+def plain_rows(case: Case) -> list[Row]:
+    return [row for row in case.rows.values() if row.runs and not row.is_adjusted]
+
+
+def loss_name(measure: str) -> str:
+    """What the measure's loss is, in words."""
+    found = find_measure(measure)
+    if found.kind == "accuracy":
+        return "error rate"
+    if found.kind == "rate":
+        return f"1 - {found.rates[0]} of group {found.group}"
+    if len(found.rates) > 1:
+        return f"larger gap in {' or '.join(found.rates)}"
+    return f"gap in {_RATES.get(found.rates[0], found.rates[0])}"
+
+
+def short_bias(bias: str) -> str:
+    """With spaces, so that it can be wrapped."""
+    return bias.replace("_bias", "").replace("_", " ").replace("(", " (").partition(" ")[2] or bias
+
+
+def setting_name(case: Case) -> str:
+    return case.expert + ("" if case.bias == UNBIASED else f", {case.bias}")

@@ -1,0 +1,63 @@
+"""A stored session of any study as a report."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from frwo.pipeline.jobs import load_function
+from frwo.pipeline.project import find_project
+from frwo.pipeline.records import Session
+from frwo.pipeline.results import find_session, open_store, run_row, session_notices
+from frwo.pipeline.yaml_files import dump_yaml
+from frwo.report.document import Findings, Report
+from frwo.studies.registry import REPORTERS
+
+
+def build_report(
+    config: str = "main",
+    session: str | None = None,
+    root: str | Path | None = None,
+    *,
+    algorithm: str | None = None,
+) -> Report:
+    """The report of a config's latest session, or of a chosen one. Its `save` writes the files.
+
+    `algorithm` chooses whose per-technique figures are drawn; by default FRWO's.
+    """
+    project = find_project(root)
+    with open_store(project) as store:
+        chosen = find_session(store, config, session)
+        stored = list(store.runs(chosen.id, config, arrays=True))
+    (experiment,) = (e for e in chosen.experiments if e["name"] == config)
+    runs = [run_row(chosen, link, result) for link, result in stored if result.converged]
+    failures: dict[str, list[str]] = {}
+    for link, result in stored:
+        if not result.converged:
+            failures.setdefault(result.metrics["error"], []).append(link.name)
+    findings = Findings(["There is no answer yet: no run of this session has converged."])
+    if runs:
+        findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm)
+    notices = session_notices(chosen, config, len(stored))
+    if failures:
+        notices.append(
+            f"{len(stored) - len(runs)} of {len(stored)} runs failed. They are left out of every "
+            "mean, and the page lists their errors."
+        )
+    checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
+    sources = provenance([chosen], experiment["settings"], checksums)
+    return Report(config, chosen.id, project.output, findings, notices, failures, sources)
+
+
+def provenance(
+    sessions: Sequence[Session], settings: Any, checksums: Mapping[str, str]
+) -> dict[str, str]:
+    environment = sessions[-1].environment
+    versions = {key: environment[key] for key in ("python", "platform", "git_commit", "packages")}
+    parts = {
+        "Command": "\n".join(dict.fromkeys(shlex.join(session.command) for session in sessions)),
+        "Data checksums": dump_yaml(dict(checksums)) if checksums else "",
+        "Settings, as frozen when it began": dump_yaml(settings),
+        "Versions": dump_yaml(versions),
+    }
+    return {heading: text.strip() for heading, text in parts.items() if text}

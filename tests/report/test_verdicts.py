@@ -1,0 +1,116 @@
+"""The bootstrap and the answer, on made-up runs whose truth is known."""
+
+import numpy as np
+import pytest
+
+from frwo.core.intervals import resample_weights
+from frwo.core.seeds import stream
+from frwo.data.splits import random_halves
+from frwo.studies.imitation.cases import arrange
+from frwo.studies.imitation.report import bootstrap, verdicts
+from tests import oracles
+from tests.lab import FRWO
+
+MEASURES = ["Acc", "AccPar", "DemPar", "EqOpp", "TNRPar"]
+# A decider is each group's chance of a 1 for a negative and for a positive.
+EXPERT = [[0.35, 0.60], [0.20, 0.85]]
+STRONG = [[0.10, 0.90], [0.10, 0.90]]
+WEAK = [[0.50, 0.45], [0.15, 0.95]]
+LESS_ACCURATE = [[0.30, 0.68], [0.30, 0.68]]
+
+
+def made_up(deciders, n_rows=4000, seed=0, n_trials=2, n_demonstrations=10):
+    rng = np.random.default_rng(seed)
+    y, z = rng.integers(0, 2, (2, n_rows))
+    # A person's luck is the same in every trial, as their features would be.
+    luck = {name: rng.random(n_rows) for name in ["expert", *deciders]}
+
+    def decide(name, chances):
+        own = np.where(rng.random(n_rows) < 0.2, rng.random(n_rows), luck[name])
+        return (own < np.array(chances)[z, y]).astype(int)
+
+    runs = []
+    for trial in range(n_trials):
+        masks, expert = random_halves(n_rows, n_demonstrations, rng), decide("expert", EXPERT)
+        theirs = oracles.by_demonstration(y, expert, z, masks)
+        for name, chances in deciders.items():
+            decided = decide(name, chances)
+            score = oracles.sum_abs(oracles.by_demonstration(y, decided, z, masks), theirs)
+            run = {
+                **{"DATASET": "D", "EXPERT_ALGO": "E", "BIAS_TYPE": "unbiased", "TRIAL": trial},
+                **{"ALGORITHM": name, "WEIGHT_ADJUST": "search", "FRWO_STATES": "score"},
+                **{
+                    "SUBDOMINANCE_PERF_METRICS_LIST": [],
+                    "SUBDOMINANCE_FAIR_METRICS_LIST": MEASURES,
+                },
+                **{"RANDOM_SEED": seed, "converged": True, "sum_abs_subdominance_test": score},
+                **{"test_labels": y, "test_groups": z, "test_expert_decisions": expert},
+                "test_decisions": np.packbits(decided),
+                "test_demonstrations": np.packbits(masks, axis=1),
+            }
+            for of, values in (("muL", decided), ("muE", expert)):
+                losses = oracles.default_losses(y, values, z)
+                run |= {
+                    f"{of}_test_{m}": 1 - loss for m, loss in zip(MEASURES, losses, strict=True)
+                }
+            runs.append(run)
+    return arrange(runs)[0]
+
+
+def test_a_resample_is_the_whole_computation_on_repeated_rows():
+    case = made_up({FRWO: LESS_ACCURATE}, n_rows=300, n_trials=1)
+    (run,) = case.row_of().runs
+    (resampled,) = bootstrap.resample(case).subdominance[case.row_of().name].values()
+    assert resampled[0] == pytest.approx(run["sum_abs_subdominance_test"])
+    for line, weights in enumerate(resample_weights(300, 5, stream(0, "bootstrap", "D"))):
+        rows = np.repeat(np.arange(300), weights.astype(int))
+        masks = np.unpackbits(run["test_demonstrations"], axis=1)[:, rows].astype(bool)
+        ours, theirs = (
+            oracles.by_demonstration(
+                run["test_labels"][rows], d[rows], run["test_groups"][rows], masks
+            )
+            for d in (
+                np.unpackbits(run["test_decisions"]).astype(int),
+                run["test_expert_decisions"],
+            )
+        )
+        assert resampled[line] == pytest.approx(oracles.sum_abs(ours, theirs))
+
+
+@pytest.mark.parametrize("rival", [LESS_ACCURATE, WEAK], ids=["no difference", "a large one"])
+def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival):
+    intervals = []
+    for seed in range(200):
+        case = made_up({FRWO: LESS_ACCURATE, "Forest": rival}, n_rows=600, seed=seed)
+        intervals.append(bootstrap.resample(case).difference(*case.rows.values()))
+    # Exactly 0 by symmetry, or else the mean over all the simulated test sets.
+    truth = 0 if rival is LESS_ACCURATE else np.mean([each.estimate for each in intervals])
+    assert 0.91 <= np.mean([each.low <= truth <= each.high for each in intervals]) <= 0.99
+
+
+@pytest.mark.parametrize(
+    ("frwo", "forest", "phrases"),
+    [
+        (
+            STRONG,
+            WEAK,
+            ["measure in 1 of 1", "clearly ahead", "It beats the expert", "beyond the noise"],
+        ),
+        (LESS_ACCURATE, LESS_ACCURATE, ["level within the noise", "inside the noise"]),
+        (WEAK, STRONG, ["measure in 0 of 1", "clearly behind", "Forest came closest", "trails by"]),
+        (
+            LESS_ACCURATE,
+            WEAK,
+            ["measure in 0 of 1", "does not beat", "worse than the expert on Acc."],
+        ),
+    ],
+    ids=["a clear win", "a tie", "a loss", "a win on average that loses a measure"],
+)
+def test_the_verdict(frwo, forest, phrases):
+    case = made_up({FRWO: frwo, "Forest": forest}, n_rows=20_000)
+    resampled = bootstrap.resample(case)
+    text = " ".join(
+        verdicts.overall([(case, resampled)]) + verdicts.case_sentences(case, resampled)
+    )
+    assert [phrase for phrase in phrases if phrase not in text] == []
+    assert ("clearly" in text) == (frwo is not forest)
