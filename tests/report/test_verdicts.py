@@ -77,11 +77,11 @@ def test_a_resample_is_the_whole_computation_on_repeated_rows():
         assert resampled[line] == pytest.approx(oracles.sum_abs(ours, theirs))
 
 
-@pytest.mark.parametrize("rival", [LESS_ACCURATE, WEAK], ids=["no difference", "a large one"])
+@pytest.mark.parametrize("rival", [LESS_ACCURATE, STRONG], ids=["no difference", "a real one"])
 def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival):
-    intervals = []
+    intervals = []  # On test sets the size of COMPAS's.
     for seed in range(200):
-        case = made_up({FRWO: LESS_ACCURATE, "Forest": rival}, n_rows=600, seed=seed)
+        case = made_up({FRWO: LESS_ACCURATE, "Forest": rival}, n_rows=1400, seed=seed)
         intervals.append(bootstrap.resample(case).difference(*case.rows.values()))
     # Exactly 0 by symmetry, or else the mean over all the simulated test sets.
     truth = 0 if rival is LESS_ACCURATE else np.mean([each.estimate for each in intervals])

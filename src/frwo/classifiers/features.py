@@ -70,7 +70,8 @@ def category_codes(column: pd.Series, levels: list[Any]) -> NDArray[np.int64]:
     position = {level: code for code, level in enumerate(levels)}
     codes, present = pd.factorize(column.array)
     # factorize gives -1 for a missing value, which picks the entry for None.
-    return np.array([position.get(value, UNSEEN) for value in [*present.tolist(), None]])[codes]
+    by_code = np.array([position.get(value, UNSEEN) for value in [*present.tolist(), None]])
+    return np.asarray(by_code[codes])
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class CountedForest(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Ints:
         x = np.asarray(X)
         first, inverse = distinct_rows(x)
-        return (self.predict_proba(x[first])[inverse, 1] > 0.5).astype(int)
+        return np.asarray(self.predict_proba(x[first])[inverse, 1] > 0.5, dtype=int)
 
 
 def _positive_share(tree: Any, x: Floats) -> Floats:

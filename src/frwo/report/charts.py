@@ -56,14 +56,14 @@ class Look:
     hollow: bool = False
     line: str = "none"
 
-    @property
-    def style(self) -> dict[str, Any]:
+    def style(self, **changes: Any) -> dict[str, Any]:
         return {
             "color": self.colour,
             "marker": self.marker,
             "markerfacecolor": "none" if self.hollow else self.colour,
             "markersize": 5,
             "linestyle": self.line,
+            **changes,
         }
 
 
@@ -129,7 +129,7 @@ def panels(
     for unused in grid[count:]:
         unused.remove()
     if legend:
-        handles = [Line2D([], [], **look.style) for look in legend.values()]
+        handles = [Line2D([], [], **look.style()) for look in legend.values()]
         figure.legend(
             handles, labels, loc="outside lower center", ncols=across, fontsize=7.5, columnspacing=1
         )
@@ -169,7 +169,9 @@ def heat_map(values: Floats, rows: Sequence[str], columns: Sequence[str], digits
         axes.text(
             column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=7, in_layout=False
         )
-    slant = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if len(columns) > 5 else {}
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if len(columns) > 5 else {}
+    )
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slant)
     axes.set_yticks(np.arange(len(rows)) + 0.5, labels, fontsize=7.5)

@@ -11,7 +11,8 @@ from frwo.core.intervals import Interval
 from frwo.report.templating import render
 from frwo.report.text import latex, spreadsheet_text, wrapped
 
-_HEADING_WIDTH = 13
+_HEADING_WIDTH = 9
+_MANY_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Table:
         return out.getvalue()
 
     def to_latex(self, label: str) -> str:
-        """A whole `table` that needs no package."""
+        """A whole `table` that needs no package. With graphicx, a wide one shrinks to fit."""
+        size = "footnotesize" if len(self.columns) < _MANY_COLUMNS else "scriptsize"
         headings = [
             r"\shortstack[r]{" + r"\\".join(map(latex, wrapped(c.name, _HEADING_WIDTH))) + "}"
             for c in self.columns
@@ -74,16 +76,19 @@ class Table:
         body = [[latex(name), *map(_latex_cell, cells)] for name, cells in self.rows()]
         lines = [
             r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\centering\{size}\setlength{{\tabcolsep}}{{3pt}}",
             rf"\caption{{{latex(f'{self.title}. {self.how_to_read}')}}}",
             rf"\label{{tab:{label}}}",
-            r"\medskip\makebox[\linewidth]{%",
+            r"\medskip\sbox0{%",
             rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
             r"\hline\noalign{\smallskip}",
             " & ".join([latex(self.corner), *headings]) + r" \\ \hline\noalign{\smallskip}",
             *(" & ".join(row) + r" \\" for row in body),
             r"\hline",
-            r"\end{tabular}}",
+            r"\end{tabular}}%",
+            r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
+            r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+            r"\makebox[\linewidth]{\usebox0}",
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"

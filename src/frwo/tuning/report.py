@@ -111,8 +111,8 @@ def _progress_chart(dataset: str, swept: Sequence[_Swept]) -> Chart:
         figure, grid = charts.panels(len(swept), 1.6, legend, columns=3)
         for axes, own in zip(grid, swept, strict=True):
             numbers, values = [trial.number for trial in own.finished], _objectives(own.finished)
-            axes.plot(numbers, values, **_TRIAL.style)
-            axes.step(numbers, np.minimum.accumulate(values), where="post", **_BEST.style)
+            axes.plot(numbers, values, **_TRIAL.style())
+            axes.step(numbers, np.minimum.accumulate(values), where="post", **_BEST.style())
             axes.set(xlabel="trial", ylabel="objective")
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
             charts.log_scale(axes, "y", values)
@@ -138,8 +138,8 @@ def _parameters(own: _Swept) -> Figure:
     figure, grid = charts.panels(len(parameters), 1.5, legend, sharey=True)
     for axes, (key, parameter) in zip(grid, parameters.items(), strict=True):
         places = _places(axes, parameter, [trial.parameters[key] for trial in own.finished])
-        axes.plot(places, values, **_TRIAL.style)
-        axes.plot(places[int(np.argmin(values))], min(values), **_WINNER.style)
+        axes.plot(places, values, **_TRIAL.style())
+        axes.plot(places[int(np.argmin(values))], min(values), **_WINNER.style())
         axes.set_xlabel(key)
     for axes in grid[::2]:
         axes.set_ylabel("objective")

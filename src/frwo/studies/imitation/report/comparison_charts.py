@@ -44,16 +44,16 @@ def _pareto(case: Case, resampled: Resampled) -> Figure:
     for k, (axes, measure) in enumerate(zip(grid, others, strict=True), 1):
         for column, look in clouds.values():
             cloud = np.vstack([run[column] for run in trials])
-            style = look.style | {"markersize": 3.5, "markeredgewidth": 0.5 * look.hollow}
+            style = look.style(markersize=3.5, markeredgewidth=0.5 * look.hollow)
             axes.plot(cloud[:, 0], cloud[:, k], alpha=0.6, **style)
         if rows:
             x, y = intervals[:, 0].clip(0, 1).T, intervals[:, k].clip(0, 1).T
-            bars = {"colors": [own[row.name].colour for row in rows], "lw": 0.6, "alpha": 0.5}
-            axes.hlines(y[0], x[1], x[2], **bars)
-            axes.vlines(x[0], y[1], y[2], **bars)
+            colours = [own[row.name].colour for row in rows]
+            axes.hlines(y[0], x[1], x[2], colors=colours, lw=0.6, alpha=0.5)
+            axes.vlines(x[0], y[1], y[2], colors=colours, lw=0.6, alpha=0.5)
         # In reverse, so that FRWO is not hidden.
         for row, point in reversed(list(zip(rows, intervals, strict=True))):
-            axes.plot(point[0, 0], point[k, 0], **own[row.name].style)
+            axes.plot(point[0, 0], point[k, 0], **own[row.name].style())
         panel_title(axes, f"{measure}: {loss_name(measure)}")
         axes.set_xlabel(loss_name(first))
         axes.set_ylabel("loss" if "gap" not in loss_name(measure) else "gap")
@@ -101,7 +101,7 @@ def _across_biases(cases: Sequence[Case]) -> Figure:
             axes.axhspan(place - 0.5, place + 0.5, color="#f2f2f2" if place % 2 else "white", lw=0)
             for row in plain_rows(case):
                 scores.append(row.mean(column))
-                axes.plot(scores[-1], place + nudge[row.name], **own[row.name].style)
+                axes.plot(scores[-1], place + nudge[row.name], **own[row.name].style())
         axes.axvline(1, color=GREY, linestyle="--")
         panel_title(axes, f"Against {whom}")
         axes.set_xlabel("subdominance")

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from frwo.core.errors import InputError, suggest
+from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
+from frwo.report.tables import Table
 from frwo.studies.imitation.cases import EASY_EXPERTS, Case, Run, arrange
 from frwo.studies.imitation.catalog import EXPERTS, FRWO
 from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
@@ -18,7 +20,10 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
         raise InputError(f"This session has no runs of {algorithm!r}. {suggest(algorithm, ran)}")
     cases = arrange(runs)
     compared = [(case, resample(case)) for case in cases]
-    across_biases = [*comparison_charts.bias_charts(cases), *tables.across_bias_tables(cases)]
+    across_biases: list[Chart | Table] = [
+        *comparison_charts.bias_charts(cases),
+        *tables.across_bias_tables(cases),
+    ]
     inner = [
         *technique_charts.technique_charts(cases, algorithm or FRWO),
         *technique_charts.curve_charts(cases),

@@ -35,13 +35,12 @@ def looks(rows: list[Row]) -> dict[str, Look]:
     """FRWO with equal weights is hollow. Users' own techniques share a hue."""
     own = list(dict.fromkeys(row.algorithm for row in rows if row.algorithm not in _LOOKS))
     extra = {name: (charts.ORANGE, charts.MARKERS[-n % 13]) for n, name in enumerate(own, 2)}
-    return {
-        row.name: Look(
-            *(_LOOKS | extra)[row.algorithm],
-            hollow=row.algorithm in (FRWO, FRWO_TABLE) and not row.is_searched,
-        )
-        for row in rows
-    }
+    shown = {}
+    for row in rows:
+        colour, marker = (_LOOKS | extra)[row.algorithm]
+        hollow = row.algorithm in (FRWO, FRWO_TABLE) and not row.is_searched
+        shown[row.name] = Look(colour, marker, hollow)
+    return shown
 
 
 def plain_rows(case: Case) -> list[Row]:

@@ -80,7 +80,7 @@ def _along_the_way(cases: Sequence[Case], algorithm: str) -> Figure:
             series, np.linspace(-0.25, 0.25, len(series)), strict=True
         ):
             losses = [row.loss(measure, of) for measure in measures]
-            style = legend[name].style | ({"markeredgewidth": 2} if name == "The expert" else {})
+            style = legend[name].style(markeredgewidth=2 if name == "The expert" else 1)
             axes.plot(losses, np.arange(len(measures)) + nudge, clip_on=False, **style)
         for place in range(0, len(measures), 2):
             axes.axhspan(place - 0.5, place + 0.5, color="#f2f2f2", lw=0)
@@ -123,7 +123,7 @@ def _dose_response(case: Case, algorithm: str) -> Figure:
         for measure, look in zip(measures, legend.values(), strict=True):
             origin = doses[neutral].loss(measure) if neutral in doses else 0.0
             changes = [100 * (row.loss(measure) - origin) for row in doses.values()]
-            axes.plot(places, changes, **look.style)
+            axes.plot(places, changes, **look.style())
         if len(names) > 1:
             axes.set_xticks(places, ["\n".join(f"{d:g}" for d in dose) for dose in doses])
         if neutral in doses:
@@ -162,7 +162,7 @@ def _curves(cases: Sequence[Case], names: Sequence[str]) -> Figure:
         for case in (case for case in cases if name in case.rows):
             row = case.rows[name]
             for curve in map(np.asarray, map(_curve, row.runs)):
-                style = legend[_label(case)].style | {"marker": "." * (len(curve) == 1)}
+                style = legend[_label(case)].style(marker="." * (len(curve) == 1))
                 axes.plot(np.arange(len(curve)) + 1, curve, alpha=0.8, lw=0.9, **style)
             axes.set_xlabel("evaluation" if row.is_searched else "iteration")
             axes.set_ylabel("subdominance" if row.is_searched else "share matched")
