@@ -3,7 +3,6 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from frwo.pipeline import fingerprint
 from tests.lab import Lab
 from tests.reference import compas_problem
 
@@ -55,9 +54,6 @@ def make_lab(tmp_path):
     yield make
     for lab in labs:
         lab.close()
-    # Users' modules of one name differ from test to test.
-    for cache in (fingerprint.fingerprint, fingerprint._inspect):
-        cache.cache_clear()
 
 
 @pytest.fixture

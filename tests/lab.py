@@ -19,6 +19,7 @@ import pandas as pd
 import psutil
 
 import frwo
+from frwo.pipeline import fingerprint
 from frwo.pipeline.execute import execute
 from frwo.pipeline.project import shipped_configs
 from frwo.pipeline.yaml_edit import edit_yaml
@@ -131,6 +132,9 @@ class Lab:
     def call(self, *arguments, command="frwo", pool=InlinePool):
         """Run a command in this process."""
         out, err = io.StringIO(), io.StringIO()
+        if any(self.root.glob("*.py")):  # As a new process would, read users' modules afresh.
+            fingerprint.fingerprint.cache_clear()
+            fingerprint._inspect.cache_clear()
         (script,) = entry_points(group="console_scripts", name=command)
         with (
             contextlib.chdir(self.root),

@@ -18,6 +18,11 @@ class Probe:
         with (folder / "fits.log").open("a") as log:
             log.write(f"{os.getpid()}\n")
         number = len((folder / "fits.log").read_text().split())
+        if (folder / "fork").exists() and os.fork() == 0:
+            with (folder / "children.log").open("a") as log:
+                log.write(f"{os.getpid()}\n")
+            time.sleep(300)
+            os._exit(0)
         with contextlib.suppress(FileNotFoundError):
             while number > int((folder / "hold").read_text()):
                 time.sleep(0.01)

@@ -30,6 +30,8 @@ class StandIn:
         self.runs, self.sweeps, self.requests = {}, [], 0
         # After so many runs exist, it answers every request with an error.
         self.fail_after = None
+        # It refuses to create runs whose settings hold this.
+        self.refuses = None
         self._port, self._server = 0, None
         self.start()
 
@@ -139,6 +141,8 @@ class _Handler(BaseHTTPRequestHandler):
         parts, reply, status = self.path.strip("/").split("/"), b"{}", 200
         if server.fail_after is not None and len(server.runs) >= server.fail_after:
             status = 503
+        elif server.refuses and b"UpsertBucket" in body and server.refuses.encode() in body:
+            status = 400
         elif parts == ["graphql"]:
             request = json.loads(body)
             data = server.graphql(request["query"], request.get("variables") or {})

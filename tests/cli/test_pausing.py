@@ -123,6 +123,17 @@ def test_a_killed_workers_job_is_run_again(lab, unbroken):
     assert numbers(lab.results()) == unbroken
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_techniques_own_children_hang_nothing_and_outlive_nothing(lab, number):
+    lab.write("fork", "")
+    children = lab.write("children.log", "")
+    process = held(lab, "--jobs", "1", after=0)
+    wait_until(children.read_text)
+    process.send_signal(number)
+    lab.finish(process, status=130 if number == signal.SIGINT else -number)
+    wait_until(lambda: has_ended(int(children.read_text())))
+
+
 def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     lab.write("die", "")
     one = sets(N_TRIALS=1, EXPERT_ALGOS=["Dummy"], ALGORITHMS=["Probe", "Post Proc DP"])
@@ -200,7 +211,7 @@ def test_a_disk_too_full_for_the_state_file_is_a_message(lab, monkeypatch):
 def cluster(lab):
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     env = {"PROBE_FOLDER": str(lab.root), "PYTHONPATH": str(lab.root / "installed")}
     lab.write("installed/probe.py", (lab.root / "probe.py").read_text())
     preload = f"import sys; sys.path.append({env['PYTHONPATH']!r})"

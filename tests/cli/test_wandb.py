@@ -72,14 +72,16 @@ def test_an_outage_then_syncs_a_stored_session_and_a_colleagues_pull(lab, server
     assert "Sent 0 runs" in colleague.ok(command="frwo-sync").out
 
 
-def test_an_upload_that_is_cut_short_is_not_counted_as_sent(lab, server):
+def test_an_upload_that_is_cut_short_or_refused_is_not_counted_as_sent(lab, server):
     lab.ok()
     point_at(server, lab)
     impatient = "import frwo.pipeline.mirror.client as c; c.TIMEOUT_SECONDS = 3"
     code = f"{impatient}; import sys, frwo.cli.sync as s; sys.exit(s.main())"
     server.fail_after = 2
     assert "runs are left" in lab.run(command=[sys.executable, "-c", code], status=1).err
-    server.fail_after = None
+    server.fail_after, server.refuses = None, ALGORITHMS[0]
+    assert "1 runs are left" in lab.run("--again", command="frwo-sync", status=1).err
+    server.refuses = None
     lab.run(command="frwo-sync")
     assert len(server.runs) == 2
     assert_mirrors(server, lab.results())

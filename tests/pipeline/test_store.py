@@ -105,6 +105,8 @@ def test_a_bad_import_or_export_changes_nothing(lab):
         (lab.root / "bad").write_bytes(content)
         assert "bad" in lab.refused("--import", "bad", command="frwo-sync")
         assert (lab.root / "bad").read_bytes() == content
-    for precious in (STORE, "configs/base.yaml"):
+    shutil.copy(lab.root / STORE, lab.root / "backup")
+    lab.ok("--export", "good", command="frwo-sync")
+    for precious in (STORE, "backup", "configs/base.yaml"):
         assert "not an earlier export" in lab.refused("--export", precious, command="frwo-sync")
     assert (lab.root / STORE).read_bytes() == before

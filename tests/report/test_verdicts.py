@@ -1,5 +1,7 @@
 """The bootstrap and the answer, on made-up runs whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -97,7 +99,16 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival):
             ["measure in 1 of 1", "clearly ahead", "It beats the expert", "beyond the noise"],
         ),
         (LESS_ACCURATE, LESS_ACCURATE, ["level within the noise", "inside the noise"]),
-        (WEAK, STRONG, ["measure in 0 of 1", "clearly behind", "Forest came closest", "trails by"]),
+        (
+            WEAK,
+            STRONG,
+            [
+                "measure in 0 of 1",
+                "clearly behind",
+                "Forest came closest",
+                "It trails the best control, Forest, by",
+            ],
+        ),
         (
             LESS_ACCURATE,
             WEAK,
@@ -114,3 +125,29 @@ def test_the_verdict(frwo, forest, phrases):
     )
     assert [phrase for phrase in phrases if phrase not in text] == []
     assert ("clearly" in text) == (frwo is not forest)
+
+
+def answer(*cases):
+    compared = [(case, bootstrap.resample(case)) for case in cases]
+    return " ".join(verdicts.overall(compared) + verdicts.case_sentences(*compared[0]))
+
+
+def test_frwo_gains_nothing_from_missing_trials_missing_cases_or_extra_rows():
+    case = made_up({FRWO: STRONG, "Forest": LESS_ACCURATE})
+    frwo, forest = case.rows.values()
+    partial = answer(replace(case, rows=case.rows | {frwo.name: replace(frwo, runs=frwo.runs[:1])}))
+    assert "Forest came closest" in partial and "in only 1 of the trials" in partial
+    assert "It beats" not in partial
+
+    absent = replace(
+        case, rows={"Forest": forest, "Mine": replace(forest, algorithm="Mine", runs=[])}
+    )
+    text = answer(absent.with_results(), case)
+    assert "measure in 1 of 2" in text and "no result in 1 of 2" in text and "Mine failed" in text
+
+    rows = {
+        "lucky": replace(frwo, name="lucky", is_adjusted=True),
+        "own": replace(made_up({FRWO: WEAK}).row_of(), name="own"),
+        "Forest": forest,
+    }
+    assert "lucky" not in answer(replace(case, rows=rows))

@@ -8,7 +8,13 @@ from tests.lab import FRWO
 
 def run(name, score, acc=0.7, dp=0.1, **more):
     return {
-        **{"DATASET": "D", "EXPERT_ALGO": "E", "BIAS_TYPE": "unbiased", "EXPERT_FIT": "train"},
+        **{
+            "DATASET": "D",
+            "EXPERT_ALGO": "E",
+            "BIAS_TYPE": "unbiased",
+            "EXPERT_FIT": "train",
+            "TRIAL": 0,
+        },
         **{"SUBDOMINANCE_PERF_METRICS_LIST": ["Acc"], "SUBDOMINANCE_FAIR_METRICS_LIST": ["dp"]},
         **{"muE_test_Acc": 0.7, "muE_test_dp": 0.1, "muL_test_Acc": acc, "muL_test_dp": dp},
         **{"ALGORITHM": name, "converged": True, "sum_abs_subdominance_test": score, **more},

@@ -4,6 +4,7 @@ import argparse
 import errno
 import io
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -33,6 +34,12 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
     parser.add_argument("--wandb", action="store_true", help="mirror the results to W&B")
+
+
+def place_options(arguments: argparse.Namespace) -> str:
+    """The options that a resume command must repeat to run in the same place."""
+    given = {"--root": arguments.root, "--scheduler": arguments.scheduler}
+    return "".join(f" {option} {shlex.quote(value)}" for option, value in given.items() if value)
 
 
 def _worker_count(text: str) -> int:

@@ -47,7 +47,10 @@ def _report(arguments: argparse.Namespace) -> int:
             else:
                 report = build_report(name, chosen, project.root)
             page = report.save()
-            say(f"{name}: {' '.join([*report.notices, *report.findings.answer])}")
+            findings = report.findings
+            say(
+                " ".join([f"{name}:", *report.notices, *findings.answer, findings.footnote]).strip()
+            )
             counts = f"tables: {len(report.tables)}, figures: {len(report.figures)}"
             say(f"  {shown(page)} ({counts}; their files are in exp_tables/ and exp_plots/)")
     return DONE

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from frwo.cli.common import DONE, FAILED, complain, say
+from frwo.cli.common import DONE, FAILED, complain, place_options, say
 from frwo.cli.display import progress, show_summary
 from frwo.cli.mirroring import mirroring
 from frwo.core.errors import FrwoError, InputError, warn
@@ -100,7 +100,7 @@ class _Run:
 
     @property
     def resume_command(self) -> str:
-        return f"frwo-resume --session {self.session.id}"
+        return f"frwo-resume --session {self.session.id}{place_options(self.arguments)}"
 
     def run(self, pool: Pool, signalled: Callable[[], bool]) -> int:
         control, session_id = self.control, self.session.id
@@ -126,6 +126,7 @@ class _Run:
                     control.mark_paused(self.state)
                     say(f"Session {session_id} is paused with {left} jobs to go.")
                     say(f"To go on: {self.resume_command}")
+                    finish_mirror(lambda: True)
                     return DONE
                 if not lost:
                     control.forget(session_id)
@@ -170,7 +171,7 @@ class _Run:
         for job in lost:
             complain(f"error: {job.name} lost its worker {MAX_RETRIES + 1} times, and is pending.")
         if lost:
-            complain(f"It may need more memory. To try again: {self.resume_command} --jobs 1")
+            complain(f"It may need more memory. To try again: {self.resume_command}")
         say(f"\nSession {self.session.id}: {len(runs) - failed} runs converged, {failed} failed.")
         if warned := sum(bool(run["warnings"]) for run in runs):
             say(f"{warned} runs have a note in their `warnings` column.")

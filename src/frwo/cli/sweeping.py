@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from frwo.cli.common import DONE, FAILED, complain, say
+from frwo.cli.common import DONE, FAILED, complain, place_options, say
 from frwo.cli.display import show_summary, sweep_progress
 from frwo.cli.mirroring import mirroring
 from frwo.cli.session import open_pool
@@ -106,7 +106,8 @@ def _run(
             for state in states.values():
                 control.mark_paused(state)
             say(f"Tuning is paused, with {len(over)} of {len(ledgers)} sweeps done.")
-            say("To go on: frwo-tune-resume")
+            say(f"To go on: frwo-tune-resume{place_options(arguments)}")
+            finish_mirror(lambda: True)
             return DONE
         # Work that is resumed has been running, for this purpose, since it first began.
         _report(project, store, over, min(began, *(ledger.session.started for ledger in ledgers)))
@@ -122,7 +123,7 @@ def _run(
 
 
 def _work(tuner: Tuner, ledgers: Sequence[Ledger], pausing: Signalled, stopping: Signalled) -> None:
-    counts = {each.sweep.name: (each.n_ended, each.sweep.spec.run_cap) for each in ledgers}
+    counts = {each.sweep.name: (each.n_ended, each.sweep.spec.n_trials) for each in ledgers}
     done, total = map(sum, zip(*counts.values(), strict=True))
     say(f"Tuning: {len(ledgers)} sweeps, {total} trials, {done} done.")
     with sweep_progress(counts) as advance:

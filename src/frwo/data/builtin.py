@@ -37,6 +37,7 @@ def _compas() -> Dataset:
         favourable_label=0,
         cuts=dict.fromkeys(numeric, _CUTS),
         logged_decisions=_binary(table["decile_score"] >= 6),
+        group_names=("not Caucasian", "Caucasian"),
     )
 
 
@@ -49,6 +50,7 @@ def _adult() -> Dataset:
         z=_binary(table["race"] == "White"),
         favourable_label=1,
         cuts=dict.fromkeys(["age", "capital_gain", "capital_loss"], _CUTS),
+        group_names=("not White", "White"),
     )
 
 

@@ -26,6 +26,8 @@ class Dataset:
     cuts: Mapping[str, tuple[float, ...]] = field(compare=False, default_factory=dict)
     # What a real decision-maker decided, where that is known.
     logged_decisions: Ints | None = field(compare=False, repr=False, default=None)
+    # For readers only, so not part of the checksum.
+    group_names: tuple[str, ...] = field(compare=False, default=())
     checksum: str = field(init=False)
 
     def __post_init__(self) -> None:

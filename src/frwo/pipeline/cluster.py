@@ -1,8 +1,11 @@
 """A pool of Dask workers, which need frwo installed but no shared disk."""
 
+import asyncio
+import concurrent.futures
+import logging
 import time
 from collections.abc import Iterable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from typing import Any
 
 from frwo.core.errors import FrwoError, InputError, require_extra, warn
@@ -12,7 +15,9 @@ from frwo.pipeline.jobs import Job
 from frwo.pipeline.pools import WorkerLostError
 from frwo.pipeline.records import Result
 
+_CANCELLED = (asyncio.CancelledError, concurrent.futures.CancelledError)
 _CONNECT_SECONDS = 10
+_ANSWER_SECONDS = 60
 _REFRESH_SECONDS = 1.0
 # Checked on every worker as well as the jobs' own code, since these carry the tasks.
 _TRANSPORT = ("numpy", "pandas")
@@ -28,6 +33,9 @@ class DaskPool:
     def __init__(self, address: str, jobs: Iterable[Job]) -> None:
         require_extra("distributed", "cluster", "--scheduler")
         from distributed import Client
+
+        # It logs tracebacks for lost connections, which are reported here in a sentence.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
 
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -60,9 +68,13 @@ class DaskPool:
         try:
             if self._client.status != "running":
                 raise OSError(f"the connection is {self._client.status}")
-            present = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
-        except (OSError, CancelledError) as error:
+            present = self._client.sync(
+                self._client.scheduler.identity, n_workers=-1, callback_timeout=_ANSWER_SECONDS
+            )["workers"]
+        except (OSError, *_CANCELLED) as error:
             raise FrwoError(f"The Dask scheduler at {self._address} is gone ({error}).") from None
+        # One that comes back at the same address may have other code.
+        self._refusals = {w: why for w, why in self._refusals.items() if w in present}
         newly_refused: list[str] = []
         for worker in sorted(present.keys() - self._refusals.keys()):
             try:
@@ -81,7 +93,9 @@ class DaskPool:
 
     def _refusal(self, worker: str, name: object) -> str | None:
         try:
-            theirs = self._client.run(_fingerprints, self._module_sets, workers=[worker])[worker]
+            theirs = self._client.run(
+                _fingerprints, self._module_sets, workers=[worker], callback_timeout=_ANSWER_SECONDS
+            )[worker]
             fault = ", ".join(differences(_fingerprints(self._module_sets), theirs))
         except OSError:
             raise
@@ -95,6 +109,8 @@ class DaskPool:
         )
 
     def submit(self, worker: str, task: Task) -> Future[Result]:
+        from distributed import KilledWorker
+
         reply: Future[Result] = Future()
 
         def pass_on(remote: Any) -> None:
@@ -102,8 +118,10 @@ class DaskPool:
                 reply.set_result(remote.result(timeout=60))
             except CodeMismatchError as error:
                 reply.set_exception(FrwoError(f"The code on {worker} has changed: {error}."))
-            except BaseException:
+            except (KilledWorker, MemoryError, OSError, *_CANCELLED):
                 reply.set_exception(WorkerLostError())
+            except BaseException as error:
+                reply.set_exception(FrwoError(f"The Dask worker {worker} failed: {error!r}."))
 
         remote = self._client.submit(execute, task, workers=[worker], pure=False)
         remote.add_done_callback(pass_on)

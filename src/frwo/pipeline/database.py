@@ -10,7 +10,8 @@ from frwo.core.errors import FrwoError, InputError
 from frwo.pipeline.project import shown
 
 FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"frwo")
+# SQLite's application id tells a store from an export, which may be overwritten.
+STORE_MARK, EXPORT_MARK = b"frwo", b"frwx"
 _BUSY_SECONDS = 120
 
 _TABLES = (
@@ -33,7 +34,7 @@ _TABLES = (
     """CREATE TABLE mirrored (
         destination TEXT NOT NULL, item TEXT NOT NULL, remote_id TEXT NOT NULL,
         PRIMARY KEY (destination, item))""",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA application_id = {int.from_bytes(STORE_MARK)}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 
@@ -64,7 +65,9 @@ class Database:
                 if self._is_new():  # Another process may have come first.
                     for statement in _TABLES:
                         db.execute(statement)
-        if self.read("PRAGMA application_id")[0][0] != _APPLICATION_ID:
+        if self.read("PRAGMA application_id")[0][0] not in map(
+            int.from_bytes, (STORE_MARK, EXPORT_MARK)
+        ):
             raise InputError(f"{shown(self.path)} is a database, but not one that frwo wrote.")
         version = self.read("PRAGMA user_version")[0][0]
         if version > FORMAT_VERSION:
@@ -90,7 +93,8 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
-    def as_bytes(self) -> bytes:
+    def as_export(self) -> bytes:
+        self.read(f"PRAGMA application_id = {int.from_bytes(EXPORT_MARK)}")
         return self._connection.serialize()
 
     def close(self) -> None:

@@ -50,6 +50,9 @@ class Dispatcher:
                     result = future.result()
                 except WorkerLostError:
                     self._losses[job.key] += 1
+                    if self._losses[job.key] == 1:
+                        self._unclaimed.append(deque([job]))
+                        continue
                     if self._losses[job.key] <= MAX_RETRIES:
                         self._retries.append(job)
                         continue
@@ -58,12 +61,12 @@ class Dispatcher:
 
     def _fill(self, workers: list[str]) -> None:
         busy = {worker for worker, _ in self._running.values()}
-        if any(self._losses[job.key] for _, job in self._running.values()):
+        if any(self._losses[job.key] > 1 for _, job in self._running.values()):
             return
         for worker in workers:
             if worker not in busy and (job := self._next_job(worker)):
                 self._start(worker, job)
-        # A lost job runs last and alone, in case memory was what its worker lacked.
+        # A job that is lost twice runs last and alone, in case memory was what its worker lacked.
         if self._retries and workers and not self._running:
             self._start(workers[0], self._retries.popleft())
 

@@ -7,6 +7,7 @@ it shares, and one worker's death must not cost the others their jobs.
 import contextlib
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -60,7 +61,7 @@ class LocalPool:
 
     def close(self) -> None:
         for process in self._processes.values():
-            process.kill()
+            _kill(process)
         self._threads.shutdown()
         for process in self._processes.values():
             _reap(process)
@@ -93,7 +94,15 @@ def _exchange(process: subprocess.Popen[bytes], messages: list[object]) -> Resul
     return reply
 
 
-def _reap(process: subprocess.Popen[bytes]) -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """The worker leads a process group, which holds whatever a technique has started."""
+    if hasattr(os, "killpg") and process.returncode is None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
     process.kill()
+
+
+def _reap(process: subprocess.Popen[bytes]) -> None:
+    _kill(process)
     with contextlib.suppress(OSError), process:
         pass

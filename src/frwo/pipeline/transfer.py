@@ -6,11 +6,10 @@ from pathlib import Path
 
 from frwo.core.errors import InputError
 from frwo.core.files import write_atomically
+from frwo.pipeline.database import EXPORT_MARK, STORE_MARK
 from frwo.pipeline.project import shown
 from frwo.pipeline.records import Link, Session, SweepTrial
 from frwo.pipeline.store import Store
-
-_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def copy_session(
@@ -46,21 +45,19 @@ def _copy_whole(source: Store, target: Store, sessions: Iterable[Session]) -> in
 def export_sessions(store: Store, sessions: Sequence[Session], path: Path) -> int:
     if path.is_dir():
         raise InputError(f"{shown(path)} is a folder. Name a file in it.")
-    if path.exists() and (
-        path.samefile(store.path) or path.name == store.path.name or not _is_database(path)
-    ):
+    if path.exists() and (path.samefile(store.path) or _mark(path) != EXPORT_MARK):
         raise InputError(
             f"{shown(path)} exists, and is not an earlier export. Choose another name."
         )
     with Store(path, in_memory=True) as export:
         count = _copy_whole(store, export, sessions)
-        write_atomically(path, export.as_bytes())
+        write_atomically(path, export.as_export())
     return count
 
 
 def import_sessions(store: Store, path: Path) -> int:
     """Add all of an export, or nothing. Returns how many runs were new."""
-    if not path.is_file() or not _is_database(path):
+    if not path.is_file() or _mark(path) not in (STORE_MARK, EXPORT_MARK):
         fault = "is not an export of frwo's" if path.exists() else "does not exist"
         raise InputError(f"{shown(path)} {fault}. `frwo-sync --export FILE` writes one.")
     if path.samefile(store.path):
@@ -74,6 +71,7 @@ def import_sessions(store: Store, path: Path) -> int:
             ) from None
 
 
-def _is_database(path: Path) -> bool:
+def _mark(path: Path) -> bytes:
+    """Where SQLite's header keeps the application id."""
     with path.open("rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+        return file.read(72)[68:]

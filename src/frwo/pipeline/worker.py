@@ -15,15 +15,30 @@ def _read_tasks(pipe: BinaryIO, tasks: "queue.SimpleQueue[bytes]") -> None:
             tasks.put(pickle.load(pipe))
     finally:
         # The pipe closes however the parent ends, even by SIGKILL, so no worker outlives it.
+        if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+            os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(0)
+
+
+def _set_signals(handler: Any) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
+
+
+def _release(*pipes: BinaryIO) -> None:
+    """A technique's own child processes must not hold the pipes open, or ignore signals."""
+    _set_signals(signal.SIG_DFL)
+    for pipe in pipes:
+        os.dup2(0, pipe.fileno())
 
 
 def main() -> None:
     # A scheduler signals every process of a job. The parent decides what happens then.
-    for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    _set_signals(lambda *_: None)
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: _release(incoming, outgoing))
     # Whatever a technique prints or reads must not touch the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -82,6 +82,7 @@ class Chart:
     title: str
     how_to_read: str
     draw: Callable[[], Figure]
+    footnote: str = ""
 
     @cached_property
     def files(self) -> dict[str, bytes]:
@@ -91,6 +92,7 @@ class Chart:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = self.draw()
             figure.suptitle("\n".join(wrapped(self.title, 80)))
+            _add_footnote(figure, self.footnote)
             # Laid out once, for both formats.
             if engine := figure.get_layout_engine():
                 engine.execute(figure)
@@ -107,6 +109,18 @@ class Chart:
 
     def _repr_html_(self) -> str:
         return render("chart.html", chart=self)
+
+
+def _add_footnote(figure: Figure, text: str) -> None:
+    if not (lines := wrapped(text, 120)):
+        return
+    strip = 0.11 * len(lines) + 0.05
+    figure.set_figheight(figure.get_figheight() + strip)
+    share = strip / figure.get_figheight()
+    figure.text(0.5, share / 2, "\n".join(lines), ha="center", va="center", size=6, color="#555555")
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    for legend in figure.legends:
+        legend.set_bbox_to_anchor((0, share, 1, 1 - share))
 
 
 def panels(

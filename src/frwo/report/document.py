@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from frwo.core.files import write_atomically
@@ -29,6 +29,17 @@ class Findings:
     details: Mapping[str, Sequence[str]] = field(default_factory=dict)
     caveats: Sequence[str] = ()
     sections: Sequence[Section] = ()
+    # What must stay with a table or a figure when it is taken out of the page.
+    footnote: str = ""
+
+    def noting(self, notices: Sequence[str]) -> "Findings":
+        """With the footnote and these notices on every table and figure."""
+        note = " ".join([self.footnote, *notices]).strip()
+        sections = [
+            Section(own.title, [replace(item, footnote=note) for item in own.items])
+            for own in self.sections
+        ]
+        return replace(self, sections=sections)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ class Table:
     corner: str
     row_names: Sequence[str]
     columns: Sequence[Column]
+    footnote: str = ""
 
     def rows(self) -> list[tuple[str, list[Cell]]]:
         return [(name, [c.cells[i] for c in self.columns]) for i, name in enumerate(self.row_names)]
@@ -77,7 +78,7 @@ class Table:
         lines = [
             r"\begin{table}[htbp]",
             rf"\centering\{size}\setlength{{\tabcolsep}}{{3pt}}",
-            rf"\caption{{{latex(f'{self.title}. {self.how_to_read}')}}}",
+            rf"\caption{{{latex(f'{self.title}. {self.how_to_read} {self.footnote}'.strip())}}}",
             rf"\label{{tab:{label}}}",
             r"\medskip\sbox0{%",
             rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",

@@ -5,5 +5,5 @@ from frwo.studies.imitation import layers, plan, summary
 
 STUDIES = {"imitation": Study(layers.resolve, plan.plan, summary.summarise)}
 
-# Functions from a study's converged runs to its Findings. They load only when a report is made.
+# Functions from a study's runs to its Findings. They load only when a report is made.
 REPORTERS = {"imitation": "frwo.studies.imitation.report.findings:findings"}

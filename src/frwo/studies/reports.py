@@ -1,13 +1,14 @@
 """A stored session of any study as a report."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from frwo.core.errors import InputError
 from frwo.pipeline.jobs import load_function
 from frwo.pipeline.project import find_project
-from frwo.pipeline.records import Session
+from frwo.pipeline.records import Link, Result, Session
 from frwo.pipeline.results import find_session, open_store, run_row, session_notices
 from frwo.pipeline.yaml_files import dump_yaml
 from frwo.report.document import Findings, Report
@@ -28,25 +29,28 @@ def build_report(
     project = find_project(root)
     with open_store(project) as store:
         chosen = find_session(store, config, session)
+        if chosen.kind != "run":
+            raise InputError(f"Session {chosen.id} is a sweep. Report it with `--config tuning`.")
         stored = list(store.runs(chosen.id, config, arrays=True))
     (experiment,) = (e for e in chosen.experiments if e["name"] == config)
-    runs = [run_row(chosen, link, result) for link, result in stored if result.converged]
+    runs = [run_row(chosen, link, result) for link, result in stored]
+    failures, notices = failed_runs(stored), session_notices(chosen, config, len(stored))
+    if n_failed := sum(map(len, failures.values())):
+        notices.append(f"{n_failed} of {len(stored)} runs failed, and are left out of every mean.")
+    findings = Findings(["There is no answer yet: no run of this session has converged."])
+    if n_failed < len(stored):
+        findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm).noting(notices)
+    checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
+    sources = provenance([chosen], experiment["settings"], checksums)
+    return Report(config, chosen.id, project.output, findings, notices, failures, sources)
+
+
+def failed_runs(stored: Iterable[tuple[Link, Result]]) -> dict[str, list[str]]:
     failures: dict[str, list[str]] = {}
     for link, result in stored:
         if not result.converged:
             failures.setdefault(result.metrics["error"], []).append(link.name)
-    findings = Findings(["There is no answer yet: no run of this session has converged."])
-    if runs:
-        findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm)
-    notices = session_notices(chosen, config, len(stored))
-    if failures:
-        notices.append(
-            f"{len(stored) - len(runs)} of {len(stored)} runs failed. They are left out of every "
-            "mean, and the page lists their errors."
-        )
-    checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
-    sources = provenance([chosen], experiment["settings"], checksums)
-    return Report(config, chosen.id, project.output, findings, notices, failures, sources)
+    return failures
 
 
 def provenance(
@@ -58,6 +62,6 @@ def provenance(
         "Command": "\n".join(dict.fromkeys(shlex.join(session.command) for session in sessions)),
         "Data checksums": dump_yaml(dict(checksums)) if checksums else "",
         "Settings, as frozen when it began": dump_yaml(settings),
-        "Versions": dump_yaml(versions),
+        "Versions" + (", of the latest" if len(sessions) > 1 else ""): dump_yaml(versions),
     }
     return {heading: text.strip() for heading, text in parts.items() if text}

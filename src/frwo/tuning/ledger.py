@@ -26,8 +26,6 @@ class Ledger:
     sweep: Sweep
     session: Session
     trials: list[SweepTrial]
-    # A grid can run out of points before the cap.
-    exhausted: bool = False
 
     @classmethod
     def open(
@@ -62,9 +60,7 @@ class Ledger:
     @property
     def limit(self) -> int:
         """How many trials there may be, as far as is known now."""
-        if self.exhausted:
-            return len(self.trials)
-        cap = self.sweep.spec.run_cap
+        cap = self.sweep.spec.n_trials
         return cap if self.winner else min(cap, GIVE_UP_AFTER)
 
     @property
@@ -78,9 +74,7 @@ class Ledger:
         if number >= self.limit or any(trial.state == "running" for trial in needed):
             return None
         point = suggest_point(spec, self.trials, self.sweep.seed(number))
-        if point is None:
-            self.exhausted = True
-            return None
+        assert point is not None
         self.trials.append(SweepTrial(number, point))
         return self.trials[-1]
 

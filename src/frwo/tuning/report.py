@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from frwo.core.hashing import digest
 from frwo.pipeline.project import Project
 from frwo.pipeline.records import Session, SweepTrial
 from frwo.pipeline.store import Store
@@ -19,10 +20,18 @@ from frwo.report.charts import Chart, Look
 from frwo.report.document import Findings, Report, Section
 from frwo.report.tables import Cell, Column, Table, number_cell
 from frwo.report.text import wrapped
-from frwo.studies.reports import provenance
+from frwo.studies.imitation.plan import SCORING_KEYS
+from frwo.studies.reports import failed_runs, provenance
 from frwo.tuning.sweep import Sweep, best_trial
 
 NAME = "tuning"
+_SCORING = (
+    *SCORING_KEYS,
+    "N_TRIALS",
+    "EXPERT_ALGOS",
+    "DATASET_BIAS_TYPE_LIST",
+    "DEMO_BIAS_TYPE_LIST",
+)
 _TRIAL, _WINNER = Look(charts.BLUE, "."), Look(charts.VERMILION, "o")
 _BEST = Look(charts.VERMILION, line="-")
 
@@ -68,17 +77,28 @@ def tuning_report(project: Project, store: Store, sessions: Sequence[Session]) -
         ],
     )
     notices = [
-        f"{own.name} has {len(own.trials)} of its {own.sweep.spec.run_cap} trials."
+        f"{own.name} has {len(own.trials)} of its {own.sweep.spec.n_trials} trials."
         for own in swept
-        if len(own.trials) < own.sweep.spec.run_cap and own.sweep.spec.method != "grid"
+        if len(own.trials) < own.sweep.spec.n_trials
     ]
+    findings = findings.noting(["Some sweeps are not finished."] if notices else [])
     winners = {
         own.sweep.id: own.sweep.tuned_entry(w) for own in scored if (w := best_trial(own.trials))
     }
     sources = provenance(latest, {own.sweep.id: own.sweep.spec.as_wandb() for own in swept}, {})
     sources["Winning values"] = json.dumps(winners, indent=2)
+    troubled = (s for s, own in zip(latest, swept, strict=True) if own.finished != own.trials)
+    failures = failed_runs(run for session in troubled for run in store.runs(session.id))
     label = latest[0].id + (f" and {len(latest) - 1} more" if len(latest) > 1 else "")
-    return Report(NAME, label, project.output, findings, notices, provenance=sources)
+    return Report(
+        NAME,
+        label,
+        project.output,
+        findings,
+        notices,
+        failures,
+        sources,
+    )
 
 
 def _objectives(trials: Sequence[SweepTrial]) -> list[float]:
@@ -86,6 +106,14 @@ def _objectives(trials: Sequence[SweepTrial]) -> list[float]:
 
 
 def _lowest(dataset: str, swept: Sequence[_Swept]) -> str:
+    scoring = {
+        digest([own.sweep.settings[key] for key in _SCORING], own.sweep.spec.metric)
+        for own in swept
+    }
+    if len(scoring) > 1:
+        return (
+            f"The sweeps on {dataset} were scored under different settings, and cannot be ranked."
+        )
     best = min(swept, key=lambda own: min(_objectives(own.finished)))
     value = min(_objectives(best.finished))
     return f"On {dataset}, {best.sweep.technique} reached the lowest objective, {value:.2f}."

@@ -56,6 +56,13 @@ class SweepSpec:
     parallel_sweeps: int = 2
     sampler: str = "sweeps"
 
+    @property
+    def n_trials(self) -> int:
+        """A grid can run out of points before the cap."""
+        if self.method != "grid":
+            return self.run_cap
+        return min(self.run_cap, math.prod(len(extremes(own)) for own in self.parameters.values()))
+
     def as_wandb(self) -> dict[str, Any]:
         metric = {"name": self.metric, "goal": "minimize"}
         return {"method": self.method, "metric": metric, "parameters": self.parameters}

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +43,13 @@ def wandb_client(destination: Destination) -> Iterator[tuple[Any, Path]]:
 
         try:
             yield wandb, Path(scratch)
-            wandb.teardown()
         except FrwoError:
             raise
         except Exception as error:  # Its errors have no common base.
             cause = str(error).strip().split("\n")[0].rstrip(".") or type(error).__name__
             raise MirrorError(f"W&B at {destination} failed ({cause}).") from None
         finally:
+            with suppress(Exception):
+                wandb.teardown(exit_code=1)  # The code of any run that a failure left open.
             os.environ.clear()
             os.environ.update(before)

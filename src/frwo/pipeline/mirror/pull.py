@@ -26,7 +26,10 @@ def pull(store: Store, destination: Destination) -> Iterator[int]:
         known = {kind: store.mirrored(destination.name_for(kind)) for kind in found}
         new = [(kind, run) for kind in found for run in found[kind] if run.id not in known[kind]]
         for kind, run in new:
-            _fetch(store, destination.name_for(kind), run, scratch)
+            try:
+                _fetch(store, destination.name_for(kind), run, scratch)
+            except InputError as error:
+                warn(f"The W&B run {run.name} is left out: {error}")
             yield len(new)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from frwo.core.files import write_atomically
 from frwo.pipeline.mirror.client import RECORD_FILE, TIMEOUT_SECONDS, wandb_client
-from frwo.pipeline.mirror.destination import TUNING_PROJECT, Destination
+from frwo.pipeline.mirror.destination import TUNING_PROJECT, Destination, check_reachable
 from frwo.pipeline.mirror.items import Item, trial_id
 from frwo.pipeline.records import Link, Session, SweepTrial, trial_number, unpack_arrays
 from frwo.pipeline.results import run_row, trial_row
@@ -22,6 +22,7 @@ from frwo.pipeline.transfer import copy_session
 _CURVE = "curve/"
 # Finishing a run mostly waits for the server, so several may do so at once.
 _FINISHING = 4
+_MAX_FAILURES = 3
 _MAX_TAG, _MAX_NAME = 64, 128
 
 
@@ -38,24 +39,30 @@ def send(store: Store, destination: Destination, items: Sequence[Item]) -> Itera
     """Yields each item once the destination has it."""
     if not items:
         return
+    failures: list[Exception] = []
     with wandb_client(destination) as (wandb, scratch), ThreadPoolExecutor(_FINISHING) as threads:
-        finishing: deque[tuple[Item, Future[None]]] = deque()
-
-        def finished() -> Item:
-            item, future = finishing.popleft()
-            future.result()
+        waiting, finishing = deque(items), deque[tuple[Item, Future[None]]]()
+        while (waiting and len(failures) < _MAX_FAILURES) or finishing:
+            has_room = waiting and len(failures) < _MAX_FAILURES and len(finishing) < _FINISHING
+            try:
+                if has_room and not (finishing and finishing[0][1].done()):
+                    item = waiting.popleft()
+                    folder = scratch / item.id if destination.url else store.path.parent
+                    run, failed = _start(wandb, store, destination, item, folder)
+                    discard = folder if destination.url else None
+                    finishing.append((item, threads.submit(_finish, run, failed, discard)))
+                    continue
+                item, future = finishing.popleft()
+                future.result()
+            except Exception as error:
+                # A run that the server refuses must not hold up those behind it.
+                check_reachable(destination)
+                failures.append(error)
+                continue
             store.mark_mirrored(destination.name_for(item.session.kind), item.id, item.id)
-            return item
-
-        for item in items:
-            folder = scratch / item.id if destination.url else store.path.parent
-            run, failed = _start(wandb, store, destination, item, folder)
-            discard = folder if destination.url else None
-            finishing.append((item, threads.submit(_finish, run, failed, discard)))
-            while finishing and (len(finishing) >= _FINISHING or finishing[0][1].done()):
-                yield finished()
-        while finishing:
-            yield finished()
+            yield item
+        if failures:
+            raise failures[0]
 
 
 def _start(
@@ -99,7 +106,7 @@ def _start(
             copy_session(store, export, session, [], [item.content])
         else:
             copy_session(store, export, session, [item.content], [])
-        write_atomically(record, export.as_bytes())
+        write_atomically(record, export.as_export())
     run.save(str(record), base_path=run.dir, policy="end")
     return run, content.failed
 

@@ -19,10 +19,11 @@ EASY_EXPERTS = (
     "With EXPERT_FIT: per_split, a learned expert decides the test rows after learning from part "
     "of them alone. That is fewer rows than any technique has, which makes it easier to beat."
 )
+ONE_ROW_EACH = "Each technique competes with one row: for FRWO, its plain search if it has one."
 _PUBLISHED_NODES, _PUBLISHED_EPOCHS = 512, 15_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     """One technique with one weight adjustment: its converged runs, one for each trial."""
 
@@ -68,6 +69,7 @@ class Case:
     expert: str
     bias: str
     rows: dict[str, Row]
+    failed: tuple[str, ...] = ()
 
     @property
     def parts(self) -> list[str]:
@@ -83,8 +85,18 @@ class Case:
         return next(run for row in self.rows.values() for run in row.runs)
 
     def ranked(self) -> list[Row]:
-        return sorted(
-            (row for row in self.rows.values() if row.runs), key=lambda r: r.mean(HEADLINE)
+        """Each technique's own row, best first. One that lacks some trial does not compete."""
+        algorithms = dict.fromkeys(row.algorithm for row in self.rows.values())
+        own = [row for row in map(self.row_of, algorithms) if row and row.runs]
+        trials = max((set(row.values("TRIAL")) for row in own), key=len, default=set())
+        complete = (row for row in own if set(row.values("TRIAL")) == trials)
+        return sorted(complete, key=lambda row: row.mean(HEADLINE))
+
+    def with_results(self) -> "Case":
+        """Without the rows whose every run failed, which it then names as `failed`."""
+        rows = {name: row for name, row in self.rows.items() if row.runs}
+        return replace(
+            self, rows=rows, failed=tuple(name for name in self.rows if name not in rows)
         )
 
     def best_rival(self) -> Row | None:

@@ -68,7 +68,7 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], dataset: Data
             **fitted.arrays,
             "test_decisions": np.packbits(decisions["test"]),
         },
-        shared=_test_rows(scene, original),
+        shared={**_test_rows(scene, original), "group_names": np.array(dataset.group_names, str)},
     )
 
 

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from statistics import stdev
 
 from frwo.pipeline.study import Summary
-from frwo.studies.imitation.cases import EASY_EXPERTS, HEADLINE, Case, Row, Run, arrange, row_names
+from frwo.studies.imitation.cases import (
+    EASY_EXPERTS,
+    HEADLINE,
+    ONE_ROW_EACH,
+    Case,
+    Row,
+    Run,
+    arrange,
+    row_names,
+)
+from frwo.studies.imitation.catalog import FRWO
 from frwo.studies.imitation.plan import UNBIASED
 
 _MAX_COLUMNS = 4
@@ -20,6 +30,8 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
         notes.append("Scores are against the expert learned from, and the labels as biased.")
     if len(cases) > _MAX_COLUMNS:
         return [_one_line_per_case(cases, notes)]
+    if any(row.algorithm == FRWO and not row.is_searched for row in cases[0].rows.values()):
+        notes.insert(0, ONE_ROW_EACH)
     table = [[name, *(_cell(case.rows.get(name)) for case in cases)] for name in row_names(cases)]
     verdicts = [_verdict(case) for case in cases if case.ranked()]
     header = ["Technique", *("\n".join(case.parts) for case in cases)]

@@ -19,10 +19,11 @@ from frwo.studies.imitation.trial import subdominance_measures
 
 def pareto_charts(compared: Compared) -> Iterator[Chart]:
     for case, resampled in compared:
-        if len(subdominance_measures(case.sample)) > 1:
+        first, *others = subdominance_measures(case.sample)
+        if others:
             yield Chart(
                 f"pareto-{case.dataset}-{case.expert}-{case.bias}",
-                f"Error against unfairness: {case.name}",
+                f"{loss_name(first).capitalize()} against unfairness: {case.name}",
                 "Lower left is better. Each grey mark is the expert on one random half of the test "
                 "rows. Each marker is a technique's mean over trials, with 95% intervals.",
                 partial(_pareto, case, resampled),

@@ -6,19 +6,20 @@ from frwo.core.errors import InputError, suggest
 from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
 from frwo.report.tables import Table
-from frwo.studies.imitation.cases import EASY_EXPERTS, Case, Run, arrange
+from frwo.studies.imitation.cases import EASY_EXPERTS, ONE_ROW_EACH, Case, Run, arrange
 from frwo.studies.imitation.catalog import EXPERTS, FRWO
 from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
 from frwo.studies.imitation.report.bootstrap import resample
-from frwo.studies.imitation.report.looks import loss_name
+from frwo.studies.imitation.report.looks import group_name, loss_name
 from frwo.studies.imitation.trial import subdominance_measures
 
 
 def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
+    cases = [case for case in map(Case.with_results, arrange(runs)) if case.rows]
+    runs = [run for run in runs if run["converged"]]
     ran = list(dict.fromkeys(run["ALGORITHM"] for run in runs))
     if algorithm not in (None, FRWO, *ran):
         raise InputError(f"This session has no runs of {algorithm!r}. {suggest(algorithm, ran)}")
-    cases = arrange(runs)
     compared = [(case, resample(case)) for case in cases]
     across_biases: list[Chart | Table] = [
         *comparison_charts.bias_charts(cases),
@@ -32,6 +33,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
         answer=verdicts.overall(compared),
         details={case.name: verdicts.case_sentences(case, own) for case, own in compared},
         caveats=_caveats(cases, runs),
+        footnote=_footnote(runs),
         sections=[
             Section("Across biases", across_biases),
             Section("Who came closest", list(tables.subdominance_tables(cases))),
@@ -48,6 +50,14 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     )
 
 
+def _footnote(runs: Sequence[Run]) -> str:
+    trials = len({run["TRIAL"] for run in runs})
+    easy = any(run["EXPERT_FIT"] == "per_split" for run in runs)
+    return f"From {trials} trial{'s' * (trials > 1)}." + easy * (
+        " Learned experts are fitted within the test split, on few rows, so are easier to beat."
+    )
+
+
 def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
     measures = dict.fromkeys(name for case in cases for name in subdominance_measures(case.sample))
     caveats = [
@@ -55,18 +65,22 @@ def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
         "decision-maker to beat, with or without a bias. The scores are test subdominance, which "
         "sums up how far a technique falls short of the expert: the expert itself scores 1, and "
         "lower is better. It is an average, so a score under 1 can hide a lost measure. Controls "
-        "are rivals that are given FRWO's forest.",
+        "are rivals that are given FRWO's forest. " + ONE_ROW_EACH,
         f"The measures are {', '.join(f'{name} ({loss_name(name)})' for name in measures)}. "
         "Claims about single measures compare means over trials, with no allowance for noise.",
     ]
     experts = dict.fromkeys(case.expert.partition("(")[0] for case in cases)
     caveats.append(" ".join(f"{n} is {EXPERTS[n].about}." for n in experts if n in EXPERTS))
+    named = {case.dataset: case.sample["group_names"] for case in cases}
+    caveats[-1] += "".join(
+        f" The groups of {name} are {' and '.join(own)}." for name, own in named.items() if len(own)
+    )
     if any(run["EXPERT_FIT"] == "per_split" for run in runs):
         caveats.append(EASY_EXPERTS)
     if all(len(row.runs) == 1 for case in cases for row in case.rows.values()):
         caveats.append("There is one trial, so the tables give no standard deviation.")
     lacking = {
-        f"group {group} of {run['DATASET']} has no {kind} test rows"
+        f"{group_name(run, group)} of {run['DATASET']} has no {kind} test rows"
         for run in runs
         for group, totals in enumerate(run["confusion_test"].sum(axis=2))
         for kind, total in zip(("negative", "positive"), totals, strict=True)

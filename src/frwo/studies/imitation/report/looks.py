@@ -3,7 +3,7 @@
 from frwo.measures import find_measure
 from frwo.report import charts
 from frwo.report.charts import Look
-from frwo.studies.imitation.cases import Case, Row
+from frwo.studies.imitation.cases import Case, Row, Run
 from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE
 from frwo.studies.imitation.plan import UNBIASED
 
@@ -35,11 +35,13 @@ def looks(rows: list[Row]) -> dict[str, Look]:
     """FRWO with equal weights is hollow. Users' own techniques share a hue."""
     own = list(dict.fromkeys(row.algorithm for row in rows if row.algorithm not in _LOOKS))
     extra = {name: (charts.ORANGE, charts.MARKERS[-n % 13]) for n, name in enumerate(own, 2)}
-    shown = {}
-    for row in rows:
+    shown: dict[str, Look] = {}
+    for row in {row.name: row for row in rows}.values():
         colour, marker = (_LOOKS | extra)[row.algorithm]
         hollow = row.algorithm in (FRWO, FRWO_TABLE) and not row.is_searched
-        shown[row.name] = Look(colour, marker, hollow)
+        # A technique's further searches take the next free markers.
+        options = [Look(colour, own, hollow) for own in (marker, *charts.MARKERS[2:])]
+        shown[row.name] = next((own for own in options if own not in shown.values()), options[0])
     return shown
 
 
@@ -61,7 +63,12 @@ def loss_name(measure: str) -> str:
 
 def short_bias(bias: str) -> str:
     """With spaces, so that it can be wrapped."""
-    return bias.replace("_bias", "").replace("_", " ").replace("(", " (").partition(" ")[2] or bias
+    return bias.replace("_bias", "").replace("_", " ").replace("(", " (")
+
+
+def group_name(run: Run, group: int) -> str:
+    names = run["group_names"]
+    return f"group {group}" + (f" ({names[group]})" if group < len(names) else "")
 
 
 def setting_name(case: Case) -> str:

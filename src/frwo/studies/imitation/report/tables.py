@@ -18,7 +18,7 @@ from frwo.report.tables import (
 from frwo.studies.imitation.cases import HEADLINE, Case, Row, row_names
 from frwo.studies.imitation.plan import UNBIASED
 from frwo.studies.imitation.report.bootstrap import N_RESAMPLES
-from frwo.studies.imitation.report.looks import loss_name, setting_name, short_bias
+from frwo.studies.imitation.report.looks import group_name, loss_name, setting_name, short_bias
 from frwo.studies.imitation.report.verdicts import Compared
 from frwo.studies.imitation.trial import subdominance_measures
 
@@ -153,14 +153,14 @@ def measure_tables(cases: Sequence[Case]) -> Iterator[Table]:
                 columns.append(Column(f"{name}:\n{loss_name(name)}", cells))
         groups = case.sample["confusion_test"].sum(axis=2).tolist()
         sizes = "; ".join(
-            f"group {z} has {n + p:,} rows, {p:,} of them positive"
+            f"{group_name(case.sample, z)} has {n + p:,} rows, {p:,} of them positive"
             for z, (n, p) in enumerate(groups)
         )
         yield Table(
             f"measures-{case.dataset}-{case.expert}-{case.bias}",
             f"Accuracy and gaps between the groups: {case.name}",
             "Means over trials on the test rows; the best is bold. Smaller gaps are fairer. One is "
-            f"undefined if a group lacks the rate in some trial. Of the test rows, {sizes}.",
+            f"undefined if a group lacks the rate in some trial. In one trial, {sizes}.",
             "Technique",
             ["The expert", *case.rows],
             columns,
@@ -171,20 +171,25 @@ def difference_tables(compared: Compared) -> Iterator[Table]:
     resampled = {case.name: own for case, own in compared}
     for own, names, stem, title in _by_setting([case for case, _ in compared]):
         pairs = [(case, frwo) for case in own if (frwo := case.row_of())]
-        others = [name for name in names if all(name != frwo.name for _, frwo in pairs)]
+        own_names = list(dict.fromkeys(frwo.name for _, frwo in pairs))
+        others = [name for name in names if [name] != own_names]
         if not (pairs and others):
             continue
         columns = []
         for case, frwo in pairs:
             rows, difference = map(case.rows.get, others), resampled[case.name].difference
-            cells = [interval_cell(difference(frwo, row) if row else None) for row in rows]
-            columns.append(Column(case.dataset, cells, ("difference", "low", "high")))
+            cells = [
+                interval_cell(difference(frwo, row) if row and row is not frwo else None)
+                for row in rows
+            ]
+            heading = case.dataset if len(own_names) == 1 else f"{case.dataset}\n{frwo.name}"
+            columns.append(Column(heading, cells, ("difference", "low", "high")))
         how = (
             "The difference in test subdominance, with a 95% interval from "
             f"{N_RESAMPLES} paired resamples of the test rows. Below 0 favours FRWO; bold ones "
             "leave out 0. They are not adjusted for the number of comparisons."
         )
-        title = f"{pairs[0][1].name} minus each other technique, against {title}"
+        title = f"{' or '.join(own_names)} minus each other technique, against {title}"
         yield Table(f"differences-{stem}", title, how, "Technique", others, columns)
 
 

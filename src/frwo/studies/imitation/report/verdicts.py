@@ -13,41 +13,45 @@ from frwo.studies.imitation.trial import subdominance_measures
 Compared = Sequence[tuple[Case, Resampled]]
 
 
+_AHEAD, _LEVEL, _BEHIND = "clearly ahead", "level within the noise", "clearly behind"
+
+
 def overall(compared: Compared) -> list[str]:
     """How FRWO's own row fared, over all cases."""
     total = len(compared)
-    own = [(case, r, row) for case, r in compared if (row := case.row_of()) and row.runs]
+    own = [(case, resampled, row) for case, resampled in compared if (row := case.row_of())]
     if not own:
-        winners = Counter(case.ranked()[0].name for case, _ in compared).most_common()
+        lowest = Counter(row.name for case, _ in compared for row in case.ranked()[:1])
         return [
-            f"{name} came closest to beating the expert in {_of(n, total)}." for name, n in winners
+            f"{name} has the lowest subdominance in {_of(n, total)}."
+            for name, n in lowest.most_common()
         ]
+    name = " or ".join(dict.fromkeys(row.name for _, _, row in own))
     beats = sum(not row.shortfall() for _, _, row in own)
     sentences = [
-        f"On average FRWO is no worse than the expert on any measure in {_of(beats, len(own))}."
+        f"On average {name} is no worse than the expert on any measure in {_of(beats, total)}."
     ]
     standings = Counter(
-        _standing(resampled.difference(row, rival))
+        _standing(difference)
         for case, resampled, row in own
-        if (rival := case.best_rival())
+        if (rival := case.best_rival()) and (difference := resampled.difference(row, rival))
     )
     if standings:
         parts = [
-            f"{how} in {_of(standings[how], standings.total())}"
-            for how in _STANDINGS
+            f"{how} in {_of(standings[how], total)}"
+            for how in (_AHEAD, _LEVEL, _BEHIND)
             if standings[how]
         ]
         sentences.append(f"Against its best rival, it is {_listed(parts)}.")
+    if len(own) < total:
+        sentences.append(f"It has no result in {_of(total - len(own), total)}.")
     return sentences
 
 
-_STANDINGS = ("clearly ahead", "level within the noise", "clearly behind")
-
-
-def _standing(difference: Interval | None) -> str:
-    if difference is None or not difference.excludes_zero:
-        return _STANDINGS[1]
-    return _STANDINGS[0 if difference.estimate < 0 else 2]
+def _standing(difference: Interval) -> str:
+    return (
+        _LEVEL if not difference.excludes_zero else _AHEAD if difference.estimate < 0 else _BEHIND
+    )
 
 
 def _is_control(row: Row) -> bool:
@@ -55,36 +59,53 @@ def _is_control(row: Row) -> bool:
 
 
 def case_sentences(case: Case, resampled: Resampled) -> list[str]:
-    best, own = case.ranked()[0], case.row_of()
-    sentences = [f"{best.name} came closest, at {best.mean(HEADLINE):.2f}.", _against_expert(best)]
-    controls = (
-        row for row in case.ranked() if row.algorithm != best.algorithm and _is_control(row)
-    )
-    if (control := next(controls, None)) and (gap := resampled.difference(control, best)):
-        which = "next best" if _is_control(best) else "best"
-        sentences.append(f"Its lead over the {which} control, {control.name}, is {_judged(gap)}.")
-    if own and own is not best and (gap := resampled.difference(own, best)):
-        sentences.append(f"{own.name}, at {own.mean(HEADLINE):.2f}, trails by {_judged(gap)}.")
+    """The best technique and then FRWO: each against the expert, and against the best control."""
+    ranked, own, sentences = case.ranked(), case.row_of(), []
+    for row in [*ranked[:1], *([own] if own and own not in ranked[:1] else [])]:
+        is_best = row in ranked[:1]
+        how = "came closest, at" if is_best else "scored"
+        partial = "" if row in ranked else f", in only {len(row.runs)} of the trials"
+        sentences += [
+            f"{row.name} {how} {row.mean(HEADLINE):.2f}{partial}.",
+            _against_expert(row, row in ranked),
+        ]
+        control = next((other for other in ranked if other is not row and _is_control(other)), None)
+        if control and (gap := resampled.difference(control, row)):
+            which = "the next best" if _is_control(row) else "the best"
+            sentences.append(_compared(gap, f"{which} control, {control.name},"))
+        if (
+            not is_best
+            and ranked
+            and ranked[0] is not control
+            and (gap := resampled.difference(ranked[0], row))
+        ):
+            sentences.append(_compared(gap, ranked[0].name))
+    if case.failed:
+        sentences.append(
+            f"{_listed(case.failed)} failed in every trial, and could not be compared."
+        )
     return sentences
 
 
-def _against_expert(row: Row) -> str:
-    better = [name for name in subdominance_measures(row.runs[0]) if row.lead(name) > 0]
-    if row.n_beating() == len(row.runs):
+def _against_expert(row: Row, is_complete: bool) -> str:
+    if row.n_beating() == len(row.runs) and is_complete and not row.n_failed:
         return "It beats the expert: in every trial it is no worse on any measure."
     if not (shortfall := row.shortfall()):
         return (
-            "On average it is no worse than the expert on any measure, but its fitted model does "
-            f"that in only {row.n_beating()} of {len(row.runs)} trials."
+            "On average it is no worse than the expert on any measure, as its fitted model is in "
+            f"{row.n_beating()} of {len(row.runs) + row.n_failed} trials."
         )
+    better = [name for name in subdominance_measures(row.runs[0]) if row.lead(name) > 0]
     ahead = f"better on {', '.join(better)}, but " if better else ""
     return f"It does not beat the expert: it is {ahead}{shortfall}."
 
 
-def _judged(gap: Interval) -> str:
-    estimate, low, high = (figure_text(value, 2) for value in vars(gap).values())
-    noise = "beyond the noise" if gap.excludes_zero else "inside the noise"
-    return f"{estimate} (95% interval {low} to {high}), which is {noise}"
+def _compared(lead: Interval, other: str) -> str:
+    verb = "leads" if lead.estimate >= 0 else "trails"
+    size = lead if lead.estimate >= 0 else Interval(-lead.estimate, -lead.high, -lead.low)
+    estimate, low, high = (figure_text(value, 2) for value in vars(size).values())
+    noise = "beyond the noise" if lead.excludes_zero else "inside the noise"
+    return f"It {verb} {other} by {estimate} (95% interval {low} to {high}), which is {noise}."
 
 
 def _of(count: int, total: int) -> str:
