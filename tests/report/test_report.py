@@ -7,6 +7,7 @@ import threading
 from functools import partial
 from html.parser import HTMLParser
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from itertools import combinations
 from pathlib import Path
 
 import nbformat
@@ -131,6 +132,14 @@ def test_biases_adjustments_one_trial_and_tuning(lab):
     for path in plots.glob("*/*.png"):
         pdf = path.with_suffix(".pdf").read_bytes()
         assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+
+
+def test_no_panel_legend_title_or_footnote_overlaps_another_or_the_edge(lab):
+    for chart in frwo.build_report("steered", root=lab.root).figures[:7]:
+        figure = chart.laid_out()
+        boxes = [part.get_tightbbox() for part in (*figure.axes, *figure.legends, *figure.texts)]
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2)), chart.name
+        assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
 def test_bold_and_underline_are_judged_as_printed():

@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
@@ -84,19 +85,30 @@ class Chart:
     draw: Callable[[], Figure]
     footnote: str = ""
 
+    @matplotlib.rc_context(_STYLE)
+    def laid_out(self) -> Figure:
+        """With its title and footnote, and its layout fixed once for both formats."""
+        figure, note = self.draw(), wrapped(self.footnote, 120)
+        figure.suptitle("\n".join(wrapped(self.title, 80)))
+        strip = 0.11 * len(note) + 0.05
+        figure.set_figheight(figure.get_figheight() + strip)
+        share = strip / figure.get_figheight()
+        above = (0, share, 1, 1 - share)
+        figure.text(0.5, share / 2, "\n".join(note), ha="center", va="center", size=6, color="#555")
+        ConstrainedLayoutEngine(rect=above).execute(figure)
+        figure.set_layout_engine(None)
+        # Only now: the layout leaves no room for a legend that has an anchor.
+        for legend in figure.legends:
+            legend.set_bbox_to_anchor(above)
+        return figure
+
     @cached_property
     def files(self) -> dict[str, bytes]:
         """Its "png" and "pdf"."""
         files = {}
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = self.draw()
-            figure.suptitle("\n".join(wrapped(self.title, 80)))
-            _add_footnote(figure, self.footnote)
-            # Laid out once, for both formats.
-            if engine := figure.get_layout_engine():
-                engine.execute(figure)
-            figure.set_layout_engine(None)
+            figure = self.laid_out()
             for kind, metadata in (("png", None), ("pdf", {"CreationDate": None})):
                 buffer = io.BytesIO()
                 figure.savefig(buffer, format=kind, metadata=metadata)
@@ -109,18 +121,6 @@ class Chart:
 
     def _repr_html_(self) -> str:
         return render("chart.html", chart=self)
-
-
-def _add_footnote(figure: Figure, text: str) -> None:
-    if not (lines := wrapped(text, 120)):
-        return
-    strip = 0.11 * len(lines) + 0.05
-    figure.set_figheight(figure.get_figheight() + strip)
-    share = strip / figure.get_figheight()
-    figure.text(0.5, share / 2, "\n".join(lines), ha="center", va="center", size=6, color="#555555")
-    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-    for legend in figure.legends:
-        legend.set_bbox_to_anchor((0, share, 1, 1 - share))
 
 
 def panels(

@@ -25,8 +25,8 @@ def mixture(hull: Hull, share: float, hits: float) -> Floats:
     """Each state's chance of a 1 when ranking and a coin are mixed."""
     rho = ranking_chance(hull, share, hits)
     ranked = hull.top(share) if rho >= 0 else 1 - hull.top(1 - share)
-    by_state: Floats = (abs(rho) * ranked + (1 - abs(rho)) * share)[hull.edge_of_state]
-    return by_state
+    by_edge = abs(rho) * ranked + (1 - abs(rho)) * share
+    return by_edge[hull.edge_of_state]
 
 
 def state_spans(hull: Hull, sizes: Floats) -> Floats:
@@ -34,7 +34,7 @@ def state_spans(hull: Hull, sizes: Floats) -> Floats:
     order = np.lexsort([keyed_uniforms(0, np.arange(len(sizes))), hull.edge_of_state])
     ends = np.empty(len(sizes))
     ends[order] = np.cumsum(sizes[order])
-    return np.array([ends - sizes, ends]) / ends.max()
+    return np.array([ends - sizes, ends]) / float(ends.max())
 
 
 def band(hull: Hull, spans: Floats, share: float, hits: float) -> Floats:

@@ -112,7 +112,7 @@ def _dose_response(case: Case, algorithm: str) -> Figure:
     series = grouped([row for row in rows if row.is_adjusted], series_of)
     measures = subdominance_measures(case.sample)
     legend = {f"{m}: {loss_name(m)}": line_look(n, marker=True) for n, m in enumerate(measures)}
-    figure, grid = panels(len(series), 1.8, legend)
+    figure, grid = panels(len(series), 1.8, legend, sharey=True)
     for axes, own in zip(grid, series, strict=True):
         start, kind, names = series_of(own[0])
         neutral = (float(kind == "SUBDOM_WEIGHT_ADJUST"),) * len(names)
@@ -125,7 +125,7 @@ def _dose_response(case: Case, algorithm: str) -> Figure:
             changes = [100 * (row.loss(measure) - origin) for row in doses.values()]
             axes.plot(places, changes, **look.style())
         if len(names) > 1:
-            axes.set_xticks(places, ["\n".join(f"{d:g}" for d in dose) for dose in doses])
+            axes.set_xticks(places, [", ".join(f"{d:g}" for d in dose) for dose in doses])
         if neutral in doses:
             axes.axvline(places[list(doses).index(neutral)], color=GREY, linestyle="--", zorder=0)
         axes.set_xlabel("\n".join(wrapped(f"{_KINDS[kind]} {', '.join(names)}", 40)))
