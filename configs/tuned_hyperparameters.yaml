@@ -1,0 +1,164 @@
+# Written by frwo-tune. Each objective is the winning trial's mean validation subdominance.
+format_version: 1
+COMPAS:
+  Fairness Reward Weight Optimization:
+    values:
+      OPT_DEBIAS_LAMDA: 0.0211534
+      FRWO_CLF_N_ESTIMATORS: 400
+      FRWO_CLF_MAX_DEPTH: 20
+      FRWO_CLF_MIN_SAMPLES_LEAF: 50
+      WEIGHT_ADJUST_LIST: [[opt_debias, scipy, DE, 200]]
+    objective: 0.888416
+    sweep: fairness_reward_weight_optimization-COMPAS-fb215996
+    tuned_against: 5071243301e4302f
+  Superhuman Fairness:
+    values:
+      SH_ITERS: 28
+      SH_LR_THETA: 0.0021884
+      SH_LAMDA: 1.76787e-06
+    objective: 2.514368
+    sweep: superhuman_fairness-COMPAS-b389a390
+    tuned_against: 801ce8b1039045be
+  Superhuman Fairness Fixed:
+    values:
+      SH_FIXED_ITERS: 15
+      SH_FIXED_LR_THETA: 0.0293994
+      SH_FIXED_LAMDA: 0.048504
+    objective: 1.27729
+    sweep: superhuman_fairness_fixed-COMPAS-621f83f0
+    tuned_against: 801ce8b1039045be
+  Superhuman Fairness Neural Network:
+    values:
+      SH_NN_ITERS: 17
+      SH_NN_LR_THETA: 4.57202e-06
+      SH_NN_LAMDA: 0.00171628
+      SH_NN_HIDDEN_NODES: 64
+      SH_NN_BASE_FIT_EPOCHS: 977
+      SH_NN_BASE_FIT_LR: 0.000850058
+      SH_NN_LR_BOOST_FACTOR: 9.68828
+      SH_NN_LR_DECAY_GAMMA_FRAC: 0.967352
+    objective: 1.521577
+    sweep: superhuman_fairness_nn-COMPAS-a84d4668
+    tuned_against: 801ce8b1039045be
+  Superhuman Fairness Neural Network Fixed:
+    values:
+      SH_NN_FIXED_ITERS: 118
+      SH_NN_FIXED_LR_THETA: 4.80968e-06
+      SH_NN_FIXED_LAMDA: 1.0459e-05
+      SH_NN_FIXED_HIDDEN_NODES: 32
+      SH_NN_FIXED_BASE_FIT_EPOCHS: 858
+      SH_NN_FIXED_BASE_FIT_LR: 0.000136944
+      SH_NN_FIXED_LR_BOOST_FACTOR: 20.5341
+      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.581017
+    objective: 0.824914
+    sweep: superhuman_fairness_nn_fixed-COMPAS-665b37fa
+    tuned_against: 801ce8b1039045be
+  Fair LogLoss DP:
+    values:
+      FAIR_LOGLOSS_DP_C: 0.0180173
+    objective: 0.96354
+    sweep: fair_logloss_dp-COMPAS-1c156f82
+    tuned_against: 418ed07fbbfac61f
+  Fair LogLoss EqOdds:
+    values:
+      FAIR_LOGLOSS_EQODDS_C: 0.0739623
+    objective: 0.762949
+    sweep: fair_logloss_eqodds-COMPAS-9b7da545
+    tuned_against: 43416aaf44c8f003
+  Forest Post Proc DP:
+    values:
+      FRWO_CLF_N_ESTIMATORS: 100
+      FRWO_CLF_MAX_DEPTH: 10
+      FRWO_CLF_MIN_SAMPLES_LEAF: 50
+    objective: 0.841957
+    sweep: forest_post_proc_dp-COMPAS-0a9b59df
+    tuned_against: 304b1106bc23d73b
+  Forest Post Proc EqOdds:
+    values:
+      FRWO_CLF_N_ESTIMATORS: 100
+      FRWO_CLF_MAX_DEPTH: 5
+      FRWO_CLF_MIN_SAMPLES_LEAF: 50
+    objective: 0.900763
+    sweep: forest_post_proc_eqodds-COMPAS-0a9b59df
+    tuned_against: 304b1106bc23d73b
+Adult:
+  Fairness Reward Weight Optimization:
+    values:
+      OPT_DEBIAS_LAMDA: 7.12276e-05
+      FRWO_CLF_N_ESTIMATORS: 400
+      FRWO_CLF_MAX_DEPTH: null
+      FRWO_CLF_MIN_SAMPLES_LEAF: 1
+      WEIGHT_ADJUST_LIST: [[opt_debias, pybobyqa, Multi-Start BOBYQA, 200]]
+    objective: 0.434667
+    sweep: fairness_reward_weight_optimization-Adult-aaff99b7
+    tuned_against: 3f74e6a99f3207f4
+  Superhuman Fairness:
+    values:
+      SH_ITERS: 60
+      SH_LR_THETA: 0.00195059
+      SH_LAMDA: 0.000912131
+    objective: 2.700799
+    sweep: superhuman_fairness-Adult-6ff8e57a
+    tuned_against: 32ade4dd0585b3e5
+  Superhuman Fairness Fixed:
+    values:
+      SH_FIXED_ITERS: 7
+      SH_FIXED_LR_THETA: 0.9505
+      SH_FIXED_LAMDA: 0.000518143
+    objective: 1.098832
+    sweep: superhuman_fairness_fixed-Adult-f1f6945c
+    tuned_against: 32ade4dd0585b3e5
+  Superhuman Fairness Neural Network:
+    values:
+      SH_NN_ITERS: 57
+      SH_NN_LR_THETA: 1.10143e-05
+      SH_NN_LAMDA: 0.0121538
+      SH_NN_HIDDEN_NODES: 64
+      SH_NN_BASE_FIT_EPOCHS: 571
+      SH_NN_BASE_FIT_LR: 0.00589135
+      SH_NN_LR_BOOST_FACTOR: 24.5827
+      SH_NN_LR_DECAY_GAMMA_FRAC: 0.51051
+    objective: 1.584675
+    sweep: superhuman_fairness_nn-Adult-cb503bf1
+    tuned_against: 32ade4dd0585b3e5
+  Superhuman Fairness Neural Network Fixed:
+    values:
+      SH_NN_FIXED_ITERS: 102
+      SH_NN_FIXED_LR_THETA: 0.000717952
+      SH_NN_FIXED_LAMDA: 0.41828
+      SH_NN_FIXED_HIDDEN_NODES: 32
+      SH_NN_FIXED_BASE_FIT_EPOCHS: 675
+      SH_NN_FIXED_BASE_FIT_LR: 0.00482391
+      SH_NN_FIXED_LR_BOOST_FACTOR: 1.10821
+      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.812111
+    objective: 0.64263
+    sweep: superhuman_fairness_nn_fixed-Adult-0c54a13f
+    tuned_against: 32ade4dd0585b3e5
+  Fair LogLoss DP:
+    values:
+      FAIR_LOGLOSS_DP_C: 0.000207455
+    objective: 0.917573
+    sweep: fair_logloss_dp-Adult-a27ed15b
+    tuned_against: 38364b00f43b582c
+  Fair LogLoss EqOdds:
+    values:
+      FAIR_LOGLOSS_EQODDS_C: 0.0914886
+    objective: 1.336074
+    sweep: fair_logloss_eqodds-Adult-54641379
+    tuned_against: 9e0d8e8ef6bf9393
+  Forest Post Proc DP:
+    values:
+      FRWO_CLF_N_ESTIMATORS: 100
+      FRWO_CLF_MAX_DEPTH: null
+      FRWO_CLF_MIN_SAMPLES_LEAF: 1
+    objective: 1.111166
+    sweep: forest_post_proc_dp-Adult-b3453dcb
+    tuned_against: 344de4c495a7ce2f
+  Forest Post Proc EqOdds:
+    values:
+      FRWO_CLF_N_ESTIMATORS: 50
+      FRWO_CLF_MAX_DEPTH: 10
+      FRWO_CLF_MIN_SAMPLES_LEAF: 10
+    objective: 0.613865
+    sweep: forest_post_proc_eqodds-Adult-b3453dcb
+    tuned_against: 344de4c495a7ce2f
