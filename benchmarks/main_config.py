@@ -1,7 +1,11 @@
-"""`frwo --config main`: cold and stored, on one worker and two, and mirrored to W&B."""
+"""`frwo --config main`: cold and stored, on one worker and two, and mirrored to W&B.
+
+A new folder given as the argument keeps the results.
+"""
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -28,7 +32,8 @@ def main() -> None:
     for name in [name for name in os.environ if name.startswith("WANDB_")]:
         del os.environ[name]
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        folder = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
+        folder.mkdir(exist_ok=True)
         os.environ["WANDB_CONFIG_DIR"] = scratch
         two = measure([*MAIN, "--jobs", "2"], folder)
         print(f"Cold, two workers: {two}")

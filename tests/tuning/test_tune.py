@@ -273,7 +273,11 @@ def test_frwo_is_judged_on_its_searches_and_its_optimizer_becomes_a_list(lab):
         ({"SH_FIXED_ITERS": {"min": 3, "max": 1}}, {}, "min must be below max"),
         ({"SH_FIXED_ITERS": {"min": 3}}, {}, "takes min and max"),
         ({"SH_FIXED_ITERS": [1, 2]}, {}, "KEY: value"),
-        ({"SH_FIXED_LAMDA": {"distribution": "normal", "min": 1, "max": 2}}, {}, "q_uniform"),
+        (
+            {"SH_FIXED_LAMDA": {"distribution": "normal", "min": 1, "max": 2}},
+            {},
+            "'normal' is not a distribution",
+        ),
         ({}, {}, "Add parameters"),
         (None, {"method": "grid"}, "a list of values"),
         (None, {"method": "bays"}, "Did you mean 'bayes'"),
