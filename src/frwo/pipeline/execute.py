@@ -10,7 +10,7 @@ import uuid
 import warnings
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -21,7 +21,7 @@ from frwo.core.errors import FrwoError
 from frwo.core.hashing import digest
 from frwo.core.reuse import Memo, reusing
 from frwo.pipeline.fingerprint import differences, fingerprint
-from frwo.pipeline.jobs import Data, Job, Outcome, load_function
+from frwo.pipeline.jobs import Arrays, Data, Job, Outcome, load_function
 from frwo.pipeline.records import Result, pack_arrays
 
 _memo = Memo()
@@ -57,6 +57,18 @@ def _unpack_data(packed: bytes) -> Any:
     return pickle.loads(zlib.decompress(packed))
 
 
+@dataclass(frozen=True)
+class _Shared:
+    digest: str | None
+    arrays: Arrays = field(compare=False)
+
+
+@lru_cache(maxsize=32)
+def _pack_shared(shared: _Shared) -> bytes:
+    """Many runs in a row share these, and compressing them is the slowest step in carrying one."""
+    return pack_arrays(shared.arrays)
+
+
 @lru_cache(maxsize=1)
 def _thread_pools(n_modules: int) -> Any:
     """Finding the pools is slow, and only an import can add one."""
@@ -84,6 +96,7 @@ def execute(task: Task) -> Result:
         except (Exception, SystemExit):
             outcome, error = Outcome({}), traceback.format_exc()
     metrics = {k: v.item() if isinstance(v, np.generic) else v for k, v in outcome.metrics.items()}
+    shared_digest = digest(outcome.shared)[:32] if outcome.shared else None
     relevant = (w for w in warned if issubclass(w.category, UserWarning | RuntimeWarning))
     return Result(
         id=uuid.uuid4().hex,
@@ -97,6 +110,6 @@ def execute(task: Task) -> Result:
             **metrics,
         },
         arrays=pack_arrays(outcome.arrays),
-        shared_digest=digest(outcome.shared)[:32] if outcome.shared else None,
-        shared=pack_arrays(outcome.shared),
+        shared_digest=shared_digest,
+        shared=_pack_shared(_Shared(shared_digest, outcome.shared)),
     )
