@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,6 +27,19 @@ def train():
 @pytest.fixture(scope="session")
 def held_out():
     return compas_problem()[1]
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Finds a file of other people's data, or skips the test."""
+
+    def find(name):
+        path = Path(os.environ.get("FRWO_TEST_DATA", ""), name)
+        if "FRWO_TEST_DATA" not in os.environ or not path.exists():
+            pytest.skip(f"needs {name} in the folder that FRWO_TEST_DATA names")
+        return path
+
+    return find
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         action="append",
         default=[],
         metavar="NAME_OR_PATH",
-        help="a config in configs/experiments/, or a file; repeatable",
+        help="a config in configs/experiments/ or configs/studies/, or a file; repeatable",
     )
     parser.add_argument(
         "--set",

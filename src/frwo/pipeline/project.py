@@ -47,7 +47,7 @@ class Project:
         return self.root / ".tuning_state"
 
     def config_files(self, kind: str) -> dict[str, Path]:
-        """The "experiments" or "sweeps" files by name, with main first."""
+        """The "experiments", "studies" or "sweeps" files by name, with main first."""
         found = {
             path.stem: path
             for folder in self._config_folders()
@@ -57,7 +57,8 @@ class Project:
         return dict(sorted(found.items(), key=lambda item: (item[0] != "main", item[0])))
 
     def experiment_file(self, name_or_path: str) -> Path:
-        known, path = self.config_files("experiments"), Path(name_or_path)
+        known = self.config_files("studies") | self.config_files("experiments")
+        path = Path(name_or_path)
         if name_or_path in known:
             return known[name_or_path]
         for candidate in (path, self.root / path):
