@@ -1,1 +1,1 @@
-"""The built-in datasets, and how their rows are split."""
+"""Users' tables, the built-in datasets, and how their rows are split."""

@@ -24,7 +24,7 @@ from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
 
 MAX_POINTS = 10_000
-_SECTIONS = ("STUDY", "common", "cases", "grid")
+_SECTIONS = ["STUDY", "common", "cases", "grid"]
 
 
 @dataclass(frozen=True)

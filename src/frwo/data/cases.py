@@ -1,0 +1,166 @@
+"""A user's table of past cases: features, groups, outcomes and perhaps past decisions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from frwo.core.arrays import Bools, Ints
+from frwo.core.errors import InputError
+from frwo.data.layout import GroupColumn, Groups, Layout
+from frwo.data.roles import (
+    UNKNOWN,
+    Binary,
+    Roles,
+    find_value,
+    listing,
+    read_binary,
+    refuse_gaps,
+)
+from frwo.data.tables import ReadOptions, Sheet, read_sheet
+
+MAX_CATEGORIES = 1_000
+# A large file's first rows are checked against the limits before the rest is parsed.
+_PREVIEW_ROWS, _PREVIEW_BYTES = 10_000, 5_000_000
+
+
+@dataclass(frozen=True)
+class Cases:
+    sheet: Sheet
+    layout: Layout
+    # Floats, and folded text as categories. A group's column is among them only if it is cut.
+    features: pd.DataFrame
+    groups: Groups
+    # 1, 0, or UNKNOWN where the outcome was never seen.
+    y: Ints
+    label: Binary
+    favourable: int
+    decisions: Ints | None
+    decision: Binary | None
+    ids: pd.Series | None
+    # Why each of the other columns is no feature.
+    left_out: dict[str, str]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def seen(self) -> Bools:
+        return np.asarray(self.y != UNKNOWN)
+
+
+def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = None) -> Cases:
+    options = options or ReadOptions()
+    if (roles.decisions is None) != (roles.decision_positive is None):
+        raise InputError(
+            f"{options.spell('decisions')} and {options.spell('decision_positive')} go together. "
+            f"The second names the past decision that predicted {roles.label} = {roles.positive}."
+        )
+    if Path(path).is_file() and Path(path).stat().st_size > _PREVIEW_BYTES:
+        _check_limits(read_sheet(path, options, _PREVIEW_ROWS), roles)
+    sheet = read_sheet(path, options)
+    layout, left_out = _check_limits(sheet, roles)
+    y, label = _read_label(sheet, roles)
+    decisions, decision = None, None
+    if roles.decisions is not None and roles.decision_positive is not None:
+        column = sheet.find(roles.decisions)
+        decisions, decision = read_binary(
+            sheet, column, roles.decision_positive, "decision_positive"
+        )
+        refuse_gaps(sheet, column, decisions == UNKNOWN, "past decision")
+    return Cases(
+        sheet,
+        layout,
+        layout.read_features(sheet),
+        layout.read_groups(sheet),
+        y,
+        label,
+        _favourable(sheet, roles, label),
+        decisions,
+        decision,
+        layout.read_ids(sheet),
+        left_out,
+    )
+
+
+def _check_limits(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
+    layout, left_out = _lay_out(sheet, roles)
+    layout.read_groups(sheet)
+    wide = [name for name in layout.categorical if sheet.text(name).nunique() > MAX_CATEGORIES]
+    if wide:
+        raise InputError(
+            f"{sheet.name}: column {wide[0]!r} has more than {MAX_CATEGORIES:,} different values, "
+            f"which is the limit for text: {listing(sheet.text(wide[0]), 3)}. Merge rare values, "
+            f"name an id with {sheet.options.spell('id')}, or leave such columns out: "
+            f"{sheet.options.spell('drop', *wide, listed=True)}"
+        )
+    return layout, left_out
+
+
+def _lay_out(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
+    groups = list(dict.fromkeys(GroupColumn.named(sheet, text) for text in roles.groups))
+    named = [("label", roles.label), ("past decisions", roles.decisions), ("id", roles.id)]
+    taken: dict[str, str] = {}
+    for role, name in [*named, *(("group", group.column) for group in groups)]:
+        if name is not None and taken.setdefault(sheet.find(name), role) != role:
+            raise InputError(
+                f"Column {name!r} is named as the {taken[sheet.find(name)]} and as the {role}. "
+                "Give it one role."
+            )
+    for group in groups:
+        if group.cut and GroupColumn(group.column, None) not in groups:
+            taken.pop(group.column, None)
+    left_out = {name: "dropped" for name in map(sheet.find, roles.drop) if name not in taken}
+    numeric: list[str] = []
+    categorical: list[str] = []
+    for name in sheet.names:
+        if name in taken or name in left_out:
+            continue
+        if reason := _unusable(sheet, name):
+            left_out[name] = reason
+        else:
+            (numeric if sheet.holds_numbers(name) else categorical).append(name)
+    return Layout(numeric, categorical, groups, roles.id and sheet.find(roles.id)), left_out
+
+
+def _unusable(sheet: Sheet, name: str) -> str:
+    if sheet.is_empty(name):
+        return "empty"
+    if name == "(column 1)" and sheet.cells[name].is_unique:
+        return "row names"
+    is_categorical = name in map(sheet.find, sheet.options.categorical)
+    return "dates" if not is_categorical and sheet.holds_dates(name) else ""
+
+
+def _read_label(sheet: Sheet, roles: Roles) -> tuple[Ints, Binary]:
+    column = sheet.find(roles.label)
+    y, label = read_binary(sheet, column, roles.positive, "positive")
+    text = sheet.text(column)
+    if text.nunique() > 2 and label.words[1] in set(text.unique()):
+        rarest = text.value_counts().index[-1]
+        raise InputError(
+            f"{sheet.place(column, (text == rarest).to_numpy())}: the label must have two values, "
+            f"and has {listing(text)}. Correct the odd ones, or cut numbers, as in "
+            f"{sheet.options.spell('positive', '>=1')}. For an outcome that was never seen, leave "
+            f"the cell empty, or add {sheet.options.spell('missing', str(rarest), listed=True)}."
+        )
+    if 0 in label.counts:
+        raise InputError(
+            f"{sheet.name}: every known outcome is {label.phrase(int(label.counts[1] > 0))}. Rows "
+            "of both outcomes are needed; an empty cell means that the outcome was never seen."
+        )
+    return y, label
+
+
+def _favourable(sheet: Sheet, roles: Roles, label: Binary) -> int:
+    if roles.favourable is None:
+        return 1
+    wanted = roles.favourable
+    found = find_value(wanted, list(label.words)) or "".join(str(wanted).split())
+    if found not in label.words:
+        raise InputError(
+            f"{sheet.options.spell('favourable')} is {wanted!r}, but the outcomes are "
+            f"{label.words[0]!r} and {label.words[1]!r}. Name the one that is good for the person."
+        )
+    return label.words.index(found)

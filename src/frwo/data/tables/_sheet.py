@@ -1,0 +1,202 @@
+"""A file's cells, and each column's meaning as numbers or as text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.errors import InputError, suggest
+from frwo.data.tables._options import ReadOptions
+from frwo.data.tables._values import (
+    DATE,
+    MISSING,
+    MISSING_NUMBER,
+    fold,
+    number_text,
+    parse_number,
+    tidy,
+)
+
+# With this share of numbers, the rest of a column are more likely slips than categories.
+_MOSTLY = 0.9
+_PLAIN_NUMBER = r"-?[0-9]{1,30}(\.[0-9]{0,2}|\.[0-9]{4,30})?"
+
+
+def find_column(table: pd.DataFrame, name: str, place: str = "The table") -> str:
+    """The table's own spelling of a heading, whatever its case and outer spaces."""
+    headings = [str(heading) for heading in table.columns]
+    for heading in headings:
+        if fold(heading) == fold(str(name)):
+            return heading
+    raise InputError(f"{place} has no column {name!r}. {suggest(name, headings)}")
+
+
+@dataclass(frozen=True)
+class _Distinct:
+    """A column's distinct cells. Each is interpreted once, however many rows hold it."""
+
+    of_row: Ints
+    texts: list[str]
+    missing: Bools
+    missing_number: Bools
+    # Each cell's number under either decimal mark, or NaN.
+    numbers: dict[str, Floats]
+
+    def unread(self, decimal: str) -> Bools:
+        return np.isnan(self.numbers[decimal]) & ~self.missing_number
+
+    @property
+    def marks(self) -> list[str]:
+        """The decimal marks under which every cell is a number or a gap."""
+        return [decimal for decimal in self.numbers if not self.unread(decimal).any()]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    # Text as the file has it, under tidied headings. The index holds the file's row numbers.
+    cells: pd.DataFrame
+    options: ReadOptions
+    # How the file was read, in words.
+    form: str
+    # Columns that the file itself stores as numbers.
+    exact: frozenset[str] = frozenset()
+    _known: dict[str, _Distinct] = field(default_factory=dict, repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def names(self) -> list[str]:
+        return [str(name) for name in self.cells.columns]
+
+    def find(self, name: str) -> str:
+        return find_column(self.cells, name, self.name)
+
+    def place(self, name: str, rows: Bools) -> str:
+        """Where the first of these rows of a column is."""
+        return f"{self.name}, row {self.cells.index[int(rows.argmax())]}, column {name!r}"
+
+    def column(self, name: str) -> pd.Series:
+        """Numbers if the column holds numbers, else text."""
+        if not self.holds_numbers(name):
+            return self.text(name)
+        numbers = self.numbers(name)
+        whole = numbers.notna().all() and (numbers % 1 == 0).all()
+        if whole and (numbers.abs() > 2**53).any():
+            return self.text(name)  # Long ids, which floats would merge.
+        return numbers.astype(np.int64) if whole else numbers
+
+    def holds_numbers(self, name: str) -> bool:
+        if name in map(self.find, self.options.categorical):
+            return False
+        distinct = self._distinct(name)
+        rows = np.bincount(distinct.of_row)
+        readable = np.any([~np.isnan(numbers) for numbers in distinct.numbers.values()], axis=0)
+        present = rows[~distinct.missing_number].sum()
+        if not present:
+            return bool(distinct.missing.all())
+        return bool(rows[readable].sum() >= _MOSTLY * present)
+
+    def is_empty(self, name: str) -> bool:
+        return bool(self._distinct(name).missing.all())
+
+    def holds_dates(self, name: str) -> bool:
+        distinct = self._distinct(name)
+        present = [
+            t for t, gap in zip(distinct.texts, distinct.missing_number, strict=True) if not gap
+        ]
+        return bool(present) and all(DATE.fullmatch(fold(text)) for text in present)
+
+    def numbers(self, name: str) -> pd.Series:
+        distinct = self._distinct(name)
+        decimal = self._decimal_of(name)
+        if (unread := distinct.unread(decimal)[distinct.of_row]).any():
+            value = tidy(distinct.texts[distinct.of_row[unread.argmax()]])[:40]
+            spell = self.options.spell
+            fixes = f"If it means no value, add {spell('missing', value, listed=True)}. "
+            fixes += (
+                f"If the column holds categories, add {spell('categorical', name, listed=True)}."
+            )
+            if not np.isnan(parse_number(fold(value), ",."[decimal == ","])):
+                fixes = f"Its decimal mark is not the {decimal!r} of the other rows or options."
+            raise InputError(
+                f"{self.place(name, unread)}: {value!r} is not a number ({unread.sum():,} of "
+                f"{len(self):,} rows are not). Correct it, or leave it empty. {fixes}"
+            )
+        return pd.Series(distinct.numbers[decimal][distinct.of_row], self.cells.index, name=name)
+
+    def text(self, name: str) -> pd.Series:
+        """Cells that differ in case or spaces, or as 1 and 1.0 do, get one spelling."""
+        distinct = self._distinct(name)
+        texts = [tidy(text) for text in distinct.texts]
+        numbers = distinct.numbers[self._likeliest_decimal(distinct)]
+        for position in np.flatnonzero(np.abs(numbers) < 2**53):
+            texts[position] = number_text(numbers[position])
+        commonest: dict[str, str] = {}
+        for position in np.argsort(-np.bincount(distinct.of_row), kind="stable"):
+            commonest.setdefault(texts[position].casefold(), texts[position])
+        spelled = np.array([commonest[text.casefold()] for text in texts], dtype=object)
+        spelled[distinct.missing] = np.nan
+        return pd.Series(spelled[distinct.of_row], self.cells.index, name=name, dtype=object)
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The file's decimal mark, where an option or some column settles it."""
+        if self.options.decimal:
+            return self.options.decimal
+        written = (self._distinct(name).marks for name in self.names if name not in self.exact)
+        proven = {marks[0] for marks in written if len(marks) == 1}
+        if len(proven) == 1:
+            return proven.pop()
+        return "." if self.options.separator == "," and not proven else None
+
+    def _likeliest_decimal(self, distinct: _Distinct) -> str:
+        return min(distinct.numbers, key=lambda mark: distinct.unread(mark)[distinct.of_row].sum())
+
+    def _decimal_of(self, name: str) -> str:
+        distinct = self._distinct(name)
+        if len(distinct.marks) < 2:
+            return self._likeliest_decimal(distinct)
+        point, comma = distinct.numbers["."], distinct.numbers[","]
+        differs = (point != comma) & ~distinct.missing_number
+        if not differs.any():
+            return "."
+        if self.decimal is None:
+            first = int(differs.argmax())
+            raise InputError(
+                f"{self.place(name, distinct.of_row == first)}: {tidy(distinct.texts[first])} may "
+                f"mean {number_text(point[first])} or {number_text(comma[first])}. Say which with "
+                f"{self.options.spell('decimal', '.')} or {self.options.spell('decimal', ',')}."
+            )
+        return self.decimal
+
+    def _distinct(self, name: str) -> _Distinct:
+        if name not in self._known:
+            marks = "." if name in self.exact else self.options.decimal or ".,"
+            self._known[name] = _interpret(self.cells[name], marks, self.options.missing)
+        return self._known[name]
+
+
+def _interpret(cells: pd.Series, marks: Iterable[str], gaps: Iterable[str] | None) -> _Distinct:
+    of_row, distinct = pd.factorize(cells)
+    texts: list[str] = distinct.tolist()
+    words = {"", *(MISSING if gaps is None else map(fold, gaps))}
+    number_words = words | (MISSING_NUMBER if gaps is None else set())
+    # Most cells of a large table are plain numbers, which need no look one by one.
+    plain = np.array(distinct.str.fullmatch(_PLAIN_NUMBER) & ~distinct.isin(words), dtype=bool)
+    pointed = np.array(distinct.str.contains(".", regex=False), dtype=bool)
+    quick = np.full(len(texts), np.nan)
+    quick[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy(float)
+    numbers = {mark: np.where(pointed & (mark == ","), np.nan, quick) for mark in marks}
+    missing, missing_number = np.zeros((2, len(texts)), dtype=bool)
+    for position in np.flatnonzero(~plain).tolist():
+        text = fold(texts[position])
+        missing[position], missing_number[position] = text in words, text in number_words
+        if not missing_number[position]:
+            for mark, column in numbers.items():
+                column[position] = parse_number(text, mark)
+    return _Distinct(of_row, texts, missing, missing_number, numbers)

@@ -1,0 +1,100 @@
+"""The config keys that describe a user's table, for any study that takes one."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from frwo.core.errors import InputError
+from frwo.data.cases import Cases, read_cases
+from frwo.data.roles import Roles
+from frwo.data.tables import ReadOptions
+from frwo.pipeline.project import Project, shown
+from frwo.pipeline.settings import checked_by, whole
+
+
+def _value(value: Any) -> Any:
+    if not isinstance(value, str | int | float | None):
+        raise InputError(f"it must be one value, not {value!r}.")
+    return value
+
+
+def _as_text(value: Any) -> Any:
+    """A heading such as 2024 is a number to YAML."""
+    return str(value) if type(value) in (int, float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+_NAME = Annotated[str | None, BeforeValidator(_as_text)]
+_NAMES = Annotated[list[Annotated[str, BeforeValidator(_as_text)]], BeforeValidator(_as_list)]
+
+# How the file is read.
+FILE_SCHEMA: dict[str, Any] = {
+    **dict.fromkeys(["PATH", "SEPARATOR", "DECIMAL", "ENCODING", "SHEET"], _NAME),
+    "HEADER_ROW": whole(1) | None,
+    "MISSING": _NAMES | None,
+    "CATEGORICAL": _NAMES,
+}
+FILE_DEFAULTS: dict[str, Any] = dict.fromkeys(FILE_SCHEMA) | {"CATEGORICAL": []}
+
+# With the roles of its columns.
+TABLE_SCHEMA: dict[str, Any] = FILE_SCHEMA | {
+    **dict.fromkeys(["LABEL", "DECISIONS", "ID"], _NAME),
+    **dict.fromkeys(["POSITIVE", "FAVOURABLE", "DECISION_POSITIVE"], checked_by(_value)),
+    **dict.fromkeys(["GROUP", "DROP"], _NAMES),
+}
+TABLE_DEFAULTS: dict[str, Any] = (
+    dict.fromkeys(TABLE_SCHEMA) | FILE_DEFAULTS | {"GROUP": [], "DROP": []}
+)
+
+
+def table_path(settings: Mapping[str, Any], project: Project) -> Path:
+    """A relative PATH starts at the project's root."""
+    return project.root / Path(settings["PATH"]).expanduser()
+
+
+def read_options(settings: Mapping[str, Any]) -> ReadOptions:
+    given = FILE_DEFAULTS | dict(settings)
+    return ReadOptions(
+        given["SEPARATOR"],
+        given["DECIMAL"],
+        given["ENCODING"],
+        given["SHEET"],
+        given["HEADER_ROW"],
+        None if given["MISSING"] is None else tuple(given["MISSING"]),
+        tuple(given["CATEGORICAL"]),
+        given_as="key",
+    )
+
+
+def load_cases(settings: Mapping[str, Any], project: Project) -> Cases:
+    """The table that these settings describe. An unchanged file is read once."""
+    given = TABLE_DEFAULTS | dict(settings)
+    if absent := [key for key in ("PATH", "LABEL", "POSITIVE") if given[key] is None]:
+        raise InputError(
+            f"A table needs {' and '.join(absent)}: PATH is its file, LABEL the outcome's column, "
+            "and POSITIVE the outcome that a decision of 1 predicts."
+        )
+    roles = Roles(
+        given["LABEL"],
+        given["POSITIVE"],
+        tuple(given["GROUP"]),
+        given["FAVOURABLE"],
+        given["DECISIONS"],
+        given["DECISION_POSITIVE"],
+        given["ID"],
+        tuple(given["DROP"]),
+    )
+    path = table_path(given, project)
+    state = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+    return _read_once(shown(path), roles, read_options(given), state)
+
+
+@functools.lru_cache(maxsize=8)
+def _read_once(path: str, roles: Roles, options: ReadOptions, file_state: object) -> Cases:
+    return read_cases(path, roles, options)
