@@ -108,3 +108,7 @@ common:
 datasets:
   COMPAS: {}
   Adult: {}
+  ACSIncome__MA: {}  # downloaded on first use; any state's two letters will do
+  ACSIncome__MS: {}
+  # Loans:           # a table of your own: see docs/own-data.md
+  #   {PATH: loans.csv, LABEL: repaid, POSITIVE: "yes", GROUP: [sex]}

@@ -14,6 +14,12 @@ set:
       SH_NN_FIXED_HIDDEN_NODES: 512
       SH_NN_FIXED_BASE_FIT_EPOCHS: 15000
       SH_NN_FIXED_BASE_FIT_LR: null
+  experiments/main.yaml: &published_datasets
+    SELECTED_DATASETS: [COMPAS, Adult, ACSIncome__MA, ACSIncome__MS]
+  experiments/dataset_bias.yaml: *published_datasets
+  experiments/demo_bias.yaml: *published_datasets
+  experiments/expert_irl.yaml: *published_datasets
+  experiments/manual_adjust.yaml: *published_datasets
   sweeps/superhuman_fairness_nn.yaml:
     parameters:
       SH_NN_HIDDEN_NODES: {values: [64, 128, 256, 512, 1024]}

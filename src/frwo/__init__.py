@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from frwo.classifiers.frwo_classifier import FRWOClassifier
     from frwo.classifiers.policy.solver import PolicySolver
     from frwo.classifiers.post_processing import PostProcessingClassifier
+    from frwo.classifiers.saving import load_model, save_model
     from frwo.classifiers.superhuman.linear import SuperhumanClassifier
     from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
     from frwo.core.errors import FrwoError, FrwoWarning, InputError
+    from frwo.data.tables import ReadOptions, read_table
     from frwo.pipeline.results import load_results, load_sweeps
     from frwo.studies.reports import build_report
 
@@ -25,11 +27,15 @@ _MODULES = {
     "InputError": "core.errors",
     "PolicySolver": "classifiers.policy.solver",
     "PostProcessingClassifier": "classifiers.post_processing",
+    "ReadOptions": "data.tables",
     "SuperhumanClassifier": "classifiers.superhuman.linear",
     "SuperhumanNetworkClassifier": "classifiers.superhuman.neural",
     "build_report": "studies.reports",
+    "load_model": "classifiers.saving",
     "load_results": "pipeline.results",
     "load_sweeps": "pipeline.results",
+    "read_table": "data.tables",
+    "save_model": "classifiers.saving",
 }
 
 __all__ = [
@@ -41,17 +47,21 @@ __all__ = [
     "InputError",
     "PolicySolver",
     "PostProcessingClassifier",
+    "ReadOptions",
     "SuperhumanClassifier",
     "SuperhumanNetworkClassifier",
     "build_report",
+    "load_model",
     "load_results",
     "load_sweeps",
+    "read_table",
+    "save_model",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "measures":
-        return importlib.import_module("frwo.measures")
+    if name in ("measures", "dynamics", "performative", "counterfactual"):
+        return importlib.import_module(f"frwo.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'frwo' has no attribute {name!r}")
     return getattr(importlib.import_module(f"frwo.{_MODULES[name]}"), name)

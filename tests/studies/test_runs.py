@@ -99,7 +99,7 @@ def test_test_rows_reach_no_fitted_model(make_lab, monkeypatch, expert_fit):
     features, y, others = data.features.copy(), data.y.copy(), rows[len(rows) // 2 :]
     y[rows] ^= 1
     features.loc[others, ["age", "priors_count"]] = 99
-    monkeypatch.setattr(plan, "load_dataset", lambda _: replace(data, y=y, features=features))
+    monkeypatch.setattr(plan, "open_dataset", lambda *_: replace(data, y=y, features=features))
     lab.ok()
     after = lab.results()
 

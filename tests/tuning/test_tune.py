@@ -208,7 +208,7 @@ def test_test_labels_change_no_tuned_value(lab, unbroken, monkeypatch):
     y = data.y.copy()
     y[split_rows(data, trial.split_rule(settings), 0)["test"]] ^= 1
     monkeypatch.setattr(trial, "split_rows", lambda _, rule, number: split_rows(data, rule, number))
-    monkeypatch.setattr(plan, "load_dataset", lambda _: replace(data, y=y))
+    monkeypatch.setattr(plan, "open_dataset", lambda *_: replace(data, y=y))
     tune(lab)
     runs = lab.results(None, frwo.load_sweeps(lab.root)["SESSION_ID"][0])
     assert np.array_equal(runs["test_labels"][0], y[runs["test_row_ids"][0]])

@@ -1,6 +1,7 @@
 """What every fair classifier shares: reading its input, and turning chances into decisions."""
 
 import numbers
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,6 +22,19 @@ from frwo.core.errors import InputError, suggest, warn
 
 
 @dataclass(frozen=True)
+class Rows:
+    """Rows to decide: coded features and group numbers, and the table that they came from."""
+
+    x: Floats
+    groups: Ints
+    table: Any = None
+
+    def take(self, chosen: Ints) -> "Rows":
+        table = None if self.table is None else self.table.iloc[chosen]
+        return Rows(self.x[chosen], self.groups[chosen], table)
+
+
+@dataclass(frozen=True)
 class Pool:
     """Training rows: coded features, 0/1 labels and group numbers."""
 
@@ -27,6 +42,11 @@ class Pool:
     y: Ints
     groups: Ints
     group_names: list[Any]
+    table: Any = None
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.x, self.groups, self.table)
 
     @property
     def n_groups(self) -> int:
@@ -47,7 +67,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """The baselines are defined on numeric features with no gaps."""
         return False
 
-    def _chance(self, x: Floats, groups: Ints) -> Floats:
+    def _chance(self, rows: Rows) -> Floats:
         """Each row's probability of the positive decision."""
         raise NotImplementedError
 
@@ -56,34 +76,41 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """The probability of each decision, in the order of `classes_`."""
-        chance = self._chance(*self._read_new(X, sensitive_features))
+        chance = self._chance(self._read_new(X, sensitive_features))
         pair = np.column_stack([1 - chance, chance])
         return pair if self.classes_[1] == self.pos_label_ else pair[:, ::-1]
 
     def predict(
-        self, X: Any, *, sensitive_features: Any = None, row_ids: Any = None
+        self,
+        X: Any,
+        *,
+        sensitive_features: Any = None,
+        row_ids: Any = None,
+        random_state: Any = None,
     ) -> NDArray[Any]:
         """Decisions, in the labels' own values.
 
         A randomised decision is drawn from a hash of the seed and the row's entry in `row_ids`.
         Without ids, it hashes the row's content and its number among equal rows.
+        `random_state` replaces the fitted seed for this call.
         """
         columns.check_paired(X=X, row_ids=row_ids)
-        x, groups = self._read_new(X, sensitive_features)
-        chance = self._chance(x, groups)
+        rows = self._read_new(X, sensitive_features)
+        chance = self._chance(rows)
         if row_ids is None and self._must_draw(chance):
-            row_ids, has_equal_rows = draws.content_keys(x, groups)
+            row_ids, has_equal_rows = draws.content_keys(rows.x, rows.groups)
             if has_equal_rows:
                 warn(
                     "Some rows are equal, so their random decisions depend on their order. "
                     "Pass row_ids to give each person a draw of their own."
                 )
-        return self.decide(chance, row_ids)
+        return self.decide(chance, row_ids, random_state)
 
-    def decide(self, chance: Floats, row_ids: Any) -> NDArray[Any]:
+    def decide(self, chance: Floats, row_ids: Any, random_state: Any = None) -> NDArray[Any]:
         """The decisions that `predict` makes from these probabilities of the positive label."""
         if self._must_draw(chance):
-            positive = draws.draw(chance, self.seed_, draws.id_keys(row_ids))
+            seed = self.seed_ if random_state is None else draws.fixed_seed(random_state)
+            positive = draws.draw(chance, seed, draws.id_keys(row_ids))
         else:
             positive = self._likelier(chance)
         is_second = positive == (self.classes_[1] == self.pos_label_)
@@ -107,6 +134,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self._takes_any_table
         return tags
 
@@ -120,6 +148,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         columns.check_paired(X=X, y=y, sensitive_features=sensitive_features, **paired)
         validate_data(self, table if hasattr(X, "columns") else X, skip_check_array=True)
         labels = columns.one_column(y, "y")
+        if getattr(y, "ndim", 1) == 2:
+            # The words are scikit-learn's, which its users filter on.
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
         classes = columns.sorted_values(labels)
         if len(classes) < 2:
             raise InputError(f"y has one class only, {classes[0]!r}. Fitting needs rows of both.")
@@ -130,11 +162,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         groups, self.groups_ = columns.find_groups(
             self._sensitive(table, sensitive_features), len(table)
         )
-        return Pool(
-            self._code(table), (labels == self.pos_label_).astype(int), groups, self.groups_
-        )
+        is_positive = (labels == self.pos_label_).astype(int)
+        return Pool(self._code(table), is_positive, groups, self.groups_, table)
 
-    def _read_new(self, X: Any, sensitive_features: Any) -> tuple[Floats, Ints]:
+    def _read_new(self, X: Any, sensitive_features: Any) -> Rows:
         check_is_fitted(self)
         table = feature_table(X)
         columns.check_paired(X=X, sensitive_features=sensitive_features)
@@ -142,9 +173,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             self, table if hasattr(X, "columns") else X, skip_check_array=True, reset=False
         )
         if not self._decides_by_group:
-            return self._code(table), np.zeros(len(table), dtype=int)
+            return Rows(self._code(table), np.zeros(len(table), dtype=int), table)
         sensitive = self._sensitive(table, sensitive_features)
-        return self._code(table), columns.match_groups(sensitive, len(table), self.groups_)
+        groups = columns.match_groups(sensitive, len(table), self.groups_)
+        return Rows(self._code(table), groups, table)
 
     def _sensitive_names(self) -> list[Any]:
         names = self.sensitive_columns
@@ -178,7 +210,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
 
 

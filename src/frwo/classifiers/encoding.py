@@ -74,6 +74,11 @@ class BaselineEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.columns_ = [_learn(column) for _, column in table.items()]
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         table = feature_table(X)

@@ -4,10 +4,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from frwo.classifiers.base import FairClassifier, Pool, check_choice, check_positive
+from frwo.classifiers.base import FairClassifier, Pool, Rows, check_choice, check_positive
 from frwo.classifiers.fair_logloss_game import Game, strategies
 from frwo.classifiers.regression import linear_scores
-from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.arrays import Floats, distinct_rows
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 
@@ -71,7 +71,8 @@ class FairLogLossClassifier(FairClassifier):
         self.pressure_ = pressure @ saddle.lambdas
         return self
 
-    def _chance(self, x: Floats, groups: Ints) -> Floats:
+    def _chance(self, rows: Rows) -> Floats:
+        x, groups = rows.x, rows.groups
         scores = linear_scores(x, self.coef_, self.intercept_)
         p1, q1 = strategies(scores, self.pressure_[groups, 1])
         if len(self.lambdas_) == 1:

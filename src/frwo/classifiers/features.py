@@ -6,17 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import check_array
 
-from frwo.core.arrays import Floats
+from frwo.core.arrays import Floats, Ints
 from frwo.core.columns import as_frame, sorted_values
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, InputTypeError
 
 UNSEEN = -1
+# Eight bytes each, and a base model makes a copy of its own.
+MAX_CELLS = 500_000_000
 
 
 def feature_table(X: Any) -> pd.DataFrame:
     """X as a table with at least one row and one column."""
+    if sparse.issparse(X):
+        _check_size(X.shape[0], X.shape[-1], "Use fewer rows or columns.")
+        X = X.toarray()
+    elif hasattr(X, "to_pandas"):  # A Polars frame or an Arrow table.
+        X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
         # Plain lists keep their own types; anything else gets scikit-learn's checks and messages.
         check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
@@ -26,6 +34,14 @@ def feature_table(X: Any) -> pd.DataFrame:
             f"X needs at least one row and one column, but its shape is {table.shape}."
         )
     return table
+
+
+def _check_size(n_rows: int, n_columns: int, fix: str) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"As numbers, the features take {n_rows:,} rows by {n_columns:,} columns, and the "
+            f"limit is {MAX_CELLS:,} cells. {fix}"
+        )
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -58,9 +74,9 @@ def category_levels(column: pd.Series) -> list[Any]:
     except TypeError:
         levels = [None]
     if not all(isinstance(level, str | int | float | np.number | np.bool_) for level in levels):
-        raise InputError(
+        raise InputTypeError(
             f"Column {column.name!r} of X holds neither numbers nor text ({_sample(column)}). "
-            "Convert it or drop it."
+            "Each entry of that argument must be a string or a number: convert it or drop it."
         )
     return [*levels, None] if (codes < 0).any() else levels
 
@@ -94,8 +110,31 @@ class FeatureCoder:
 
     def indicators(self, codes: Floats) -> Floats:
         """The codes with each text column spread over one 0/1 column per category."""
+        if all(levels is None for levels in self.levels):
+            return codes
+        width = sum(len(levels or [None]) for levels in self.levels)
+        fix = "Each category takes a column: merge rare ones, drop ids, or use fewer rows."
+        _check_size(len(codes), width, fix)
         blocks = [
             column[:, None] if levels is None else column[:, None] == np.arange(len(levels))
             for column, levels in zip(codes.T, self.levels, strict=True)
         ]
         return np.hstack(blocks, dtype=float)
+
+
+@dataclass(frozen=True)
+class GapFiller:
+    """For models that take no gaps: each column's median, and a flag for those that had any."""
+
+    medians: Floats
+    flagged: Ints
+
+    @classmethod
+    def learn(cls, codes: Floats) -> "GapFiller":
+        medians = pd.DataFrame(codes, copy=False).median().fillna(0).to_numpy()
+        return cls(medians, np.flatnonzero(np.isnan(codes).any(axis=0)))
+
+    def indicators(self, coder: FeatureCoder, codes: Floats) -> Floats:
+        gaps = np.isnan(codes)
+        filled = coder.indicators(np.where(gaps, self.medians, codes) if gaps.any() else codes)
+        return np.hstack([filled, gaps[:, self.flagged]]) if len(self.flagged) else filled

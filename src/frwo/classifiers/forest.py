@@ -79,6 +79,11 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         self.oob_decision_function_ = both / np.maximum(voters, 1)[:, None]
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
         x = np.ascontiguousarray(X, dtype=np.float32)

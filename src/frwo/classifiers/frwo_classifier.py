@@ -5,16 +5,23 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from frwo.classifiers.base import FairClassifier, Pool, check_choice, check_counts, check_positive
+from frwo.classifiers.base import (
+    FairClassifier,
+    Pool,
+    Rows,
+    check_choice,
+    check_counts,
+    check_positive,
+)
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.features import UNSEEN
 from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS
 from frwo.classifiers.policy.solver import PolicySolver, normalise
-from frwo.classifiers.scoring import fit_scorer, score_rows
+from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.states import KnownRows, ScoreBins, StateTable, score_states, table_states
 from frwo.classifiers.weight_search import SearchProblem, search_weights
-from frwo.core.arrays import Floats, Ints
+from frwo.core.arrays import Floats
 from frwo.core.errors import InputError, suggest, warn
 from frwo.measures import DEFAULT_MEASURES
 
@@ -30,7 +37,11 @@ class FRWOClassifier(FairClassifier):
     Parameters
     ----------
     estimator : the classifier that scores rows; by default a forest of 100 trees, 10 rows a leaf.
-        It gets text columns as indicators, and is cross-fitted if it has no out-of-bag scores.
+        It is cross-fitted if it has no out-of-bag scores. One that is fitted already goes in a
+        `sklearn.frozen.FrozenEstimator`, and should not have seen these rows.
+    estimator_input : "table" hands it X as it came. "numbers" turns text into indicators and, if it
+        takes no gaps, fills those with the median and flags them. "auto" is "table" for one that
+        is frozen or holds a column transformer, an encoder or an imputer.
     states : "score" bins each group's scores and decides at random within limits. "table", as
         published, decides each distinct row, with no randomness.
     objectives, measures : the reward's terms, and what subdominance is measured on.
@@ -71,6 +82,7 @@ class FRWOClassifier(FairClassifier):
         self,
         estimator: Any = None,
         *,
+        estimator_input: EstimatorInput = "auto",
         states: Literal["score", "table"] = "score",
         objectives: Sequence[str] = DEFAULT_MEASURES,
         measures: Sequence[str] = DEFAULT_MEASURES,
@@ -89,6 +101,7 @@ class FRWOClassifier(FairClassifier):
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
+        self.estimator_input = estimator_input
         self.states = states
         self.objectives = objectives
         self.measures = measures
@@ -153,7 +166,10 @@ class FRWOClassifier(FairClassifier):
         self.states_: ScoreBins | KnownRows
         if self.states == "score" or self.unseen == "estimator":
             estimator = CountedForest() if self.estimator is None else self.estimator
-            self.estimator_, scores = fit_scorer(estimator, self.coder_, pool.x, pool.y, self.seed_)
+            self.scorer_, scores = fit_scorer(
+                estimator, self.coder_, pool, self.seed_, self.estimator_input, self.pos_label_
+            )
+            self.estimator_ = self.scorer_.model
         self.states_, table = (
             score_states(scores, pool) if self.states == "score" else table_states(pool)
         )
@@ -187,15 +203,14 @@ class FRWOClassifier(FairClassifier):
         self.search_curve_ = searches[self.best_restart_].curve
         return searches[self.best_restart_].weights
 
-    def _chance(self, x: Floats, groups: Ints) -> Floats:
+    def _chance(self, rows: Rows) -> Floats:
         if isinstance(self.states_, ScoreBins):
-            scores = score_rows(self.estimator_, self.coder_, x)
-            return self.policy_[self.states_.locate(scores, groups)]
-        states = self.states_.locate(x, groups)
+            return self.policy_[self.states_.locate(self.scorer_.scores(rows), rows.groups)]
+        states = self.states_.locate(rows.x, rows.groups)
         unseen = states == UNSEEN
         chance = np.where(unseen, 0.0, self.policy_[states])
         if self.estimator_ is not None and unseen.any():
-            chance[unseen] = score_rows(self.estimator_, self.coder_, x[unseen]) > 0.5
+            chance[unseen] = self.scorer_.scores(rows.take(np.flatnonzero(unseen))) > 0.5
         return chance
 
 

@@ -5,11 +5,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from frwo.classifiers.base import FairClassifier, check_choice
+from frwo.classifiers.base import FairClassifier, Rows, check_choice
 from frwo.classifiers.regression import base_regression, linear_scores
-from frwo.classifiers.scoring import fit_scorer, score_rows
+from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.thresholds import CONSTRAINTS, fit_thresholds
-from frwo.core.arrays import Floats, Ints
+from frwo.core.arrays import Floats
 from frwo.core.seeds import stream
 
 
@@ -24,7 +24,7 @@ class PostProcessingClassifier(FairClassifier):
     balanced : as published, fit the thresholds on all positives and as many random negatives.
         That shifts the base rates: demographic parity then holds on that subset only, and accuracy
         is tuned for the wrong mix of labels. False uses every row.
-    randomized, sensitive_columns, pos_label : as in `FRWOClassifier`.
+    estimator_input, randomized, sensitive_columns, pos_label : as in `FRWOClassifier`.
 
     Attributes
     ----------
@@ -38,6 +38,7 @@ class PostProcessingClassifier(FairClassifier):
         *,
         constraint: Literal["demographic_parity", "equalized_odds"] = "demographic_parity",
         balanced: bool = True,
+        estimator_input: EstimatorInput = "auto",
         randomized: bool = True,
         sensitive_columns: Any = None,
         pos_label: Any = None,
@@ -46,6 +47,7 @@ class PostProcessingClassifier(FairClassifier):
         self.estimator = estimator
         self.constraint = constraint
         self.balanced = balanced
+        self.estimator_input = estimator_input
         self.randomized = randomized
         self.sensitive_columns = sensitive_columns
         self.pos_label = pos_label
@@ -61,11 +63,12 @@ class PostProcessingClassifier(FairClassifier):
         if self.estimator is None:
             coef, intercept = base_regression(pool.x, pool.y)
             self.estimator_, self.coef_, self.intercept_ = None, coef, intercept
-            scores = self._scores(pool.x)
+            scores = self._scores(pool.rows)
         else:
-            self.estimator_, scores = fit_scorer(
-                self.estimator, self.coder_, pool.x, pool.y, self.seed_
+            self.scorer_, scores = fit_scorer(
+                self.estimator, self.coder_, pool, self.seed_, self.estimator_input, self.pos_label_
             )
+            self.estimator_ = self.scorer_.model
         used = np.ones(len(scores), dtype=bool)
         if self.balanced:
             negatives = stream(self.seed_, "balance").permutation(np.flatnonzero(pool.y == 0))
@@ -76,10 +79,10 @@ class PostProcessingClassifier(FairClassifier):
         self.training_proba_ = self.rule_.chance(scores, pool.groups)
         return self
 
-    def _scores(self, x: Floats) -> Floats:
+    def _scores(self, rows: Rows) -> Floats:
         if self.estimator_ is None:
-            return np.asarray(expit(linear_scores(x, self.coef_, self.intercept_)))
-        return score_rows(self.estimator_, self.coder_, x)
+            return np.asarray(expit(linear_scores(rows.x, self.coef_, self.intercept_)))
+        return self.scorer_.scores(rows)
 
-    def _chance(self, x: Floats, groups: Ints) -> Floats:
-        return self.rule_.chance(self._scores(x), groups)
+    def _chance(self, rows: Rows) -> Floats:
+        return self.rule_.chance(self._scores(rows), rows.groups)

@@ -1,13 +1,17 @@
 """A base model's scores, which for training rows come from models that never saw the row."""
 
 import warnings
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
 
-from frwo.classifiers.features import FeatureCoder
+from frwo.classifiers.base import Pool, Rows, check_choice
+from frwo.classifiers.features import FeatureCoder, GapFiller
 from frwo.classifiers.forest import CountedForest
 from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.errors import InputError
@@ -15,7 +19,47 @@ from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.splits import assign_folds
 
+EstimatorInput = Literal["auto", "table", "numbers"]
+
 _N_FOLDS = 5
+# A model that holds one of these does its own coding, often by column name.
+_PREPARERS = {
+    *("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "BaselineEncoder"),
+    *("SimpleImputer", "KNNImputer", "IterativeImputer", "TableVectorizer", "FrozenEstimator"),
+}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A base model, and how rows are turned into its input."""
+
+    model: Any
+    # None where the model is given the user's own table.
+    coder: FeatureCoder | None
+    # None where the model takes gaps.
+    filler: GapFiller | None = None
+    # A model that was fitted elsewhere may have the positive label first.
+    positive_column: int = 1
+
+    def inputs(self, rows: Rows) -> Any:
+        if self.coder is None:
+            return rows.table
+        if self.filler is None:
+            return self.coder.indicators(rows.x)
+        return self.filler.indicators(self.coder, rows.x)
+
+    def scores(self, rows: Rows) -> Floats:
+        """On [0, 1]; the model's own decision is a score above one half."""
+        if self.coder is None:
+            return self.of_inputs(rows.table)
+        first, inverse = distinct_rows(rows.x)
+        return self.of_inputs(self.inputs(rows.take(first)))[inverse]
+
+    def of_inputs(self, inputs: Any) -> Floats:
+        if hasattr(self.model, "predict_proba"):
+            return np.asarray(self.model.predict_proba(inputs)[:, self.positive_column], float)
+        margin = self.model.decision_function(inputs)
+        return np.asarray(expit(margin if self.positive_column else -margin), float)
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -29,48 +73,69 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 
 def fit_scorer(
-    estimator: Any, coder: FeatureCoder, x: Floats, y: Ints, seed: int
-) -> tuple[Any, Floats]:
+    estimator: Any,
+    coder: FeatureCoder,
+    pool: Pool,
+    seed: int,
+    given: EstimatorInput = "auto",
+    positive: Any = 1,
+) -> tuple[Scorer, Floats]:
     """A fitted copy of `estimator`, and the training rows' out-of-bag or cross-fitted scores."""
-    if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+    check_choice("estimator_input", given, ("auto", "table", "numbers"))
+    can_score = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    if isinstance(estimator, type) or not (can_score and hasattr(estimator, "get_params")):
         raise InputError(
-            f"estimator must be a classifier with predict_proba or decision_function; "
-            f"{estimator!r} has neither."
+            "estimator must be a scikit-learn classifier with predict_proba or decision_function, "
+            f"such as LogisticRegression(); {estimator!r} is not."
         )
-    model = seeded(estimator, seed)
+    model, rows, y = seeded(estimator, seed), pool.rows, pool.y
+    scorer = _unfitted(model, coder, pool.x, given)
+    if isinstance(model, FrozenEstimator):
+        scorer = replace(scorer, positive_column=_positive_column(model, positive))
+        return scorer, scorer.scores(rows)
     parameters = model.get_params(deep=False)
-    if "oob_score" in parameters and parameters.get("bootstrap"):
-        return _fit_bagged(model.set_params(oob_score=True), coder, x, y)
-    if isinstance(model, CountedForest):
-        return _fit_bagged(model, coder, x, y)
+    if is_bagged := "oob_score" in parameters and parameters.get("bootstrap"):
+        model.set_params(oob_score=True)
+    if is_bagged or isinstance(model, CountedForest):
+        # Without its table, a fit has a content hash, and so can be shared.
+        return _fit_bagged(scorer, replace(rows, table=None) if scorer.coder else rows, y)
     if np.bincount(y).min() < 2:
         raise InputError("Cross-fitting the estimator needs at least two rows of each label.")
-    inputs, scores = coder.indicators(x), np.empty(len(y))
+    inputs, scores = scorer.inputs(rows), np.empty(len(y))
     folds = assign_folds(y, _N_FOLDS, stream(seed, "folds"))
     for fold in np.unique(folds):
         held = folds == fold
-        scores[held] = _scores(clone(model).fit(inputs[~held], y[~held]), inputs[held])
-    return model.fit(inputs, y), scores
+        fitted = clone(model).fit(inputs[~held], y[~held])
+        scores[held] = replace(scorer, model=fitted).of_inputs(inputs[held])
+    model.fit(inputs, y)
+    return scorer, scores
+
+
+def _unfitted(model: Any, coder: FeatureCoder, x: Floats, given: EstimatorInput) -> Scorer:
+    kinds = {type(part).__name__ for part in (model, *model.get_params().values())}
+    if given == "table" or (given == "auto" and kinds & _PREPARERS):
+        return Scorer(model, None)
+    if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan:
+        return Scorer(model, coder)
+    return Scorer(model, coder, GapFiller.learn(x))
+
+
+def _positive_column(model: Any, positive: Any) -> int:
+    classes = np.asarray(getattr(model, "classes_", [])).tolist()
+    if len(classes) != 2 or positive not in classes:
+        raise InputError(
+            f"The frozen estimator must be fitted on the same two labels as y, whose positive one "
+            f"is {positive!r}, but its classes are {classes}."
+        )
+    return int(classes.index(positive))
 
 
 @shared(keep=1)
-def _fit_bagged(model: Any, coder: FeatureCoder, x: Floats, y: Ints) -> tuple[Any, Floats]:
+def _fit_bagged(scorer: Scorer, rows: Rows, y: Ints) -> tuple[Scorer, Floats]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
         warnings.filterwarnings("ignore", "invalid value", RuntimeWarning)
-        model = clone(model).fit(coder.indicators(x), y)
+        model = clone(scorer.model).fit(scorer.inputs(rows), y)
     votes = model.oob_decision_function_
     # With few trees a row can be in every bag. Nothing is known of it but the base rate.
-    return model, np.where(votes.sum(axis=1) > 0, votes[:, 1], y.mean())
-
-
-def score_rows(model: Any, coder: FeatureCoder, x: Floats) -> Floats:
-    """Scores on [0, 1]; the model's own decision is a score above one half."""
-    first, inverse = distinct_rows(x)
-    return _scores(model, coder.indicators(x[first]))[inverse]
-
-
-def _scores(model: Any, inputs: Floats) -> Floats:
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(inputs)[:, 1], dtype=float)
-    return np.asarray(expit(model.decision_function(inputs)), dtype=float)
+    return replace(scorer, model=model), np.where(votes.sum(axis=1) > 0, votes[:, 1], y.mean())

@@ -83,9 +83,10 @@ def positive_label(labels: list[Any], chosen: Any, name: str) -> Any:
     """The label that counts as 1: the chosen one, else the one that sorts last."""
     if len(labels) > 2:
         sample = ", ".join(map(repr, labels[:5]))
+        kind = "continuous " * any(isinstance(label, float) and label % 1 for label in labels)
         raise InputError(
-            f"Only binary classification is supported, but there are {len(labels)} values in "
-            f"{name} ({sample}). Map them onto the same two labels."
+            f"Only binary classification is supported, but there are {len(labels)} {kind}values "
+            f"in {name} ({sample}). Map them onto the same two labels."
         )
     if chosen is not None:
         if len(labels) == 2 and chosen not in labels:

@@ -14,6 +14,10 @@ class InputError(FrwoError, ValueError):
     """Something that the user gave cannot be used. The message names the place and the fix."""
 
 
+class InputTypeError(InputError, TypeError):
+    """For the faults that scikit-learn's users catch as a TypeError."""
+
+
 class MissingExtraError(InputError, ImportError):
     """An optional package is needed and not installed."""
 

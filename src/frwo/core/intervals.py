@@ -26,6 +26,12 @@ def resample_weights(n_rows: int, count: int, rng: np.random.Generator) -> Float
     return np.array([np.ones(n_rows), *drawn], dtype=np.float32)
 
 
+def resample_counts(counts: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """`resample_weights` for rows that are tallied into cells, at no cost per row."""
+    drawn = rng.multinomial(int(counts.sum()), counts / counts.sum(), size=count)
+    return np.vstack([counts, drawn])
+
+
 def interval(values: Floats) -> Interval:
     """A 95% interval from a statistic under each line of `resample_weights`.
 

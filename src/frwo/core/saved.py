@@ -49,10 +49,6 @@ def save(obj: Any, path: str | Path, kind: str) -> None:
         zipped.writestr(_CONTENT, content, compresslevel=1)
 
 
-def saved_kind(path: str | Path) -> str:
-    return str(_read(Path(path))[0]["kind"])
-
-
 def load(path: str | Path, kind: str, trusted: Iterable[str | type] = ()) -> Any:
     """What `save` wrote. `trusted` lists the caller's own classes, or their dotted names."""
     import skops.io

@@ -1,4 +1,4 @@
-"""COMPAS and Adult, as `scripts/build_datasets.py` wrote them into the package."""
+"""The datasets known by name. `scripts/build_datasets.py` packaged COMPAS and Adult."""
 
 import functools
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import pandas as pd
 
 from frwo.core.arrays import Ints
 from frwo.core.errors import InputError, suggest
+from frwo.data.acs import FIPS, acs_income
 from frwo.data.dataset import Dataset
 
 _CUTS = (0.1, 0.75, 0.9)
@@ -54,7 +55,11 @@ def _adult() -> Dataset:
     )
 
 
-DATASETS: dict[str, Callable[[], Dataset]] = {"COMPAS": _compas, "Adult": _adult}
+DATASETS: dict[str, Callable[[], Dataset]] = {
+    "COMPAS": _compas,
+    "Adult": _adult,
+    **{f"ACSIncome__{state}": functools.partial(acs_income, state) for state in FIPS},
+}
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """A user's table of past cases: features, groups, outcomes and perhaps past decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +69,13 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
             sheet, column, roles.decision_positive, "decision_positive"
         )
         refuse_gaps(sheet, column, decisions == UNKNOWN, "past decision")
+    if roles.unseen_if is not None:
+        y, label = _hide_outcomes(sheet, roles, y, label)
+    if 0 in label.counts:
+        raise InputError(
+            f"{sheet.name}: every known outcome is {label.phrase(int(label.counts[1] > 0))}. Rows "
+            "of both outcomes are needed; an empty cell means that the outcome was never seen."
+        )
     return Cases(
         sheet,
         layout,
@@ -125,7 +132,7 @@ def _lay_out(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
 
 
 def _unusable(sheet: Sheet, name: str) -> str:
-    if sheet.is_empty(name):
+    if sheet.gaps(name).all():
         return "empty"
     if name == "(column 1)" and sheet.cells[name].is_unique:
         return "row names"
@@ -145,12 +152,18 @@ def _read_label(sheet: Sheet, roles: Roles) -> tuple[Ints, Binary]:
             f"{sheet.options.spell('positive', '>=1')}. For an outcome that was never seen, leave "
             f"the cell empty, or add {sheet.options.spell('missing', str(rarest), listed=True)}."
         )
-    if 0 in label.counts:
-        raise InputError(
-            f"{sheet.name}: every known outcome is {label.phrase(int(label.counts[1] > 0))}. Rows "
-            "of both outcomes are needed; an empty cell means that the outcome was never seen."
-        )
     return y, label
+
+
+def _hide_outcomes(sheet: Sheet, roles: Roles, y: Ints, label: Binary) -> tuple[Ints, Binary]:
+    spell = sheet.options.spell
+    if roles.decisions is None or roles.unseen_if is None:
+        raise InputError(
+            f"{spell('unseen_if')} names a past decision, so needs {spell('decisions')}."
+        )
+    hides, _ = read_binary(sheet, sheet.find(roles.decisions), roles.unseen_if, "unseen_if")
+    y = np.where(hides == 1, UNKNOWN, y)
+    return y, replace(label, counts=(int((y == 0).sum()), int((y == 1).sum())))
 
 
 def _favourable(sheet: Sheet, roles: Roles, label: Binary) -> int:

@@ -49,6 +49,8 @@ class Dataset:
             if name in self.cuts:
                 for q in self.cuts[str(name)]:
                     columns[f"{name}<=q{q}"] = column <= column.iloc[training_rows].quantile(q)
+                if column.hasnans:
+                    columns[f"{name} is missing"] = column.isna()
             else:
                 columns[str(name)] = column
         return pd.DataFrame(columns)

@@ -100,9 +100,10 @@ class Layout:
         if self.id is None:
             return None
         name = sheet.find(self.id)
-        ids = sheet.text(name)
-        refuse_gaps(sheet, name, ids.isna().to_numpy(), "id")
-        return ids.map(str.casefold).reset_index(drop=True)
+        refuse_gaps(sheet, name, sheet.gaps(name), "id")
+        # Each cell by itself: what the column's other cells look like must not change an id.
+        ids = sheet.cells[name].map(fold).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+        return ids.reset_index(drop=True)
 
     @staticmethod
     def _worded(group: GroupColumn, value: str) -> str:

@@ -41,6 +41,8 @@ class Roles:
     decision_positive: Value | None = None
     id: str | None = None
     drop: tuple[str, ...] = ()
+    # The past decision after which the outcome cannot be seen, whatever the label says.
+    unseen_if: Value | None = None
 
 
 @dataclass(frozen=True)

@@ -41,11 +41,10 @@ def write_project(folder: Path, preset: str | None = None) -> list[Path]:
 def _apply(preset: Document, texts: dict[str, str]) -> dict[str, str]:
     changed = {name: text for name, text in texts.items() if name not in preset.data["leave_out"]}
     for name in preset.section("set"):
-        edits = {
-            (section, key): value
-            for section in preset.section("set", name)
-            for key, value in preset.section("set", name, section).items()
-        }
+        edits: dict[tuple[str, ...], object] = {}
+        for top, value in preset.section("set", name).items():
+            is_section = isinstance(value, dict)
+            edits |= {(top, k): v for k, v in value.items()} if is_section else {(top,): value}
         changed[name] = edit_yaml(changed[name], edits, flow=None)
     for name, sections in preset.section("remove").items():
         removed = {(section, key): REMOVE for section, keys in sections.items() for key in keys}

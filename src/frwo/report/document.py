@@ -31,6 +31,8 @@ class Findings:
     sections: Sequence[Section] = ()
     # What must stay with a table or a figure when it is taken out of the page.
     footnote: str = ""
+    # What must be read with the answer itself.
+    limits: Sequence[str] = ()
 
     def noting(self, notices: Sequence[str]) -> "Findings":
         """With the footnote and these notices on every table and figure."""
@@ -53,6 +55,8 @@ class Report:
     # The names of the failed runs, under their error.
     failures: Mapping[str, Sequence[str]] = field(default_factory=dict)
     provenance: Mapping[str, str] = field(default_factory=dict)
+    # The line under the title, where it is not that of a session.
+    subtitle: str = ""
 
     @property
     def tables(self) -> list[Table]:
@@ -79,8 +83,11 @@ class Report:
         _replace_files(self.output / "exp_tables" / own, tables)
         _replace_files(self.output / "exp_plots" / own, figures)
         page = self.output / "reports" / f"{own}.html"
-        write_atomically(page, render("page.html", report=self))
+        write_atomically(page, self.page())
         return page
+
+    def page(self) -> str:
+        return render("page.html", report=self)
 
     def _repr_html_(self) -> str:
         return render("answer.html", report=self)

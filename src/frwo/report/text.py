@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 
 from frwo.core.hashing import digest
 
@@ -50,6 +51,10 @@ def file_name(text: str, unique: bool = True) -> str:
         if plain and (plain == text or not unique)
         else f"{plain}-{digest(text)[:6]}".lstrip("-")
     )
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def wrapped(text: str, width: int) -> list[str]:

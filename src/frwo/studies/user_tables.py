@@ -30,6 +30,7 @@ def _as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
+VALUE = checked_by(_value)
 _NAME = Annotated[str | None, BeforeValidator(_as_text)]
 _NAMES = Annotated[list[Annotated[str, BeforeValidator(_as_text)]], BeforeValidator(_as_list)]
 
@@ -45,7 +46,7 @@ FILE_DEFAULTS: dict[str, Any] = dict.fromkeys(FILE_SCHEMA) | {"CATEGORICAL": []}
 # With the roles of its columns.
 TABLE_SCHEMA: dict[str, Any] = FILE_SCHEMA | {
     **dict.fromkeys(["LABEL", "DECISIONS", "ID"], _NAME),
-    **dict.fromkeys(["POSITIVE", "FAVOURABLE", "DECISION_POSITIVE"], checked_by(_value)),
+    **dict.fromkeys(["POSITIVE", "FAVOURABLE", "DECISION_POSITIVE"], VALUE),
     **dict.fromkeys(["GROUP", "DROP"], _NAMES),
 }
 TABLE_DEFAULTS: dict[str, Any] = (

@@ -13,7 +13,7 @@ from frwo.pipeline.project import Project
 from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.settings import Given, values
 from frwo.studies.imitation import tuned
-from frwo.studies.imitation.checks import check_settings
+from frwo.studies.imitation.checks import check_settings, fitting_techniques
 from frwo.studies.imitation.layers import Layers, main_layers, refuse_locked
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, plan, searches
 from frwo.tuning.sweep_files import SweepSpec, extremes, read_sweep
@@ -101,7 +101,7 @@ def wanted_sweeps(
     sweeps = []
     for dataset in dict.fromkeys(datasets or main.selected):
         if not algorithms:
-            check_settings(dataset, main.untuned(dataset), main.techniques)
+            check_settings(main.data(dataset), main.untuned(dataset), main.techniques)
         for name in _to_tune(main, dataset, algorithms):
             technique = main.techniques[name]
             if technique.sweep in files:
@@ -115,16 +115,18 @@ def wanted_sweeps(
 def _to_tune(main: Layers, dataset: str, algorithms: Sequence[str]) -> list[str]:
     """A control that borrows tuned values stands for the technique that it borrows from."""
     names = algorithms or main.untuned(dataset)["ALGORITHMS"].value
+    names = fitting_techniques(main.data(dataset), names, main.techniques)
     return list(dict.fromkeys(main.techniques[name].tuned_as or name for name in names))
 
 
 def _freeze(main: Layers, dataset: str, name: str, spec: SweepSpec) -> Sweep:
     layer = main.untuned(dataset) | {"ALGORITHMS": Given([name], lambda *_: "--algorithm")}
-    check_settings(dataset, layer, main.techniques)
+    data = main.data(dataset)
+    check_settings(data, layer, main.techniques)
     place = f"the sweep file of {name}"
     for key, parameter in spec.parameters.items():
         for value in extremes(parameter):
-            check_settings(dataset, layer | {key: Given(value, lambda *_: place)}, main.techniques)
+            check_settings(data, layer | {key: Given(value, lambda *_: place)}, main.techniques)
     technique, settings = main.techniques[name], values(layer)
     if technique.searches_weights and not settings["WEIGHT_ADJUST_LIST"]:
         raise InputError(
@@ -137,5 +139,5 @@ def _freeze(main: Layers, dataset: str, name: str, spec: SweepSpec) -> Sweep:
         technique=name,
         spec=spec,
         settings=settings | _ONLY_SEARCHES,
-        tuned_against=tuned.context(dataset, settings, technique, list(spec.parameters)),
+        tuned_against=tuned.context(data, settings, technique, list(spec.parameters)),
     )

@@ -8,9 +8,8 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from frwo.classifiers.base import FairClassifier, Pool, check_counts, check_positive
+from frwo.classifiers.base import FairClassifier, Pool, Rows, check_counts, check_positive
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
-from frwo.classifiers.features import feature_table
 from frwo.classifiers.superhuman.lesson import Lesson
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.errors import InputError, warn
@@ -80,7 +79,7 @@ class SuperhumanBase(FairClassifier):
                 self, pool, demonstrations, demonstration_rows, self.n_demonstrations
             )
         count = self.n_restarts if shown else 1
-        restarts = [self._restart(feature_table(X), pool, shown, n) for n in range(count)]
+        restarts = [self._restart(pool, shown, n) for n in range(count)]
         self.restart_objectives_ = np.array([objective for objective, _, _ in restarts])
         self.best_restart_ = int(self.restart_objectives_.argmin())
         _, kept, self.encoder_ = restarts[self.best_restart_]
@@ -88,15 +87,15 @@ class SuperhumanBase(FairClassifier):
         return self
 
     def _restart(
-        self, table: pd.DataFrame, pool: Pool, shown: Demonstrations | None, number: int
+        self, pool: Pool, shown: Demonstrations | None, number: int
     ) -> tuple[float, Trained, Any]:
         """Its training subdominance, its model, and the encoder fitted on its half."""
         seed = derive_seed(self.seed_, "restart", number)
         half = draw_stratified(pool.y, (len(pool.y) + 1) // 2, stream(seed, "half"))
         encoder = None
         if self.encoder is not None:
-            encoder = clone(self.encoder).fit(table[half], pool.y[half])
-            pool = replace(pool, x=np.asarray(encoder.transform(table), dtype=float))
+            encoder = clone(self.encoder).fit(pool.table[half], pool.y[half])
+            pool = replace(pool, x=np.asarray(encoder.transform(pool.table), dtype=float))
         if shown is None:
             return np.nan, self._train(pool.x[half], pool.y[half], None, seed), encoder
         lesson = Lesson(pool, shown, self.measures, self.n_training_demonstrations)
@@ -112,9 +111,9 @@ class SuperhumanBase(FairClassifier):
             return super()._code(table)
         return np.asarray(self.encoder_.transform(table), dtype=float)
 
-    def _chance(self, x: Floats, groups: Ints) -> Floats:
+    def _chance(self, rows: Rows) -> Floats:
         # Shifted so that the model's threshold falls on one half, as scikit-learn expects.
-        return np.asarray(expit(self._logits(self.parameters_, x) - logit(self.threshold_)))
+        return np.asarray(expit(self._logits(self.parameters_, rows.x) - logit(self.threshold_)))
 
     def _likelier(self, chance: Floats) -> Bools:
         return chance >= 0.5

@@ -101,8 +101,9 @@ class Sheet:
             return bool(distinct.missing.all())
         return bool(rows[readable].sum() >= _MOSTLY * present)
 
-    def is_empty(self, name: str) -> bool:
-        return bool(self._distinct(name).missing.all())
+    def gaps(self, name: str) -> Bools:
+        distinct = self._distinct(name)
+        return distinct.missing[distinct.of_row]
 
     def holds_dates(self, name: str) -> bool:
         distinct = self._distinct(name)

@@ -129,6 +129,13 @@ def arrange(runs: Sequence[Run]) -> list[Case]:
     ]
 
 
+def has_easy_experts(runs: Sequence[Run]) -> bool:
+    return any(
+        run["EXPERT_FIT"] == "per_split" and run["EXPERT_ALGO"] not in ("Logged", "COMPAS", "Dummy")
+        for run in runs
+    )
+
+
 def catalog_place(algorithm: str) -> int:
     return list(TECHNIQUES).index(algorithm) if algorithm in TECHNIQUES else len(TECHNIQUES)
 

@@ -29,6 +29,7 @@ class Technique:
     tuned_as: str | None = None
     searches_weights: bool = False
     is_control: bool = False
+    two_groups_only: bool = False
     # The prefix of a network's settings.
     network: str | None = None
     # A user's own class, as "module:name".
@@ -47,7 +48,9 @@ def _superhuman(function: str, prefix: str, sweep: str) -> Technique:
 
 def _fair_logloss(constraint: str) -> Technique:
     keys = tuple(f"FAIR_LOGLOSS_{constraint.upper()}_{suffix}" for suffix in ("C", "RANDOM_INIT"))
-    return Technique(f"fair_logloss:{constraint}", keys, f"fair_logloss_{constraint}")
+    return Technique(
+        f"fair_logloss:{constraint}", keys, f"fair_logloss_{constraint}", two_groups_only=True
+    )
 
 
 def _control(function: str, sweep: str | None = None, cost: float = 2) -> Technique:

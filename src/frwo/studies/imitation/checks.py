@@ -1,10 +1,11 @@
 """Checks of settings against each other, the data and what is installed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from frwo.classifiers.superhuman.device import choose_device
 from frwo.core.errors import InputError, require_extra, suggest, warn
-from frwo.data.builtin import load_dataset
 from frwo.data.dataset import Dataset
 from frwo.measures import find_measure
 from frwo.pipeline.settings import Layer, values
@@ -19,8 +20,17 @@ _MEASURE_LISTS = (
 )
 
 
-def check_settings(dataset: str, layer: Layer, techniques: Mapping[str, Technique]) -> None:
-    data = load_dataset(dataset)
+def fitting_techniques(
+    data: Dataset, names: Sequence[str], techniques: Mapping[str, Technique]
+) -> list[str]:
+    """Those that are defined for this many groups."""
+    skipped = [name for name in names if techniques[name].two_groups_only and data.n_groups > 2]
+    for name in skipped:
+        warn(f"{name} is for two groups only, so is skipped on {data.name}, with {data.n_groups}.")
+    return [name for name in names if name not in skipped]
+
+
+def check_settings(data: Dataset, layer: Layer, techniques: Mapping[str, Technique]) -> None:
     _check_techniques(layer, techniques)
     _check_experts(data, layer)
     _check_splits(data, layer)
@@ -65,8 +75,17 @@ def _check_experts(data: Dataset, layer: Layer) -> None:
     for position, name in enumerate(map(expert_name, listed.value)):
         if EXPERTS[name] not in usable:
             warn(f"The expert {name} has no decisions for {data.name}, and is skipped there.")
+        elif name == "OptClfMDPPol" and "PATH" in layer and _rows_seldom_repeat(data):
+            warn(
+                f"Most rows of {data.name} are one of a kind, and OptClfMDPPol decides 0 for any "
+                "row that it has not seen. Give the dataset CUTS, or choose another expert."
+            )
         elif package := EXPERTS[name].package:
             require_extra(package, "boosting", f"{listed.item(position)}: {name}")
+
+
+def _rows_seldom_repeat(data: Dataset) -> bool:
+    return bool(data.model_inputs(np.arange(len(data))).duplicated().mean() < 0.5)
 
 
 def _check_splits(data: Dataset, layer: Layer) -> None:

@@ -7,13 +7,15 @@ from typing import Any
 
 from frwo.core.errors import InputError, suggest, warn
 from frwo.data.builtin import DATASETS
-from frwo.pipeline.project import Project, shipped_configs
-from frwo.pipeline.settings import Layer, checked_by, override_layer, read_layer, values
+from frwo.data.dataset import Dataset
+from frwo.pipeline.project import Project, shipped_configs, shown
+from frwo.pipeline.settings import Given, Layer, checked_by, override_layer, read_layer, values
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document, read_yaml
 from frwo.studies.imitation import tuned
 from frwo.studies.imitation.catalog import Technique
-from frwo.studies.imitation.checks import check_settings
+from frwo.studies.imitation.checks import check_settings, fitting_techniques
+from frwo.studies.imitation.datasets import ENTRY_SCHEMA, open_dataset
 from frwo.studies.imitation.own_techniques import all_techniques
 from frwo.studies.imitation.schema import SCHEMA
 
@@ -32,6 +34,10 @@ class Layers:
     selected: list[str]
     schema: dict[str, Any]
     techniques: dict[str, Technique]
+    project: Project
+
+    def data(self, dataset: str) -> Dataset:
+        return open_dataset(dataset, values(self.below_tuned[dataset]), self.project)
 
     def above_tuned(self, dataset: str) -> Layer:
         return self.experiment[dataset] | self.overrides
@@ -49,8 +55,12 @@ def resolve(
     entries = tuned.read_tuned(project, layers.schema, layers.techniques)
     datasets, missing = {}, []
     for dataset in layers.selected:
-        layer = layers.untuned(dataset)
-        check_settings(dataset, layer, layers.techniques)
+        data, layer = layers.data(dataset), layers.untuned(dataset)
+        check_settings(data, layer, layers.techniques)
+        listed = layer["ALGORITHMS"]
+        layer["ALGORITHMS"] = Given(
+            fitting_techniques(data, listed.value, layers.techniques), listed.item
+        )
         own: dict[str, dict[str, Any]] = {}
         for name in layer["ALGORITHMS"].value:
             source = layers.techniques[name].tuned_as or name
@@ -62,8 +72,10 @@ def resolve(
             elif source in searched:
                 missing.append((dataset, source))
         if own:
-            tuned.warn_if_test_rows_moved(dataset, layers.below_tuned[dataset], layers.overrides)
+            tuned.warn_if_test_rows_moved(data, layers.below_tuned[dataset], layers.overrides)
         datasets[dataset] = {"settings": values(layer), "tuned": own}
+    if not any(entry["settings"]["ALGORITHMS"] for entry in datasets.values()):
+        raise InputError(f"{listed.where}: no technique in ALGORITHMS takes this many groups.")
     if missing and not allow_untuned:
         raise InputError(tuned.missing_message(missing))
     _warn_of_stale(project, datasets, entries, searched)
@@ -75,7 +87,6 @@ def read_layers(project: Project, config: Document, overrides: Mapping[str, Any]
     base = read_yaml(project.base_file)
     _check_top_level(base, [*_BASE_TOP, "common", "datasets"])
     _check_top_level(config, [*_EXPERIMENT_TOP, "STUDY", "common", "experiments"])
-    base.allow_only(list(DATASETS), "datasets", what="dataset")
     datasets = list(base.section("datasets"))
     config.allow_only(datasets, "experiments", what="dataset")
 
@@ -96,16 +107,17 @@ def read_layers(project: Project, config: Document, overrides: Mapping[str, Any]
         )
     for position, name in enumerate(selected.value):
         if name not in datasets:
-            raise InputError(
-                f"{selected.item(position)}: unknown dataset {name!r}. {suggest(name, datasets)}"
-            )
+            unlisted = f"Add '{name}: {{}}' under 'datasets:' in {shown(base.path)}."
+            fix = unlisted if name in DATASETS else suggest(name, datasets)
+            raise InputError(f"{selected.item(position)}: unknown dataset {name!r}. {fix}")
     return Layers(
-        {name: common | _for_dataset(base, schema, "datasets", name) for name in datasets},
+        {name: common | _base_entry(base, schema, name) for name in datasets},
         {name: wanted | _for_dataset(config, schema, "experiments", name) for name in datasets},
         given,
         selected.value,
         schema,
         techniques,
+        project,
     )
 
 
@@ -152,6 +164,31 @@ def _for_dataset(document: Document, schema: dict[str, Any], section: str, name:
     return layer
 
 
+def _base_entry(base: Document, schema: dict[str, Any], name: str) -> Layer:
+    """A built-in dataset's settings, or those of a user's table together with its description."""
+    layer, where = (
+        _for_dataset(base, schema | ENTRY_SCHEMA, "datasets", name),
+        base.where("datasets", name),
+    )
+    described = [key for key in layer if key in ENTRY_SCHEMA]
+    if name in DATASETS and described:
+        raise InputError(
+            f"{layer[described[0]].where}: {name} is a built-in dataset, so it takes no "
+            f"{described[0]}. Give your own table another name."
+        )
+    if name not in DATASETS and not described:
+        raise InputError(
+            f"{where}: unknown dataset {name!r}. {suggest(name, DATASETS)} For a table of your "
+            "own, give its PATH, LABEL, POSITIVE and GROUP."
+        )
+    needed = ("PATH", "LABEL", "POSITIVE", "GROUP") if described else ()
+    if absent := [key for key in needed if key not in layer or layer[key].value in (None, [])]:
+        raise InputError(f"{where}: the table {name} also needs {' and '.join(absent)}.")
+    if "DECISIONS" in layer:
+        layer.setdefault("EXPERT_ALGOS", Given(["Logged"], layer["DECISIONS"].item))
+    return layer
+
+
 def refuse_locked(layers: Layers, searched: Mapping[str, list[str]]) -> None:
     tunable = {key for keys in searched.values() for key in keys} | {"WEIGHT_ADJUST_LIST"}
     for layer in layers.experiment.values():
@@ -188,7 +225,9 @@ def _warn_of_stale(
             if entries[dataset, name].tuned_against
             not in (
                 None,
-                tuned.context(dataset, settings, main.techniques[name], searched.get(name, [])),
+                tuned.context(
+                    main.data(dataset), settings, main.techniques[name], searched.get(name, [])
+                ),
             )
         ]
         if stale:

@@ -7,7 +7,7 @@ import numpy as np
 
 from frwo.classifiers.draws import draw
 from frwo.classifiers.encoding import BaselineEncoder
-from frwo.classifiers.features import FeatureCoder
+from frwo.classifiers.features import FeatureCoder, GapFiller
 from frwo.core.arrays import Ints, distinct_rows
 from frwo.studies.imitation.trial import Decider, People
 
@@ -24,9 +24,10 @@ def as_baseline_numbers(training: People) -> View:
 
 
 def as_indicators(training: People) -> View:
-    """Numbers for any scikit-learn model: what the forest sees."""
+    """Complete numbers, for any scikit-learn model."""
     coder = FeatureCoder.learn(training.inputs)
-    return lambda people: coder.indicators(coder.codes(people.inputs))
+    filler = GapFiller.learn(coder.codes(training.inputs))
+    return lambda people: filler.indicators(coder, coder.codes(people.inputs))
 
 
 def fit_fair(

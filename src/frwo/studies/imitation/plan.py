@@ -6,12 +6,12 @@ from itertools import product
 from typing import Any
 
 from frwo.classifiers.superhuman.device import choose_device
-from frwo.data.builtin import load_dataset
 from frwo.data.dataset import Dataset
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.project import Project
 from frwo.studies.imitation import catalog
 from frwo.studies.imitation.catalog import PACKAGE, ExpertKind, Technique
+from frwo.studies.imitation.datasets import open_dataset
 from frwo.studies.imitation.own_techniques import all_techniques
 from frwo.studies.imitation.trial import SPLIT_KEYS
 
@@ -35,7 +35,8 @@ class _Expert:
 def plan(resolved: Settings, project: Project) -> list[Job]:
     jobs = []
     for dataset, entry in resolved["datasets"].items():
-        data, settings = load_dataset(dataset), entry["settings"]
+        settings = entry["settings"]
+        data = open_dataset(dataset, settings, project)
         techniques = all_techniques(settings["TECHNIQUES"], project)
         runs = [
             (techniques[name], own)

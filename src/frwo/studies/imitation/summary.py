@@ -12,6 +12,7 @@ from frwo.studies.imitation.cases import (
     Row,
     Run,
     arrange,
+    has_easy_experts,
     row_names,
 )
 from frwo.studies.imitation.catalog import FRWO
@@ -25,7 +26,7 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
     cases = arrange(runs)
     if not cases:
         return []
-    notes = [EASY_EXPERTS] if any(run["EXPERT_FIT"] == "per_split" for run in runs) else []
+    notes = [EASY_EXPERTS] if has_easy_experts(runs) else []
     if any(case.bias != UNBIASED for case in cases):
         notes.append("Scores are against the expert learned from, and the labels as biased.")
     if len(cases) > _MAX_COLUMNS:

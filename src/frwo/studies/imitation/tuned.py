@@ -9,7 +9,7 @@ import numpy as np
 
 from frwo.core.errors import InputError, suggest, warn
 from frwo.core.hashing import digest
-from frwo.data.builtin import load_dataset
+from frwo.data.dataset import Dataset
 from frwo.data.splits import split_rows
 from frwo.pipeline.project import Project
 from frwo.pipeline.settings import Layer, Schema, read_layer, values
@@ -74,12 +74,11 @@ def _entry(document: Document, dataset: str, name: str, schema: Schema, of: Tech
 
 
 def context(
-    dataset: str, settings: Mapping[str, Any], technique: Technique, searched: Sequence[str]
+    data: Dataset, settings: Mapping[str, Any], technique: Technique, searched: Sequence[str]
 ) -> str:
     """A hash of the data and of the untuned settings that reach the technique's sweep."""
     own = [key for key in technique.keys if key not in searched and not key.endswith("_DEVICE")]
     keys = [*SCORING_KEYS, "N_TRIALS", "DATASET_BIAS_TYPE_LIST", "DEMO_BIAS_TYPE_LIST", *own]
-    data = load_dataset(dataset)
     experts = [expert.settings for expert in experts_on(data, settings)]
     return digest(data.checksum, experts, {key: settings.get(key) for key in keys})[:16]
 
@@ -94,15 +93,15 @@ def missing_message(missing: Sequence[tuple[str, str]]) -> str:
     )
 
 
-def warn_if_test_rows_moved(dataset: str, base: Layer, overrides: Layer) -> None:
+def warn_if_test_rows_moved(data: Dataset, base: Layer, overrides: Layer) -> None:
     if not overrides.keys() & SPLIT_KEYS:
         return
     before, after = (
-        split_rows(load_dataset(dataset), split_rule(values(layer)), trial=0)["test"]
+        split_rows(data, split_rule(values(layer)), trial=0)["test"]
         for layer in (base, base | overrides)
     )
     if not np.isin(after, before).all():
         warn(
-            f"--set moves the test rows of {dataset}, and the tuned values have seen some of the "
+            f"--set moves the test rows of {data.name}, and the tuned values have seen some of the "
             "new ones. The test figures may be too good."
         )

@@ -6,7 +6,14 @@ from frwo.core.errors import InputError, suggest
 from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
 from frwo.report.tables import Table
-from frwo.studies.imitation.cases import EASY_EXPERTS, ONE_ROW_EACH, Case, Run, arrange
+from frwo.studies.imitation.cases import (
+    EASY_EXPERTS,
+    ONE_ROW_EACH,
+    Case,
+    Run,
+    arrange,
+    has_easy_experts,
+)
 from frwo.studies.imitation.catalog import EXPERTS, FRWO
 from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
 from frwo.studies.imitation.report.bootstrap import resample
@@ -52,8 +59,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
 
 def _footnote(runs: Sequence[Run]) -> str:
     trials = len({run["TRIAL"] for run in runs})
-    easy = any(run["EXPERT_FIT"] == "per_split" for run in runs)
-    return f"From {trials} trial{'s' * (trials > 1)}." + easy * (
+    return f"From {trials} trial{'s' * (trials > 1)}." + has_easy_experts(runs) * (
         " Learned experts are fitted within the test split, on few rows, so are easier to beat."
     )
 
@@ -73,9 +79,11 @@ def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
     caveats.append(" ".join(f"{n} is {EXPERTS[n].about}." for n in experts if n in EXPERTS))
     named = {case.dataset: case.sample["group_names"] for case in cases}
     caveats[-1] += "".join(
-        f" The groups of {name} are {' and '.join(own)}." for name, own in named.items() if len(own)
+        f" The groups of {name} are {(' and ' if len(own) == 2 else '; ').join(own)}."
+        for name, own in named.items()
+        if len(own)
     )
-    if any(run["EXPERT_FIT"] == "per_split" for run in runs):
+    if has_easy_experts(runs):
         caveats.append(EASY_EXPERTS)
     if all(len(row.runs) == 1 for case in cases for row in case.rows.values()):
         caveats.append("There is one trial, so the tables give no standard deviation.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from frwo.core.intervals import Interval
 from frwo.report.tables import figure_text
+from frwo.report.text import listed
 from frwo.studies.imitation.cases import HEADLINE, Case, Row
 from frwo.studies.imitation.catalog import TECHNIQUES
 from frwo.studies.imitation.report.bootstrap import Resampled
@@ -42,7 +43,7 @@ def overall(compared: Compared) -> list[str]:
             for how in (_AHEAD, _LEVEL, _BEHIND)
             if standings[how]
         ]
-        sentences.append(f"Against its best rival, it is {_listed(parts)}.")
+        sentences.append(f"Against its best rival, it is {listed(parts)}.")
     if len(own) < total:
         sentences.append(f"It has no result in {_of(total - len(own), total)}.")
     return sentences
@@ -81,9 +82,7 @@ def case_sentences(case: Case, resampled: Resampled) -> list[str]:
         ):
             sentences.append(_compared(gap, ranked[0].name))
     if case.failed:
-        sentences.append(
-            f"{_listed(case.failed)} failed in every trial, and could not be compared."
-        )
+        sentences.append(f"{listed(case.failed)} failed in every trial, and could not be compared.")
     return sentences
 
 
@@ -110,7 +109,3 @@ def _compared(lead: Interval, other: str) -> str:
 
 def _of(count: int, total: int) -> str:
     return f"{count} of {total} case{'s' * (total != 1)}"
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

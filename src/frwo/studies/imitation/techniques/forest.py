@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from frwo.classifiers.base import Pool, Rows
 from frwo.classifiers.features import FeatureCoder
 from frwo.classifiers.forest import CountedForest
-from frwo.classifiers.scoring import fit_scorer, score_rows
+from frwo.classifiers.scoring import fit_scorer
 from frwo.studies.imitation.techniques.task import Fitted, Task
 
 
@@ -19,10 +20,13 @@ def forest(task: Task) -> Any:
 
 
 def plain(task: Task) -> Fitted:
-    inputs = task.train.people.inputs
-    coder = FeatureCoder.learn(inputs)
-    model, scores = fit_scorer(forest(task), coder, coder.codes(inputs), task.train.y, seed=0)
+    training = task.train.people
+    coder = FeatureCoder.learn(training.inputs)
+    pool = Pool(coder.codes(training.inputs), task.train.y, training.z, [])
+    scorer, scores = fit_scorer(forest(task), coder, pool, seed=0)
     return Fitted(
-        lambda people: (score_rows(model, coder, coder.codes(people.inputs)) > 0.5).astype(int),
+        lambda people: (scorer.scores(Rows(coder.codes(people.inputs), people.z)) > 0.5).astype(
+            int
+        ),
         training_decisions=(scores > 0.5).astype(int),
     )

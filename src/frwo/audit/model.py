@@ -1,0 +1,110 @@
+"""A fitted classifier together with what it takes to decide the rows of a file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from frwo.classifiers.draws import content_keys
+from frwo.classifiers.features import FeatureCoder
+from frwo.core.arrays import Floats, Ints
+from frwo.core.errors import InputError, warn
+from frwo.data.layout import Layout
+from frwo.data.roles import Binary, listing
+from frwo.data.tables import ReadOptions, Sheet, fold, read_sheet
+
+_GROUP = "(group)"
+
+
+def with_group(features: pd.DataFrame, groups: Ints) -> pd.DataFrame:
+    """As in the study, every technique has the group as one more feature."""
+    return features.assign(**{_GROUP: pd.Categorical(groups)})
+
+
+def named_groups(names: list[str], groups: Ints) -> Any:
+    """So that a classifier's messages name a group as the user does. The numbers keep the order."""
+    width = len(str(len(names) - 1))
+    return np.array([f"{n:0{width}}: {name}" for n, name in enumerate(names)], dtype=object)[groups]
+
+
+@dataclass(frozen=True)
+class TableModel:
+    """What `frwo-fit` saves. `frwo.load_model` opens it."""
+
+    technique: str
+    # Fitted on 0/1 labels, behind the encoder if it needs numbers.
+    classifier: Any
+    encoder: Any
+    coder: FeatureCoder
+    layout: Layout
+    group_keys: list[tuple[str, ...]]
+    group_names: list[str]
+    label: Binary
+    decision: Binary | None
+    # The words that meant "no value" in fitting, if they were not the usual ones.
+    missing: tuple[str, ...] | None
+    # The audit's verdict and its losses on held-out rows.
+    audit: dict[str, Any] = field(default_factory=dict)
+
+    def decide(self, features: pd.DataFrame, groups: Ints, ids: Any) -> tuple[Ints, Floats]:
+        """Each row's 0 or 1, and the probability of a 1."""
+        table = with_group(features, groups)
+        inputs = table if self.encoder is None else self.encoder.transform(table)
+        named = named_groups(self.group_names, groups)
+        chance = self.classifier.predict_proba(inputs, sensitive_features=named)[:, 1]
+        if ids is None:
+            ids, has_equal_rows = content_keys(self.coder.codes(table), groups)
+            if has_equal_rows and self.is_random(chance).any():
+                warn(
+                    "Some rows are equal, so their random decisions depend on their order. "
+                    "Name a column that tells people apart with --id."
+                )
+        return self.classifier.decide(chance, ids), chance
+
+    def is_random(self, chance: Floats) -> Any:
+        return getattr(self.classifier, "randomized", False) & (chance > 0) & (chance < 1)
+
+    def predict(self, path: str | Path, options: ReadOptions | None = None) -> pd.DataFrame:
+        """The columns that `frwo-predict` adds to a file's rows."""
+        return self.predict_sheet(read_sheet(path, options or ReadOptions(missing=self.missing)))
+
+    def predict_sheet(self, sheet: Sheet) -> pd.DataFrame:
+        present = set(map(fold, sheet.names))
+        if absent := [name for name in self.layout.columns if fold(name) not in present]:
+            other_id = " Another id can be named with --id." * (self.layout.id in absent)
+            raise InputError(
+                f"{sheet.name} lacks {', '.join(map(repr, absent))}, which the model was fitted "
+                f"with. Its columns are {', '.join(map(repr, sheet.names[:12]))}"
+                f"{' and more' * (len(sheet.names) > 12)}. Add or rename them.{other_id}"
+            )
+        features = self.layout.read_features(sheet)
+        self._warn_of_new_values(features)
+        decided, chance = self.decide(features, self._groups(sheet), self.layout.read_ids(sheet))
+        added = {f"predicted_{self.label.column}": np.array(self.label.words)[decided]}
+        if self.decision and self.decision.is_two_valued:
+            added[f"decided_{self.decision.column}"] = np.array(self.decision.words)[decided]
+        added[f"probability_predicted_{self.label.words[1]}"] = chance
+        return pd.DataFrame(added, index=sheet.cells.index)
+
+    def _groups(self, sheet: Sheet) -> Ints:
+        found = self.layout.read_groups(sheet)
+        for number, key in enumerate(found.keys):
+            if key not in self.group_keys:
+                row = sheet.cells.index[int((found.of_row == number).argmax())]
+                raise InputError(
+                    f"{sheet.name}, row {row}: the group {found.names[number]!r} did not occur in "
+                    f"fitting, where the groups were {'; '.join(self.group_names)}. Check its "
+                    "spelling, or fit again with rows from it."
+                )
+        return np.array([self.group_keys.index(key) for key in found.keys])[found.of_row]
+
+    def _warn_of_new_values(self, features: pd.DataFrame) -> None:
+        for (name, column), levels in zip(features.items(), self.coder.levels, strict=False):
+            new = column[:0] if levels is None else column[column.notna() & ~column.isin(levels)]
+            if len(new):
+                warn(
+                    f"Column {name!r} has values that did not occur in fitting: "
+                    f"{listing(new.astype(object))}. They count as none of the known ones."
+                )

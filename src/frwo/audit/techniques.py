@@ -1,0 +1,66 @@
+"""The classifiers that `frwo-fit` offers, with their default settings."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from frwo.classifiers.fair_logloss import FairLogLossClassifier
+from frwo.classifiers.forest import CountedForest
+from frwo.classifiers.frwo_classifier import FRWOClassifier
+from frwo.classifiers.post_processing import PostProcessingClassifier
+from frwo.classifiers.superhuman.linear import SuperhumanClassifier
+from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
+from frwo.core.errors import InputError, require_extra, suggest
+from frwo.measures import find_measure
+
+_DP: dict[str, Any] = {"constraint": "demographic_parity"}
+_ODDS: dict[str, Any] = {"constraint": "equalized_odds"}
+_TECHNIQUES: dict[str, tuple[Any, dict[str, Any]]] = {
+    "frwo": (FRWOClassifier, {}),
+    "frwo-table": (FRWOClassifier, {"states": "table"}),
+    "forest-post-proc-dp": (PostProcessingClassifier, {**_DP, "balanced": False}),
+    "forest-post-proc-eqodds": (PostProcessingClassifier, {**_ODDS, "balanced": False}),
+    "post-proc-dp": (PostProcessingClassifier, _DP),
+    "post-proc-eqodds": (PostProcessingClassifier, _ODDS),
+    "fair-logloss-dp": (FairLogLossClassifier, _DP),
+    "fair-logloss-eqodds": (FairLogLossClassifier, _ODDS),
+    "superhuman-fairness": (SuperhumanClassifier, {}),
+    "superhuman-fairness-fixed": (SuperhumanClassifier, {"fixed": True}),
+    "superhuman-fairness-nn": (SuperhumanNetworkClassifier, {}),
+    "superhuman-fairness-nn-fixed": (SuperhumanNetworkClassifier, {"fixed": True}),
+}
+
+
+def find_technique(name: str) -> str:
+    """The names of the pipeline's configs will do as well."""
+    short = re.sub(r"[\s_-]+", "-", name.strip().casefold())
+    short = short.replace("neural-network", "nn")
+    short = short.replace("fairness-reward-weight-optimization", "frwo")
+    if short not in _TECHNIQUES:
+        raise InputError(f"--technique: there is no {name!r}. {suggest(short, _TECHNIQUES)}")
+    if _TECHNIQUES[short][0] is SuperhumanNetworkClassifier:
+        require_extra("torch", "nn", short, "Every other --technique runs without it.")
+    return short
+
+
+def forest(seed: int) -> CountedForest:
+    """The plain forest, which is also the one inside a technique that has one."""
+    return CountedForest(random_state=seed)
+
+
+def takes_any_table(technique: str) -> bool:
+    return technique.startswith(("frwo", "forest"))
+
+
+def make_classifier(technique: str, measures: Sequence[str], seed: int) -> Any:
+    kind, settings = _TECHNIQUES[technique]
+    model = kind(**settings, random_state=seed)
+    if takes_any_table(technique):
+        model.set_params(estimator=forest(seed))
+    if "measures" in model.get_params():
+        model.set_params(measures=list(measures))
+    if kind is FRWOClassifier:
+        rewards = [name for name in measures if find_measure(name).is_linear]
+        has_accuracy = any(find_measure(name).kind == "accuracy" for name in rewards)
+        model.set_params(objectives=rewards if has_accuracy else ["Acc", *rewards])
+    return model

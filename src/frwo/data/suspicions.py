@@ -1,0 +1,67 @@
+"""Signs that a table, though readable, does not mean what its roles say."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from frwo.core.arrays import Ints
+from frwo.data.cases import Cases
+
+_ID_NAME = re.compile(r"(^|[^a-z])(id|key|nr|no|index|row)\.?$", re.IGNORECASE)
+# A feature that removes this share of a blind guess's errors all but copies its target.
+_COPY = 0.85
+_ROWS_PER_BIN, _MAX_BINS = 10, 200
+
+
+def suspicions(cases: Cases) -> Iterator[str]:
+    spell, seen = cases.sheet.options.spell, cases.seen
+    for heading, column in cases.features.items():
+        name = str(heading)
+        drop = spell("drop", name, listed=True)
+        if _looks_like_id(name, column):
+            yield (
+                f"The feature {name!r} looks like an id: nearly every row has a value of its own. "
+                f"If so, use {spell('id', name)} or {drop}."
+            )
+        elif _copies(column[seen], cases.y[seen]):
+            yield (
+                f"The feature {name!r} all but copies the label. If it was not known when the "
+                f"decision was made, every model looks far too good: use {drop}."
+            )
+        elif cases.decisions is not None and _copies(column, cases.decisions):
+            yield (
+                f"The feature {name!r} all but copies the past decisions. If it comes from the old "
+                f"system, a new model needs that system too: use {drop}."
+            )
+    if cases.decision and cases.decisions is not None:
+        negatives, positives = (cases.decisions[cases.y == label].mean() for label in (0, 1))
+        if negatives > positives:
+            yield (
+                f"The past decisions look backwards: {cases.decision.phrase(1)} is taken to "
+                f"predict {cases.label.phrase(1)}, but goes with {positives:.0%} of those cases "
+                f"and {negatives:.0%} of the others. Check {spell('decision_positive')}."
+            )
+
+
+def _looks_like_id(name: str, column: pd.Series) -> bool:
+    values = column.dropna()
+    if len(values) < _ROWS_PER_BIN or values.nunique() < 0.9 * len(values):
+        return False
+    if not pd.api.types.is_numeric_dtype(values) or _ID_NAME.search(name):
+        return True
+    is_dense = values.max() - values.min() < 1.5 * len(values)
+    return bool((values % 1 == 0).all() and (is_dense or values.is_monotonic_increasing))
+
+
+def _copies(column: pd.Series, target: Ints) -> bool:
+    n_bins = min(len(column) // _ROWS_PER_BIN, _MAX_BINS)
+    if column.nunique() > max(n_bins, 2):
+        if not pd.api.types.is_numeric_dtype(column):
+            return False
+        column = (column.rank(pct=True) * n_bins) // 1
+    cells, levels = pd.factorize(column, use_na_sentinel=False)
+    counts = np.bincount(cells * 2 + target, minlength=2 * len(levels)).reshape(-1, 2)
+    blind = counts.sum(axis=0).min()
+    return bool(blind and counts.min(axis=1).sum() <= (1 - _COPY) * blind)

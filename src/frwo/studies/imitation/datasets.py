@@ -1,0 +1,84 @@
+"""The dataset behind a name: a built-in one, or the user's table that its entry describes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from frwo.core.errors import InputError, suggest, warn
+from frwo.data.builtin import load_dataset
+from frwo.data.cases import Cases
+from frwo.data.dataset import GROUP_COLUMN, Dataset
+from frwo.data.roles import find_value
+from frwo.data.suspicions import suspicions
+from frwo.pipeline.project import Project
+from frwo.pipeline.settings import list_of, number
+from frwo.studies.user_tables import TABLE_SCHEMA, VALUE, load_cases
+
+ENTRY_SCHEMA = TABLE_SCHEMA | {"DISADVANTAGED": VALUE, "CUTS": list_of(number(gt=0, lt=1))}
+_MIN_GROUP_ROWS = 10
+# The latest dataset of each name, with what it was made from.
+_built: dict[str, tuple[Cases, list[Any], Dataset]] = {}
+
+
+def open_dataset(name: str, settings: Mapping[str, Any], project: Project) -> Dataset:
+    if "PATH" not in settings:
+        return load_dataset(name)
+    cases = load_cases(settings, project)
+    choices: list[Any] = [settings.get("DISADVANTAGED"), settings.get("CUTS", [])]
+    if name not in _built or _built[name][0] is not cases or _built[name][1] != choices:
+        _built[name] = cases, choices, _as_dataset(name, cases, *choices)
+    return _built[name][2]
+
+
+def _as_dataset(name: str, cases: Cases, disadvantaged: Any, cuts: list[float]) -> Dataset:
+    _check(cases)
+    for suspicion in suspicions(cases):
+        warn(f"{name}: {suspicion}")
+    names, first = cases.groups.names, _disadvantaged(cases, disadvantaged)
+    order = [first, *(group for group in range(len(names)) if group != first)]
+    renamed = {GROUP_COLUMN: f"{GROUP_COLUMN} (feature)"}
+    numeric = cases.layout.numeric if cuts else []
+    return Dataset(
+        name=name,
+        features=cases.features.rename(columns=renamed),
+        y=cases.y.astype(np.int64),
+        z=np.argsort(order)[cases.groups.of_row].astype(np.int64),
+        favourable_label=cases.favourable,
+        cuts={renamed.get(column, column): tuple(cuts) for column in numeric},
+        logged_decisions=cases.decisions,
+        group_names=tuple(names[group] for group in order),
+    )
+
+
+def _check(cases: Cases) -> None:
+    sheet, sizes = cases.sheet, np.bincount(cases.groups.of_row)
+    if not cases.seen.all():
+        raise InputError(
+            f"{sheet.place(cases.label.column, ~cases.seen)}: the outcome is missing, in "
+            f"{(~cases.seen).sum():,} rows in all, and a comparison needs every one. Dropping "
+            "those rows can bias it; frwo-fit audits such a table with bounds."
+        )
+    if len(sizes) < 2:
+        raise InputError(f"{sheet.name} has one group. Name a column of two or more under GROUP.")
+    if sizes.min() < _MIN_GROUP_ROWS:
+        raise InputError(
+            f"{sheet.name}: the group {cases.groups.names[sizes.argmin()]!r} has {sizes.min()} "
+            f"rows, and three splits need {_MIN_GROUP_ROWS}. Merge it with another group."
+        )
+    if cases.features.shape[1] == 0:
+        raise InputError(f"{sheet.name} has no column left to serve as a feature.")
+    if cases.ids is not None and not cases.ids.is_unique:
+        warn(f"{sheet.name} repeats some ids, so one person can sit in two splits.")
+
+
+def _disadvantaged(cases: Cases, named: Any) -> int:
+    """The group that the biases harm: by default, the one that fares worst."""
+    names, of_row = cases.groups.names, cases.groups.of_row
+    if named is None:
+        return int(
+            (np.bincount(of_row, cases.y == cases.favourable) / np.bincount(of_row)).argmin()
+        )
+    if (found := find_value(named, names)) is None:
+        raise InputError(f"DISADVANTAGED: {named!r} is not a group. {suggest(named, names)}")
+    return names.index(found)
