@@ -77,7 +77,7 @@ def loss_tables(cases: Cases, compared: Comparison) -> Iterator[Table]:
         "Below zero the model is better. Each resample uses the same rows for both sides. Bold "
         "marks a 95% interval that leaves out zero."
     )
-    yield Table("differences", "Is the difference real?", how, "Measure", names, columns)
+    yield Table("differences", "The differences", how, "Measure", names, columns)
 
 
 def _share_cell(count: float, total: float) -> Cell:
@@ -122,7 +122,7 @@ def weights_table(cases: Cases, fit: Fit) -> Table:
         "weights",
         "The weights of the model's aims",
         f"The rule is the best for this weighted sum. {how}",
-        "Aim: a low",
+        "To keep low",
         [f"{measure_words(cases, name)} ({name})" for name in model.objectives],
         [Column("Weight", [number_cell(weight, _DIGITS) for weight in model.weights_])],
     )

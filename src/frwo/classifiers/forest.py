@@ -1,17 +1,22 @@
 """Breiman's random forest, grown on distinct rows with counts."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils.validation import check_is_fitted
 
 from frwo.classifiers.base import check_counts
 from frwo.classifiers.draws import fixed_seed
 from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.errors import InputError
 from frwo.core.seeds import stream
+
+_NODE_FIELDS = ("left_child", "right_child", "feature", "threshold", "missing_go_to_left")
 
 
 def stand_ins(cell_of_row: Ints, draws: Ints, leaf_size: int) -> tuple[Ints, Floats]:
@@ -58,7 +63,8 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             bool(np.isnan(cell_x).any()),
         )
         votes, voters = np.zeros(len(y)), np.zeros(len(y))
-        self.estimators_, self.classes_ = [], np.array([0, 1])
+        self.estimators_: list[Any] = []
+        self.classes_, self.n_features_in_ = np.array([0, 1]), x.shape[1]
         for _ in range(self.n_estimators):
             draws = np.bincount(rng.choice(len(y), len(y), p=chances), minlength=len(y))
             cells, weights = stand_ins(cell_of_row, draws, self.min_samples_leaf)
@@ -79,6 +85,24 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         self.oob_decision_function_ = both / np.maximum(voters, 1)[:, None]
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Trees as plain arrays, which save quickly and outlast scikit-learn's own layout."""
+        state = dict(self.__dict__)
+        if trees := state.pop("estimators_", None):
+            nodes = np.concatenate([tree.tree_.__getstate__()["nodes"] for tree in trees])
+            state["packed_trees"] = {
+                **{name: np.ascontiguousarray(nodes[name]) for name in _NODE_FIELDS},
+                "share": np.concatenate([t.tree_.value[:, 0, -1] * t.classes_[-1] for t in trees]),
+                "sizes": np.array([tree.tree_.node_count for tree in trees]),
+                "depths": np.array([tree.tree_.max_depth for tree in trees]),
+            }
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if packed := self.__dict__.pop("packed_trees", None):
+            self.estimators_ = list(_unpack(packed, self.n_features_in_))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -87,6 +111,8 @@ class CountedForest(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
         x = np.ascontiguousarray(X, dtype=np.float32)
+        if x.ndim != 2 or x.shape[1] != self.n_features_in_:
+            raise InputError(f"X must have {self.n_features_in_} columns, not shape {x.shape}.")
         total = np.zeros(len(x))
         for tree in self.estimators_:
             total += _positive_share(tree, x)
@@ -97,6 +123,22 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         x = np.asarray(X)
         first, inverse = distinct_rows(x)
         return np.asarray(self.predict_proba(x[first])[inverse, 1] > 0.5, dtype=int)
+
+
+def _unpack(packed: dict[str, Any], n_features: int) -> Iterator[Any]:
+    nodes = np.zeros(len(packed["share"]), NODE_DTYPE)
+    for name in _NODE_FIELDS:
+        nodes[name] = packed[name]
+    values = np.stack([1 - packed["share"], packed["share"]], axis=1)[:, None]
+    ends = np.cumsum(packed["sizes"])[:-1]
+    parts = zip(np.split(nodes, ends), np.split(values, ends), packed["depths"], strict=True)
+    for own, own_values, depth in parts:
+        tree = DecisionTreeClassifier()
+        tree.classes_, tree.tree_ = np.array([0, 1]), Tree(n_features, np.array([2], np.intp), 1)
+        tree.tree_.__setstate__(
+            {"max_depth": depth, "node_count": len(own), "nodes": own, "values": own_values}
+        )
+        yield tree
 
 
 def _positive_share(tree: Any, x: Floats) -> Floats:

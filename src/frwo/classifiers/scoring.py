@@ -69,7 +69,9 @@ def seeded(estimator: Any, seed: int) -> Any:
         for name, value in estimator.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return clone(estimator).set_params(**{name: derive_seed(seed, name) for name in unset})
+    copy = clone(estimator)
+    copy.set_params(**{name: derive_seed(seed, name) for name in unset})
+    return copy
 
 
 def fit_scorer(

@@ -86,7 +86,7 @@ class Sheet:
             return self.text(name)
         numbers = self.numbers(name)
         whole = numbers.notna().all() and (numbers % 1 == 0).all()
-        if whole and (numbers.abs() > 2**53).any():
+        if whole and (numbers.abs() >= 2**53).any():
             return self.text(name)  # Long ids, which floats would merge.
         return numbers.astype(np.int64) if whole else numbers
 

@@ -1,0 +1,232 @@
+import html
+import json
+import re
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import frwo
+from frwo.audit.techniques import _TECHNIQUES
+from tests.lab import Lab
+from tests.loans import ROLES, SAVED, loans
+
+TABLE = loans()
+FIT, PREDICT = {"command": "frwo-fit"}, {"command": "frwo-predict"}
+
+
+def put(lab, name, table):
+    return lab.write(name, table.to_csv(index=False))
+
+
+def read(lab, name="decided.csv", **options):
+    return pd.read_csv(lab.root / name, dtype=str, keep_default_na=False, **options)
+
+
+def page(lab, name="model.html"):
+    return (lab.root / name).read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    """A folder with a fitted model, and what fitting printed."""
+    lab = Lab(tmp_path_factory.mktemp("desk"))
+    put(lab, "loans.csv", TABLE)
+    lab.printed = lab.ok("loans.csv", *ROLES, **FIT)
+    lab.ok("model.frwo", "loans.csv", "--out", "clean.csv", **PREDICT)
+    return lab
+
+
+def test_it_first_says_how_it_read_the_file(desk):
+    out, yes = desk.printed.out, (TABLE["approved"] == "yes").sum()
+    assert re.search(r"income +feature +numbers, -?[\d,.]+ to [\d,.]+ +36\n", out)
+    assert f"1 is approved = yes ({yes} rows); 0 is approved = no ({600 - yes} rows)" in out
+    assert out.index("Groups: female (") < out.index("Fitting") and desk.printed.err == ""
+
+
+def test_the_page_opens_with_the_verdict_that_the_model_carries(desk):
+    text, model = html.unescape(page(desk)), frwo.load_model(desk.root / "model.frwo")
+    assert text.index(model.audit["verdict"][0]) < text.index("<table") < text.index("<img")
+    assert "180 held-out rows" in model.audit["verdict"][0] and "some laws forbid" in text
+    assert "random draw" in text and "The weights of the model's aims" in text
+    assert f"{model.audit['losses']['Plain forest']['Acc']:.3f} [" in text
+    assert json.dumps(model.audit) and not re.search(r'(src|href)="http', text)
+
+
+def test_predict_keeps_the_rows_and_adds_decisions_in_the_users_words(desk):
+    decided = read(desk, "clean.csv")
+    pd.testing.assert_frame_equal(decided[list(TABLE)], read(desk, "loans.csv"))
+    assert list(decided)[7:] == [
+        "predicted_repaid",
+        "decided_approved",
+        "probability_predicted_yes",
+    ]
+    assert (decided["predicted_repaid"] == TABLE["repaid"]).mean() > 0.7
+    chance = decided["probability_predicted_yes"].astype(float)
+    assert set(decided["decided_approved"][chance == 1]) <= {"yes"}
+    assert (decided["decided_approved"] == "yes").mean() == pytest.approx(chance.mean(), abs=0.04)
+
+
+def test_a_decision_that_predicts_the_bad_outcome_keeps_its_own_word(lab):
+    put(lab, "t.csv", TABLE.assign(defaulted=TABLE["repaid"].map({"yes": "no", "no": "yes"})))
+    roles = "--label defaulted --positive yes --favourable no --group sex --id client --drop repaid"
+    lab.ok("t.csv", *roles.split(), "--decisions", "approved", "--decision-positive", "no", **FIT)
+    lab.ok("model.frwo", "t.csv", **PREDICT)
+    decided = read(lab)
+    assert (decided["predicted_defaulted"] != decided["decided_approved"]).all()
+    assert (decided["decided_approved"] == TABLE["repaid"]).mean() > 0.7
+
+
+def test_a_person_gets_the_same_decision_alone_in_any_batch_and_in_a_new_process(desk):
+    whole = read(desk, "clean.csv")
+    drawn = whole.index[whole["probability_predicted_yes"].astype(float).between(0.02, 0.98)]
+    assert len(drawn) >= 8
+    put(desk, "some.csv", TABLE.loc[::-3].drop(columns=["repaid", "approved"]))
+    desk.run("model.frwo", "some.csv", **PREDICT)
+    assert read(desk)["predicted_repaid"].tolist() == whole["predicted_repaid"][::-3].tolist()
+    model = frwo.load_model(desk.root / "model.frwo")
+    for row in (0, *drawn[:8]):
+        alone = model.predict(put(desk, "one.csv", TABLE.loc[[row]]))
+        assert alone["predicted_repaid"].tolist() == [whole["predicted_repaid"][row]]
+
+
+@pytest.mark.parametrize("form", ["european money", "xlsx", "columns reversed", "case and spaces"])
+def test_a_file_as_people_save_it_gives_the_clean_audit_and_decisions(desk, form):
+    (desk.root / "saved").write_bytes(SAVED[form](TABLE))
+    out = desk.ok("saved", *ROLES, "--out", "other.frwo", **FIT).out
+    audit = re.compile(r"Fitting.*(?=\nAudit: \w+\.html)", re.S)
+    assert audit.search(out)[0] == audit.search(desk.printed.out)[0]
+    desk.ok("other.frwo", "saved", "--out", "d.parquet", **PREDICT)
+    decided = pd.read_parquet(desk.root / "d.parquet")
+    assert (
+        decided["predicted_repaid"].tolist() == read(desk, "clean.csv")["predicted_repaid"].tolist()
+    )
+    assert decided["client"].tolist() == TABLE["client"].tolist()
+
+
+def test_a_european_file_comes_back_european(desk):
+    (desk.root / "saved").write_bytes(SAVED["european"](TABLE))
+    desk.ok("model.frwo", "saved", **PREDICT)
+    ours = pd.read_csv(desk.root / "decided.csv", sep=";", decimal=",", encoding="utf-8-sig")
+    pd.testing.assert_frame_equal(ours, pd.read_csv(desk.root / "clean.csv"))
+
+
+def test_users_text_stays_text(lab):
+    names = {"female": "<script>alert(1)</script>", "male": "=cmd|' /C calc'!A0"}
+    table = TABLE.assign(sex=TABLE["sex"].map(names), age=-TABLE["age"])
+    put(lab, "<b>.csv", table.rename(columns={"town": "@$\\town$ [bold]"}))
+    assert "@$\\town$ [bold]" in lab.ok("<b>.csv", *ROLES, **FIT).out
+    assert (
+        "<script>" not in page(lab) and "&lt;script&gt;" in page(lab) and "of <b>" not in page(lab)
+    )
+    lab.ok("model.frwo", "<b>.csv", **PREDICT)
+    decided = read(lab)
+    assert "'" + names["male"] in set(decided["sex"]) and "'@$\\town$ [bold]" in decided
+    assert decided["age"].astype(int).equals(table["age"])
+    lab.ok("model.frwo", "<b>.csv", "--out", "d.xlsx", **PREDICT)
+    cells = [c for row in openpyxl.load_workbook(lab.root / "d.xlsx").active for c in row]
+    assert {c.data_type for c in cells if c.value == names["male"]} == {"s"}
+    assert cells[10].value == "00000" and cells[12].value == table["age"][0]
+
+
+def test_outcomes_that_were_never_seen_give_bounds_no_model_and_no_win(lab):
+    refused = TABLE["approved"] == "no"
+    put(lab, "t.csv", TABLE.assign(repaid=TABLE["repaid"].mask(refused)))
+    out = lab.ok("t.csv", *ROLES, **FIT).out
+    wrong = (~refused & (TABLE["repaid"] == "no")).sum()
+    assert re.search(rf"\(Acc\) +{wrong / 600:.3f} to {(wrong + refused.sum()) / 600:.3f}", out)
+    gap = np.ptp(refused.groupby(TABLE["sex"]).mean())
+    assert re.search(rf"\(DemPar\) +{gap:.3f}\n", out)
+    assert f"never seen for {refused.sum()} of 600" in page(lab) and "beats" not in page(lab)
+    assert not (lab.root / "model.frwo").exists()
+
+    lab.ok("t.csv", *ROLES, "--labelled-only", **FIT)
+    assert "learned from the other rows alone" in page(lab) and "No win is claimed" in page(lab)
+    assert " to " in re.search(r"\(EqOpp\).*?</tr>", page(lab), re.S)[0]
+    assert frwo.load_model(lab.root / "model.frwo").classifier.best_restart_ is None
+    assert "--labelled-only" in lab.refused("t.csv", *ROLES[:6], **FIT)
+
+
+def test_unseen_outcomes_that_were_filled_in_are_noticed(lab):
+    put(lab, "t.csv", TABLE.assign(repaid=TABLE["repaid"].mask(TABLE["approved"] == "no", "no")))
+    out = lab.ok("t.csv", *ROLES, "--technique", "Post Proc DP", **FIT).out
+    assert "No win is claimed" in out and "add --unseen-if 'no'" in out
+    hidden = lab.ok("t.csv", *ROLES, "--unseen-if", "no", **FIT)
+    assert "within bounds" in hidden.out and "from an earlier fit" in hidden.err
+
+
+@pytest.mark.parametrize("technique", [name for name in _TECHNIQUES if name != "frwo"][::2])
+def test_other_techniques_fit_and_predict(desk, technique):
+    options = ["--technique", technique, "--measures", "Acc,prp", "dp", "--out", "t.frwo"]
+    assert "(prp) " in desk.ok("loans.csv", *ROLES, *options, **FIT).out
+    desk.ok("t.frwo", "loans.csv", **PREDICT)
+    assert (read(desk)["predicted_repaid"] == TABLE["repaid"]).mean() > 0.6
+
+
+def test_with_no_decisions_groups_or_ids_it_still_fits(lab):
+    put(lab, "t.csv", TABLE)
+    outcome = lab.ok("t.csv", *ROLES[:4], **FIT)
+    assert "nothing to beat" in outcome.out and "every gap is 0" in outcome.out
+    assert "'client' looks like an id" in outcome.err and "looks like an id" in page(lab)
+    lab.ok("model.frwo", "t.csv", **PREDICT)
+    assert list(read(lab))[7:] == ["predicted_repaid", "probability_predicted_yes"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--out", "loans.csv"], "would overwrite an input"),
+        (["--out", "m.csv"], "Use m.frwo"),
+        (["--out", "loans.csv/m"], "not a folder"),
+        (["--technique", "frow"], "Did you mean 'frwo'"),
+        (["--measures", "DemPa"], "Did you mean 'DemPar'"),
+        (["--measures", "TPR_Z2"], "Z1 (male)"),
+        (["--decimal", ";"], "--decimal must be"),
+        (["--encoding", "latin99"], "not an encoding"),
+        (["--group", "age>=40", "--technique", "fair-logloss-dp"], "defined for two groups"),
+        (["--drop", "age", "--drop", "income", "--drop", "town"], "no column left"),
+    ],
+)
+def test_fit_refuses_mistakes_and_keeps_the_files(desk, arguments, message):
+    before = [(desk.root / name).read_bytes() for name in ("loans.csv", "model.frwo", "model.html")]
+    assert message in desk.refused("loans.csv", *ROLES, *arguments, **FIT)
+    assert before == [
+        (desk.root / n).read_bytes() for n in ("loans.csv", "model.frwo", "model.html")
+    ]
+
+
+def test_predict_refuses_mistakes_and_warns_of_new_values(desk):
+    def refusal(table, *arguments):
+        put(desk, "new.csv", table)
+        return desk.refused("model.frwo", "new.csv", *arguments, **PREDICT)
+
+    assert "lacks 'age', 'client'" in refusal(TABLE.drop(columns=["age", "client"]))
+    assert "row 2: the group 'x' did not occur" in refusal(TABLE.assign(sex="x"))
+    assert "column 'age': 'old' is not a number" in refusal(TABLE.assign(age="old"))
+    assert "already has a column" in refusal(read(desk, "clean.csv"))
+    assert "overwrite an input" in refusal(TABLE, "--out", "new.csv")
+    assert "damaged, or was not saved by frwo" in desk.refused("loans.csv", "new.csv", **PREDICT)
+    put(desk, "new.csv", TABLE.assign(town="Bern").rename(columns={"client": "who"}))
+    assert "'bern' (600)" in desk.ok("model.frwo", "new.csv", "--id", "who", **PREDICT).err
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        (
+            "compas/compas-scores-two-years.csv",
+            "--label two_year_recid --positive 1 --favourable 0 --group race "
+            "--decisions decile_score --decision-positive >=6",
+            "'is_recid' all but copies the label",
+        ),
+        (
+            "acs/acsincome_2018_MS.csv",
+            "--label PINCP_GT_50K --positive 1 --group SEX --categorical COW",
+            "SEX 1 (",
+        ),
+    ],
+)
+def test_real_tables(lab, outside_data, name, arguments, expected):
+    outcome = lab.ok(str(outside_data(name)), *arguments.split(), **FIT)
+    assert expected in outcome.out + outcome.err

@@ -1,0 +1,229 @@
+"""The classifiers among scikit-learn's own tools, and on disk."""
+
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from fairlearn.metrics import demographic_parity_difference
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import check_estimator
+
+import frwo
+from frwo import InputError
+from frwo.classifiers import features
+from frwo.classifiers.forest import CountedForest
+from frwo.core import saved
+from tests.classifiers.test_contract import MODELS, decide, fit
+from tests.loans import loans
+
+SMALL = CountedForest(8, min_samples_leaf=3)
+NETWORK = {"hidden_nodes": 8, "base_fit_epochs": 40, "base_fit_learning_rate": 0.05}
+CHECKED = [
+    *(frwo.FRWOClassifier(SMALL, randomized=drawn) for drawn in (True, False)),
+    frwo.FRWOClassifier(SMALL, states="table"),
+    *(frwo.PostProcessingClassifier(randomized=drawn) for drawn in (True, False)),
+    frwo.PostProcessingClassifier(SMALL, constraint="equalized_odds", randomized=False),
+    frwo.FairLogLossClassifier(constraint="equalized_odds"),
+    frwo.SuperhumanClassifier(),
+    frwo.SuperhumanClassifier(encoder=frwo.BaselineEncoder(), fixed=True),
+    frwo.SuperhumanNetworkClassifier(**NETWORK),
+    frwo.BaselineEncoder(),
+]
+TABLE = loans(1500)
+X, Y, Z = TABLE[["age", "income", "town"]], TABLE["repaid"], TABLE["sex"]
+PREPARE = make_column_transformer(
+    (OneHotEncoder(handle_unknown="ignore"), ["town"]),
+    (make_pipeline(SimpleImputer(), StandardScaler()), ["age", "income"]),
+)
+SCALED = make_pipeline(StandardScaler(), LogisticRegression())
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", CHECKED, ids=lambda e: " ".join(repr(e).split())[:90])
+def test_scikit_learns_own_checks_pass_with_none_excused(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        SCALED,
+        GaussianNB(),
+        make_pipeline(StandardScaler(), LinearSVC()),
+        HistGradientBoostingClassifier(max_iter=15),
+        RandomForestClassifier(20, min_samples_leaf=10),
+        make_pipeline(PREPARE, LogisticRegression()),
+        GridSearchCV(
+            make_pipeline(PREPARE, LogisticRegression()), {"logisticregression__C": [1]}, cv=2
+        ),
+    ],
+    ids=range(7),
+)
+def test_any_base_classifier_works_on_text_and_gaps(base):
+    model = frwo.FRWOClassifier(base, random_state=0)
+    model.fit(X[:1000], Y[:1000], sensitive_features=Z[:1000])
+    new = X[1000:].assign(
+        town=X["town"].replace("Zürich", "Bern"), age=X["age"].where(X["age"] > 21)
+    )
+    decided = model.predict(new, sensitive_features=Z[1000:], row_ids=new.index)
+    assert (decided == Y[1000:]).mean() > 0.7
+    assert not hasattr(base, "classes_")
+
+
+def test_a_gap_is_flagged_so_is_no_ordinary_value():
+    x = pd.DataFrame({"x": np.tile([1.0, 2, 3, np.nan], 50)})
+    model = frwo.FRWOClassifier(LogisticRegression(), random_state=0).fit(x, x["x"].isna())
+    assert model.predict_proba(pd.DataFrame({"x": [2, np.nan]}))[:, 1].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("positive", ["yes", "no"])
+@pytest.mark.parametrize("last_step", [LogisticRegression(), LinearSVC()], ids=["proba", "margin"])
+def test_a_frozen_model_is_used_as_it_is_for_either_label(positive, last_step):
+    base = make_pipeline(PREPARE, last_step).fit(X[:700], Y[:700])
+    before = base[-1].coef_.copy()
+    model = frwo.FRWOClassifier(FrozenEstimator(base), pos_label=positive, random_state=0)
+    model.fit(X[700:], Y[700:], sensitive_features=Z[700:])
+    assert model.score(X, Y, sensitive_features=Z, row_ids=X.index) > 0.7
+    assert np.array_equal(base[-1].coef_, before)
+    with pytest.raises(InputError, match=r"its classes are \['no', 'yes'\]"):
+        model.set_params(pos_label=None).fit(X, Y == "yes")
+
+
+def test_it_stands_where_fairlearn_stood_in_a_pipeline_and_a_search():
+    sparse = clone(PREPARE).set_params(sparse_threshold=1)
+    biased = Y.where((Z == "male") | (X.index % 2 == 0), "no")
+    fair = frwo.FRWOClassifier(SCALED, weights={"Acc": 1, "DemPar": 3}, random_state=0)
+    pipeline = make_pipeline(sparse, fair)
+    pipeline.fit(X, biased, frwoclassifier__sensitive_features=Z)
+    decided = pipeline.predict(X, sensitive_features=Z, row_ids=X.index, random_state=1) == "yes"
+    assert demographic_parity_difference(biased == "yes", decided, sensitive_features=Z) < 0.06
+    with sklearn.config_context(enable_metadata_routing=True):
+        fair.set_fit_request(sensitive_features=True)
+        fair.set_score_request(sensitive_features=True, row_ids=True)
+        grid = {"frwoclassifier__weights": [{"Acc": -1}, {"Acc": 1}]}
+        search = GridSearchCV(pipeline, grid, cv=2, error_score="raise")
+        with pytest.warns(frwo.FrwoWarning, match="less likely"):
+            search.fit(X, biased, sensitive_features=Z, row_ids=X.index)
+    assert search.best_params_ == {"frwoclassifier__weights": {"Acc": 1}}
+
+
+def test_a_seed_given_to_predict_replaces_the_fitted_one(train, held_out):
+    model, ids = fit(MODELS["post proc"], train), np.arange(len(held_out.y))
+    first, again, other = (
+        model.predict(held_out.x, sensitive_features=held_out.z, row_ids=ids, random_state=seed)
+        for seed in (0, 0, 1)
+    )
+    assert np.array_equal(first, again) and np.array_equal(first, decide(model, held_out))
+    assert not np.array_equal(first, other)
+
+
+def test_several_group_columns_equal_one_that_joins_them():
+    parts = pd.DataFrame({"sex": Z, "old": X["age"] > 45})
+    joined = parts["sex"] + parts["old"].astype(str)
+    model = frwo.FRWOClassifier(SMALL, n_evaluations=15, n_restarts=1, random_state=0)
+    first, second = (
+        clone(model)
+        .fit(X, Y, sensitive_features=z, demonstrations=TABLE["approved"])
+        .predict_proba(X, sensitive_features=z)
+        for z in (parts, joined)
+    )
+    assert np.array_equal(first, second)
+
+
+def test_features_too_wide_for_memory_are_refused(monkeypatch):
+    monkeypatch.setattr(features, "MAX_CELLS", 10**6)
+    with pytest.raises(InputError, match=r"1,500 rows by 1,500 columns.*drop ids"):
+        frwo.FRWOClassifier().fit(TABLE[["client"]], Y)
+
+
+def test_saved_models_decide_the_same_in_a_new_process(tmp_path, train, held_out):
+    models = MODELS | {"own forest": frwo.FRWOClassifier(SMALL)}
+    expected = []
+    for number, model in enumerate(models.values()):
+        fitted = fit(model, train, labels=("no", "yes"))
+        frwo.save_model(fitted, tmp_path / f"{number}.frwo")
+        expected.append(decide(fitted, held_out).tolist())
+    np.savez(tmp_path / "rows", x=held_out.x, z=held_out.z)
+    program = f"""
+import json, numpy, frwo
+x, z = numpy.load("rows.npz").values()
+models = [frwo.load_model(f"{{n}}.frwo") for n in range({len(models)})]
+decided = [m.predict(x, sensitive_features=z, row_ids=range(len(x))).tolist() for m in models]
+print(json.dumps(decided))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
+    assert json.loads(printed) == expected
+
+
+@pytest.mark.parametrize(
+    "base", [SMALL, make_pipeline(PREPARE, HistGradientBoostingClassifier(max_iter=3))]
+)
+def test_text_gaps_and_pipelines_survive_saving(tmp_path, base):
+    groups = pd.DataFrame({"sex": Z, "old": X["age"] > 45})
+    model = frwo.FRWOClassifier(base, random_state=0).fit(X, Y, sensitive_features=groups)
+    frwo.save_model(model, tmp_path / "m")
+    chances = (
+        m.predict_proba(X, sensitive_features=groups)
+        for m in (model, frwo.load_model(tmp_path / "m"))
+    )
+    assert np.array_equal(*chances)
+
+
+def doubled(x):
+    return 2 * x
+
+
+def test_foreign_code_is_refused_unless_the_caller_trusts_it(tmp_path):
+    pipeline = make_pipeline(FunctionTransformer(doubled), frwo.FairLogLossClassifier())
+    frwo.save_model(pipeline.fit(X[["age"]], Y), tmp_path / "m")
+    with pytest.raises(InputError, match=r"not frwo's or scikit-learn's: .*\.doubled"):
+        frwo.load_model(tmp_path / "m")
+    loaded = frwo.load_model(tmp_path / "m", trusted=[f"{__name__}.doubled"])
+    assert np.array_equal(loaded.predict(X[["age"]]), pipeline.predict(X[["age"]]))
+
+
+def test_damaged_and_foreign_files_are_refused(tmp_path):
+    path, model = tmp_path / "m", frwo.FRWOClassifier(SMALL, random_state=0).fit(X, Y)
+    with pytest.raises(NotFittedError):
+        frwo.save_model(clone(model), path)
+    frwo.save_model(model, path)
+    whole = path.read_bytes()
+    with zipfile.ZipFile(path) as zipped:
+        parts = {name: zipped.read(name) for name in zipped.namelist()}
+    flipped = [
+        whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1 :] for i in range(99, len(whole) - 200, 997)
+    ]
+    for content in (b"", whole[:-30], pickle.dumps(model), parts["content.skops"], *flipped):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="damaged, or was not saved by frwo"):
+            frwo.load_model(path)
+    with zipfile.ZipFile(path, "w") as zipped:
+        zipped.writestr("frwo.json", json.dumps({"format_version": 2}))
+    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+        frwo.load_model(path)
+    saved.save([1], path, "policy")
+    with pytest.raises(InputError, match="holds a policy, and a model is needed"):
+        frwo.load_model(path)
+    model.estimator_.estimators_[0].tree_.children_left[0] = 10**6
+    frwo.save_model(model, path)
+    with pytest.raises(InputError, match="damaged"):
+        frwo.load_model(path)

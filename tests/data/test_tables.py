@@ -1,0 +1,263 @@
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from frwo import InputError, ReadOptions, read_table
+from frwo.data.cases import read_cases
+from frwo.data.roles import Roles
+from frwo.data.suspicions import suspicions
+from frwo.data.tables import _files, parse_number
+from tests.loans import SAVED, loans
+
+LOANS = loans(200)
+ROLES = Roles("Repaid ", "YES", ("sex", "age>=40"), None, "approved", "yes", "client")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+        (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "t"
+
+    return save
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it_holds_what_the_table_did(saved, form):
+    cases = read_cases(saved(SAVED[form](LOANS)), ROLES)
+    assert list(cases.features) == ["age", "income", "town"]
+    np.testing.assert_array_equal(cases.features[["age", "income"]], LOANS[["age", "income"]])
+    towns = cases.features["town"].astype(object).fillna("")
+    assert towns.tolist() == LOANS["town"].str.lower().fillna("").tolist()
+    assert np.array_equal(cases.y, LOANS["repaid"] == "yes")
+    assert np.array_equal(cases.decisions, LOANS["approved"] == "yes")
+    assert np.array_equal(cases.groups.of_row, 2 * (LOANS["sex"] == "male") + (LOANS["age"] >= 40))
+    assert cases.groups.names[1] == "female, age>=40"
+    assert cases.ids.tolist() == LOANS["client"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "number"),
+    [
+        *[("1,234.5", ".", 1234.5), ("1.234,5", ",", 1234.5), ("1 234,5 €", ",", 1234.5)],
+        *[("12.3%", ".", 0.123), ("($30)", ".", -30), ("\N{MINUS SIGN}1e-3", ".", -0.001)],
+        *[("1'000", ".", 1000), ("12,34,567", ".", 1234567), (".5", ".", 0.5), ("+5.", ".", 5)],
+        *[(text, ".", np.nan) for text in ("1,23", "0,123", "1e999", "inf", "e5", "1.2.3", "%")],
+    ],
+)
+def test_numbers_as_people_write_them(text, decimal, number):
+    np.testing.assert_equal(parse_number(text, decimal), number)
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=8))
+def test_floats_come_back_exactly(saved, numbers):
+    column = read_table(saved(pd.DataFrame({"a": [0.5, *numbers], "b": "x"})))["a"]
+    assert column.tolist() == [0.5, *numbers]
+
+
+def test_a_number_that_reads_two_ways_needs_an_option_or_another_column(saved):
+    path = saved("name;amount\na;7\nb;1.234\n")
+    with pytest.raises(InputError, match=r"row 3, column 'amount': 1.234 may mean 1.234 or 1234"):
+        read_table(path)
+    assert read_table(path, ReadOptions(decimal=","))["amount"].tolist() == [7, 1234]
+    assert read_table(path, ReadOptions(decimal="."))["amount"].tolist() == [7, 1.234]
+    assert read_table(saved("rate;amount\n0,5;1.234\n"))["amount"].tolist() == [1234]
+    assert read_table(saved("rate;amount\n0.5;1.234\n"))["amount"].tolist() == [1.234]
+
+
+def test_a_workbooks_own_numbers_ignore_the_decimal_mark_of_its_text(saved):
+    buffer = io.BytesIO()
+    pd.DataFrame({"typed": ["0,5", "2,5"], "own": [1.234, 5.678]}).to_excel(buffer, index=False)
+    assert read_table(saved(buffer.getvalue())).to_numpy().tolist() == [[0.5, 1.234], [2.5, 5.678]]
+
+
+def test_gaps_are_never_numbers_and_real_words_are_never_gaps(saved):
+    path = saved("n,kind,land\n1,None,NA\n?,-,DE\nNA,,FR\n-999,a,NA\n")
+    table = read_table(path)
+    assert table["n"].isna().tolist() == [False, True, True, False]
+    assert table["kind"].fillna("gap").tolist() == ["None", "-", "gap", "a"]
+    assert table["land"].isna().sum() == 2
+    own = read_table(saved("n,land\n1,NA\n-999,DE\n"), ReadOptions(missing=("-999",)))
+    assert own["land"].tolist() == ["NA", "DE"] and own["n"].isna().tolist() == [False, True]
+
+
+def test_long_ids_stay_apart(saved):
+    table = read_table(saved("id,x\n9007199254740993,1\n9007199254740992,2\n"))
+    assert table["id"].nunique() == 2
+
+
+def two_sheets():
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer) as book:
+        for name in ("2023", "2024"):
+            pd.DataFrame({"year": [int(name)]}).to_excel(book, sheet_name=name, index=False)
+    return buffer.getvalue()
+
+
+def two_files():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in ("2023", "2024"):
+            archive.writestr(f"{name}.csv", f"year\n{name}\n")
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(("content", "part"), [(two_sheets, "2024"), (two_files, "2024.csv")])
+def test_one_of_several_tables_must_be_chosen(saved, content, part):
+    with pytest.raises(InputError, match=r"more than one.*'2023.*--sheet 2023"):
+        read_table(saved(content()), ReadOptions(given_as="flag"))
+    assert read_table(saved(content()), ReadOptions(sheet=part))["year"].tolist() == [2024]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "no rows under its header"),
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "row 3 has 2 cells .* header in row 1 has 3"),
+        ("a,b,c\n1,2,3\n\n4,5,5,5\n6,7,8\n", "row 4 has 4 cells"),
+        ('a,b\n1,2\n3,"x\n5,6\n', "row 3 cannot be split.*quotation mark"),
+        ("a,A \n1,2\n", "columns 1 and 2 are both called"),
+        ("a;b,c\n1;2,3\n", "splits as well at commas as at semicolons"),
+        ("a,b\n" + "1,2\n" * 20 + "1,2O\n", r"row 22, column 'b': '2O' is not a number"),
+        ("a;b\n" + "1;2,5\n" * 20 + "1;2.5\n", r"row 22.*decimal mark is not the ','"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", "is not text"),
+        (b"PAR1 and no more", "damaged Parquet"),
+        (b"\xd0\xcf\x11\xe0 and no more", "cannot be opened as a workbook"),
+        (gzip.compress(b"a,b\n1,2\n" * 50)[:-9], "damaged or encrypted archive"),
+        (",".join(map(str, range(2001))) + "\n", "2,001 columns, and the limit is 2,000"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_explained(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(content))
+
+
+@pytest.mark.parametrize("form", ["windows", "gzip", "zip", "xlsx"])
+def test_the_limit_on_bytes_is_on_what_a_file_unpacks_to(saved, monkeypatch, form):
+    monkeypatch.setattr(_files, "MAX_BYTES", 50_000)
+    with pytest.raises(InputError, match="which is the limit"):
+        read_table(saved(SAVED[form](pd.concat([LOANS[:10]] * 150, ignore_index=True))))
+
+
+def changed(row, **values):
+    table = LOANS.astype(object)
+    table.loc[row, list(values)] = list(values.values())
+    return table
+
+
+@pytest.mark.parametrize(
+    ("table", "roles", "message"),
+    [
+        (changed(3, sex=None), {}, r"row 5, column 'sex': the group is missing, in 1 of 200"),
+        (changed([3, 4], sex="nan"), {}, r"in 2 of 200.*If 'nan' is a real value"),
+        (changed(3, age=None), {}, "column 'age': the group is missing"),
+        (changed(3, approved=" "), {}, "row 5, column 'approved': the past decision is missing"),
+        (changed(3, client=None), {}, "the id is missing"),
+        (changed(3, repaid="yse"), {}, r"row 5.*must have two values.*'yse' \(1\)"),
+        (changed(3, income=1e39), {}, "row 5, column 'income': the number is beyond"),
+        (LOANS.assign(repaid="yes"), {}, "every known outcome is repaid = yes"),
+        (LOANS, {"label": "repayed"}, "no column 'repayed'. Did you mean 'repaid'"),
+        (LOANS, {"positive": 1}, r"has no value 1. It has 'no' \(\d+\), 'yes'"),
+        (LOANS, {"favourable": "good"}, "the outcomes are 'no' and 'yes'"),
+        (LOANS, {"decision_positive": None}, "go together"),
+        (LOANS, {"groups": ("repaid",)}, "named as the label and as the group"),
+        (LOANS, {"groups": ("client",), "id": None}, "200 groups, and the limit is 100"),
+        (LOANS, {"groups": ("town>3",)}, "column 'town'.* is not a number"),
+        (
+            loans(1100).assign(name=lambda t: "x" + t["client"]),
+            {},
+            r"'name' has more than 1,000.*drop=\[\"name",
+        ),
+    ],
+)
+def test_a_table_that_does_not_fit_its_roles_is_explained(saved, table, roles, message):
+    with pytest.raises(InputError, match=message):
+        read_cases(saved(table), Roles(**vars(ROLES) | roles))
+
+
+def test_labels_and_decisions_may_be_cuts_truth_values_or_numbers(saved):
+    table = LOANS.assign(flag=(LOANS["age"] > 30) * 1.0, income=LOANS["income"].fillna(0))
+    cases = read_cases(saved(table), Roles("income", "> 3000", (), "<=3000", "flag", 1))
+    assert np.array_equal(cases.y, table["income"] > 3000) and cases.favourable == 0
+    assert np.array_equal(cases.decisions, table["age"] > 30)
+    assert np.array_equal(
+        read_cases(saved(table), Roles("repaid", False)).y, table["repaid"] == "no"
+    )
+
+
+def test_two_combinations_never_merge(saved):
+    table = pd.DataFrame({"a": ["x, y", "x"] * 2, "b": ["z", "y, z"] * 2, "y": [0, 0, 1, 1]})
+    groups = read_cases(saved(table), Roles("y", 1, ("a", "b"))).groups
+    assert groups.of_row.tolist() == [1, 0, 1, 0] and len(set(groups.names)) == 2
+
+
+def test_columns_that_are_no_features_are_named_with_the_reason(saved):
+    table = LOANS.assign(day="31.01.2024", blank=None, code=LOANS["age"] % 3)
+    options = ReadOptions(categorical=("CODE",))
+    cases = read_cases(saved(table.to_csv()), Roles(**vars(ROLES) | {"drop": ("town",)}), options)
+    reasons = {"town": "dropped", "(column 1)": "row names", "day": "dates", "blank": "empty"}
+    assert cases.left_out == reasons and cases.layout.categorical == ["code"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "roles", "expected"),
+    [
+        ({}, {}, []),
+        ({}, {"id": None}, ["'client' looks like an id"]),
+        ({"ref": lambda t: "r" + t["client"]}, {}, ["'ref' looks like an id"]),
+        (
+            {"paid": lambda t: (t["repaid"] == "yes") * t["age"]},
+            {},
+            ["'paid' all but copies the l"],
+        ),
+        ({"late": lambda t: t["age"].where(t["repaid"] == "no")}, {}, ["'late' all but copies"]),
+        ({"band": lambda t: t["approved"] + "!"}, {}, ["'band' all but copies the past"]),
+        ({}, {"decision_positive": "no"}, ["look backwards: approved = no"]),
+    ],
+)
+def test_suspicious_tables_get_a_warning(saved, columns, roles, expected):
+    found = list(
+        suspicions(read_cases(saved(LOANS.assign(**columns)), Roles(**vars(ROLES) | roles)))
+    )
+    assert len(found) == len(expected) and all(map(str.__contains__, found, expected))
+
+
+PIECES = [
+    *(bytes([b]) for b in b',;\t"\n\r\0\xff\x81 .-%e('),
+    b"NA",
+    b"\xef\xbb\xbf",
+    b"1e999",
+    b"\xc2\xb2",
+]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_no_damage_to_a_file_gives_a_traceback(saved, form):
+    whole, rng, outcomes = SAVED[form](LOANS[:25]), np.random.default_rng(0), set()
+    for _ in range(30):
+        content = bytearray(whole)
+        for _ in range(rng.integers(4)):
+            start = rng.integers(len(content) + 1)
+            length = rng.choice([0, 1, 1, 7, 10**6], p=[0.3, 0.3, 0.2, 0.1, 0.1])
+            content[start : start + length] = PIECES[rng.integers(len(PIECES))]
+        try:
+            outcomes.add(len(read_cases(saved(bytes(content)), ROLES)) > 0)
+        except InputError:
+            outcomes.add(False)
+    assert outcomes == {True, False}
+
+
+@given(st.text(st.sampled_from('ab1.,;"\n\r\t -%²٣'), max_size=40) | st.binary(max_size=40))
+def test_any_bytes_give_a_table_or_a_message(saved, content):
+    try:
+        assert not read_table(saved(content)).empty
+    except InputError as error:
+        assert "/t" in str(error)
