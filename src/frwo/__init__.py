@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from frwo.classifiers.superhuman.linear import SuperhumanClassifier
     from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
     from frwo.core.errors import FrwoError, FrwoWarning, InputError
+    from frwo.data.builtin import read_packaged
     from frwo.data.tables import ReadOptions, read_table
     from frwo.pipeline.results import load_results, load_sweeps
     from frwo.studies.reports import build_report
@@ -34,6 +35,7 @@ _MODULES = {
     "load_model": "classifiers.saving",
     "load_results": "pipeline.results",
     "load_sweeps": "pipeline.results",
+    "read_packaged": "data.builtin",
     "read_table": "data.tables",
     "save_model": "classifiers.saving",
 }
@@ -54,6 +56,7 @@ __all__ = [
     "load_model",
     "load_results",
     "load_sweeps",
+    "read_packaged",
     "read_table",
     "save_model",
 ]

@@ -220,6 +220,12 @@ def test_columns_that_are_no_features_are_named_with_the_reason(saved):
         ),
         ({"late": lambda t: t["age"].where(t["repaid"] == "no")}, {}, ["'late' all but copies"]),
         ({"band": lambda t: t["approved"] + "!"}, {}, ["'band' all but copies the past"]),
+        (
+            {"sex": lambda t: ["male.", *t["sex"][1:]]},
+            {"groups": ("sex",)},
+            ["only in punctuation"],
+        ),
+        ({"sex": lambda t: ["\uff4dale", *t["sex"][1:]]}, {"groups": ("sex",)}, []),
         ({}, {"decision_positive": "no"}, ["look backwards: approved = no"]),
     ],
 )

@@ -47,6 +47,7 @@ def require_extra(package: str, extra: str, needed_by: str, otherwise: str = "")
     if importlib.util.find_spec(package) is None:
         raise MissingExtraError(
             f"{needed_by} needs {package}, which is not installed. Install frwo's '{extra}' extra "
-            f"(in its checkout: uv sync --extra {extra}, or pip install '.[{extra}]'). "
+            f"(in its checkout: uv sync --extra {extra}, or pip install '.[{extra}]'), or "
+            f"install {package} beside frwo. "
             f"{otherwise}".strip()
         )

@@ -13,10 +13,13 @@ from frwo.data.acs import FIPS, acs_income
 from frwo.data.dataset import Dataset
 
 _CUTS = (0.1, 0.75, 0.9)
+_PACKAGED = ("compas", "adult")
 
 
 def read_packaged(name: str) -> pd.DataFrame:
     """The packaged table "compas" or "adult", with text as categories and gaps as NaN."""
+    if name not in _PACKAGED:
+        raise InputError(f"{name!r} is not a packaged table. {suggest(name, _PACKAGED)}")
     with (resources.files("frwo.data") / "files" / f"{name}.csv.gz").open("rb") as file:
         table = pd.read_csv(file, compression="gzip")
     text = table.select_dtypes(exclude="number").columns

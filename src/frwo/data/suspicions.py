@@ -8,6 +8,7 @@ import pandas as pd
 
 from frwo.core.arrays import Ints
 from frwo.data.cases import Cases
+from frwo.data.layout import Groups
 
 _ID_NAME = re.compile(r"(^|[^a-z])(id|key|nr|no|index|row)\.?$", re.IGNORECASE)
 # A feature that removes this share of a blind guess's errors all but copies its target.
@@ -35,6 +36,7 @@ def suspicions(cases: Cases) -> Iterator[str]:
                 f"The feature {name!r} all but copies the past decisions. If it comes from the old "
                 f"system, a new model needs that system too: use {drop}."
             )
+    yield from _alike_groups(cases.groups)
     if cases.decision and cases.decisions is not None:
         negatives, positives = (cases.decisions[cases.y == label].mean() for label in (0, 1))
         if negatives > positives:
@@ -42,6 +44,17 @@ def suspicions(cases: Cases) -> Iterator[str]:
                 f"The past decisions look backwards: {cases.decision.phrase(1)} is taken to "
                 f"predict {cases.label.phrase(1)}, but goes with {positives:.0%} of those cases "
                 f"and {negatives:.0%} of the others. Check {spell('decision_positive')}."
+            )
+
+
+def _alike_groups(groups: Groups) -> Iterator[str]:
+    first: dict[tuple[str, ...], str] = {}
+    for key, name in zip(groups.keys, groups.names, strict=True):
+        letters = tuple(re.sub(r"[\s.,;:'_/-]", "", v) if v[:1].isalpha() else v for v in key)
+        if (other := first.setdefault(letters, name)) != name:
+            yield (
+                f"The groups {other!r} and {name!r} differ only in punctuation. If they are one "
+                "group, spell them alike."
             )
 
 

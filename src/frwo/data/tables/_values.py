@@ -8,7 +8,9 @@ import unicodedata
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"})
 MISSING_NUMBER = frozenset({"none", "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n.a."})
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+# Invisible marks go, and full-width letters become plain. NFKC would also turn 10² into 102.
+_PLAINER: dict[int, int | None] = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+_PLAINER |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
 _CURRENCY = re.compile(r" ?[$€£¥₹] ?")
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
@@ -27,7 +29,7 @@ _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 def tidy(text: str) -> str:
     """With one form of each letter, single spaces inside and none outside."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+        text = unicodedata.normalize("NFC", text).translate(_PLAINER)
     return " ".join(text.split())
 
 
