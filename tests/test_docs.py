@@ -1,17 +1,34 @@
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from frwo.pipeline.yaml_edit import edit_yaml
+from frwo.pipeline.yaml_files import parse_yaml
+from tests.loans import loans
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
 def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)[
-        1
-    ]
+    return blocks(page, language)[0]
+
+
+def run_commands(lab, page):
+    """All that the page's commands print, on one line."""
+    printed = ""
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        command, *arguments = shlex.split(line, comments=True)
+        outcome = (lab.run if command == "python" else lab.ok)(*arguments, command=command)
+        printed += outcome.out + outcome.err
+    return " ".join(printed.split())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -36,3 +53,26 @@ def test_the_config_and_results_examples(lab, monkeypatch):
     names = {}
     exec(block("results.md", "python"), names)
     assert len(names["runs"]) == 8
+
+
+def test_the_tutorial_prints_what_it_says(lab):
+    printed = run_commands(lab, "tutorial.md")
+    assert all(" ".join(text.split()) in printed for text in blocks("tutorial.md", "text"))
+    rows = re.findall(
+        r"^\| (.+?) \| ([\d.]+) \| ([\d.]+) \| ([\d.]+) \|$",
+        (ROOT / "docs/tutorial.md").read_text("utf-8"),
+        re.M,
+    )
+    assert len(rows) == 4
+    for name, *figures in rows:
+        assert re.search(rf"{name} \(\w+\)( \u2020)? " + r" \[[^]]*\] ".join(figures), printed)
+    assert (lab.root / "compas.html").exists() and (lab.root / "decided.csv").exists()
+
+
+def test_the_examples_for_a_table_of_ones_own(lab):
+    lab.write("loans.csv", loans().to_csv(index=False))
+    assert "Decisions: decided.csv" in run_commands(lab, "own-data.md")
+    entry = parse_yaml(block("own-data.md", "yaml")).data["datasets"]["Loans"]
+    base = (lab.root / "configs/base.yaml").read_text("utf-8")
+    lab.write("configs/base.yaml", edit_yaml(base, {("datasets", "Loans"): entry}))
+    assert "Loans / Logged" in lab.ok("--set", 'SELECTED_DATASETS=["Loans"]', "--dry-run").out
