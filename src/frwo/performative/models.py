@@ -1,0 +1,98 @@
+"""Two classifiers in torch, with their gradients in the features written out."""
+
+from dataclasses import dataclass
+
+import torch
+from scipy.special import ndtr, ndtri
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from frwo.core.seeds import stream
+from frwo.performative.params import Params, initialize_params
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """One vector: the weights, then the intercept. x may end in the intercept's own column."""
+
+    width: int
+
+    def start(self, seed: int) -> Params:
+        return initialize_params(self.width + 1, seed)
+
+    def logits(self, params: Params, x: Tensor) -> Tensor:
+        logits: Tensor = x @ params if x.shape[1] > self.width else x @ params[:-1] + params[-1]
+        return logits
+
+    def slopes(self, params: Params, x: Tensor) -> Tensor:
+        """The logit's gradient in x, in a shape that broadcasts over the rows."""
+        weights: Tensor = params[: x.shape[1]]
+        return weights
+
+    def squared_norm(self, params: Params, intercepts: bool) -> Tensor:
+        total: Tensor = (params if intercepts else params[:-1]).square().sum()
+        return total
+
+
+@dataclass(frozen=True)
+class Network:
+    """One layer of ReLU units, and one logit.
+
+    Around each row it is linear. Using that, only the pattern of active units is as large as rows
+    times units, and autograd keeps nothing else of that size.
+    """
+
+    width: int
+    hidden: int
+
+    def start(self, seed: int) -> Params:
+        """LeCun's normal weights, cut at two standard deviations, and no biases."""
+        rng = stream(seed, "start")
+
+        def weights(*shape: int) -> Tensor:
+            return torch.from_numpy(ndtri(rng.uniform(ndtr(-2), ndtr(2), shape)) / shape[0] ** 0.5)
+
+        return {
+            "w1": weights(self.width, self.hidden),
+            "b1": torch.zeros(self.hidden, dtype=torch.float64),
+            "w2": weights(self.hidden),
+            "b2": torch.zeros((), dtype=torch.float64),
+        }
+
+    def logits(self, params: Params, x: Tensor) -> Tensor:
+        both = torch.cat([params["w1"], params["b1"][None]]) * params["w2"]
+        local = self._active(params, x) @ both.T
+        logits: Tensor = (local[:, :-1] * x).sum(1) + local[:, -1] + params["b2"]
+        return logits
+
+    def slopes(self, params: Params, x: Tensor) -> Tensor:
+        slopes: Tensor = self._active(params, x) @ (params["w1"] * params["w2"]).T
+        return slopes
+
+    def squared_norm(self, params: Params, intercepts: bool) -> Tensor:
+        names = params if intercepts else ("w1", "w2")
+        return torch.stack([params[name].square().sum() for name in names]).sum()
+
+    @torch.no_grad()
+    def _active(self, params: Params, x: Tensor) -> Tensor:
+        return x.mm(params["w1"]).gt_(-params["b1"])
+
+
+@dataclass(frozen=True)
+class CrossEntropy:
+    """Each row's loss, with a penalty of `l2` times half the squared parameters."""
+
+    model: Logistic | Network
+    l2: float
+    penalise_intercepts: bool
+
+    def __call__(self, params: Params, x: Tensor, y: Tensor) -> Tensor:
+        logits = self.model.logits(params, x)
+        losses = binary_cross_entropy_with_logits(logits, y.double(), reduction="none")
+        if not self.l2:
+            return losses
+        return losses + self.l2 / 2 * self.model.squared_norm(params, self.penalise_intercepts)
+
+
+def make_model(name: str, width: int, hidden: int) -> Logistic | Network:
+    return Logistic(width) if name == "logistic" else Network(width, hidden)

@@ -1,0 +1,1 @@
+"""The seven optimizers, and what they share."""

@@ -1,0 +1,169 @@
+"""What the rounds ask of a model, and a scikit-learn estimator that is refitted in each."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import clone
+
+from frwo.core.arrays import Floats
+from frwo.core.errors import InputError
+from frwo.performative.strategic.people import People
+
+_STEP, _TINY_STEP, _WIDE_STEP = 1e-5, 1e-7, 0.5
+_PROBED_ROWS = 256
+SUREST = 1e-15
+
+
+class Model(Protocol):
+    """Everything is turned towards the favourable label."""
+
+    @property
+    def fitted(self) -> Any:
+        """The estimator or the parameters, for the user."""
+
+    @property
+    def theta(self) -> Floats | None: ...
+
+    def acceptance(self, people: People) -> Floats:
+        """Each row's chance of the favourable decision: 0 or 1, unless the model draws lots."""
+
+    def belief(self, people: People) -> Floats | None:
+        """Each row's estimated probability of the favourable label."""
+
+    def score(self, people: People) -> Floats | None: ...
+
+    def slopes(self, people: People) -> Floats | None:
+        """The score's gradient in the mutable columns, if it is smooth."""
+
+
+class Deployment(NamedTuple):
+    deciding: Model
+    # What people respond to. Only DPerfGD announces another model than the one that decides.
+    announced: Model
+
+
+class Responder(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    def __call__(self, model: Model, people: People) -> People: ...
+
+
+@runtime_checkable
+class Learner(Protocol):
+    def deployments(self, train: People, respond: Responder, seed: int) -> Iterator[Deployment]:
+        """The fit to the rows as they are, and then each update, without end."""
+
+
+@dataclass(frozen=True)
+class Refitting:
+    estimator: Any
+    encode: bool
+    fit_params: Mapping[str, Any]
+
+    def deployments(self, train: People, respond: Responder, seed: int) -> Iterator[Deployment]:
+        model = self._fit(train, seed)
+        while True:
+            yield Deployment(model, model)
+            model = self._fit(respond(model, train), seed)
+
+    def _fit(self, people: People, seed: int) -> "FittedEstimator":
+        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
+            raise InputError(
+                "estimator must be an object with fit and predict, such as LogisticRegression(), "
+                f"or an OptimizedClassifier, not {self.estimator!r}."
+            )
+        fresh = clone(self.estimator, safe=False)
+        # One seed for all rounds, so that a model changes only because its data did.
+        settings = fresh.get_params() if hasattr(fresh, "get_params") else {}
+        unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
+        if unseeded:
+            fresh.set_params(**dict.fromkeys(unseeded, seed))
+        model = FittedEstimator(fresh, self.encode)
+        extra = {name: np.asarray(values)[people.rows] for name, values in self.fit_params.items()}
+        if hasattr(fresh, "_pmf_predict"):  # fairlearn takes the groups among its **kwargs.
+            extra["sensitive_features"] = people.groups
+        model.call(fresh.fit, people, people.of.labels[people.rows], **extra)
+        return model
+
+
+@dataclass(frozen=True)
+class FittedEstimator:
+    fitted: Any
+    encode: bool
+
+    def call(self, method: Callable[..., Any], people: People, *more: Any, **named: Any) -> Any:
+        offered = {"sensitive_features": people.groups, "row_ids": people.rows}
+        wanted = {k: v for k, v in offered.items() if k in inspect.signature(method).parameters}
+        return method(people.x if self.encode else people.table, *more, **(wanted | named))
+
+    @property
+    def theta(self) -> Floats | None:
+        parts = ("coef_", "intercept_", "decision_function")
+        if not all(hasattr(self.fitted, part) for part in parts):
+            return None
+        return np.append(self.fitted.coef_, self.fitted.intercept_)
+
+    @property
+    def _lottery(self) -> Callable[..., Any] | None:
+        """What gives the chances of a randomised classifier: frwo's, or else fairlearn's."""
+        if getattr(self.fitted, "randomized", False):
+            return self.fitted.predict_proba  # type: ignore[no-any-return]
+        return getattr(self.fitted, "_pmf_predict", None)
+
+    def acceptance(self, people: People) -> Floats:
+        if self._lottery:
+            return self._favourable_column(self._lottery, people)
+        decisions = np.asarray(self.call(self.fitted.predict, people))
+        labels = people.of.labels[[people.of.favoured.argmax(), people.of.favoured.argmin()]]
+        if decisions.shape != (len(people),) or not np.isin(decisions, labels).all():
+            raise InputError(
+                f"{type(self.fitted).__name__}.predict must give one of the labels "
+                f"{labels.tolist()} for each row. Use a classifier, not a regressor."
+            )
+        return np.asarray(decisions == people.of.favourable_label, dtype=float)
+
+    def belief(self, people: People) -> Floats | None:
+        if self._lottery or not hasattr(self.fitted, "predict_proba"):
+            return None
+        return self._favourable_column(self.fitted.predict_proba, people)
+
+    def score(self, people: People) -> Floats | None:
+        if hasattr(self.fitted, "decision_function") and not self._lottery:
+            scores = np.ravel(self.call(self.fitted.decision_function, people)).astype(float)
+            return scores if self._favours_second(people) else -scores
+        belief = self.belief(people)
+        return None if belief is None else np.asarray(logit(belief.clip(SUREST, 1 - SUREST)))
+
+    def slopes(self, people: People) -> Floats | None:
+        probed = people.take(np.arange(0, len(people), 1 + len(people) // _PROBED_ROWS))
+        if self.score(probed) is None:
+            return None
+        # A score in steps, such as a forest's, answers a wide move and ignores a tiny one.
+        wide, tiny = (self._differences(probed, h).any(axis=1) for h in (_WIDE_STEP, _TINY_STEP))
+        return None if tiny.sum() < 0.2 * wide.sum() else self._differences(people, _STEP)
+
+    def _differences(self, people: People, step: float) -> Floats:
+        def at(nudge: Floats) -> Floats:
+            return np.asarray(self.score(people.moved(people.moves + nudge)))
+
+        nudges = step * np.eye(people.moves.shape[1])
+        return np.column_stack([at(nudge) - at(-nudge) for nudge in nudges]) / (2 * step)
+
+    def _favourable_column(self, method: Callable[..., Any], people: People) -> Floats:
+        chances = np.asarray(self.call(method, people), dtype=float)
+        return chances[:, int(self._favours_second(people))]
+
+    def _favours_second(self, people: People) -> bool:
+        if hasattr(self.fitted, "classes_"):
+            return bool(self.fitted.classes_[1] == people.of.favourable_label)
+        return favours_last(people)
+
+
+def favours_last(people: People) -> bool:
+    """Whether the favourable label is the one that sorts last."""
+    return bool(people.of.favourable_label > people.of.labels[people.of.favoured.argmin()])

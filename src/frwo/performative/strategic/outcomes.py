@@ -1,0 +1,64 @@
+"""How a model treats each group, and what the response cost it."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from frwo.core.arrays import Bools, Floats
+from frwo.core.errors import warn
+from frwo.measures import RATE, group_rates
+from frwo.performative.strategic.learners import SUREST, Model
+from frwo.performative.strategic.people import People
+
+_RATES = {"acceptance": RATE["PR"], "tpr": RATE["TPR"], "fpr": RATE["FPR"]}
+
+
+def measure(model: Model, people: People) -> tuple[dict[str, float], dict[str, Floats]]:
+    """Figures for everyone, and for each group. A randomised model gets its expected values."""
+    accepted, favoured, cost = model.acceptance(people), people.favoured, people.cost(people.moves)
+    unmoved = model.acceptance(people.moved(0 * people.moves)) if cost.any() else accepted
+    flipped, n_groups = np.abs(accepted - unmoved), len(people.of.group_names)
+
+    def totals(values: Any) -> Floats:
+        """By group and label."""
+        return np.bincount(people.groups * 2 + favoured, values, 2 * n_groups).reshape(-1, 2) + 0.0
+
+    sizes = totals(None)
+    rates = group_rates(np.stack([totals(1 - accepted), totals(accepted)], axis=-1))
+    with np.errstate(invalid="ignore"):
+        groups = {
+            "rows": sizes.sum(axis=1).astype(int),
+            **{name: rates[row] for name, row in _RATES.items()},
+            "cost": totals(cost).sum(axis=1) / sizes.sum(axis=1),
+            "cost_if_deserving": totals(cost)[:, 1] / sizes[:, 1],
+            "flipped": totals(flipped).sum(axis=1) / sizes.sum(axis=1),
+        }
+    overall = {
+        "accuracy": np.where(favoured, accepted, 1 - accepted).mean(),
+        "acceptance": accepted.mean(),
+        **{f"{name}_gap": np.ptp(groups[name]) for name in _RATES},
+        "cost": cost.mean(),
+        "flipped": flipped.mean(),
+    }
+    if (belief := model.belief(people)) is not None:
+        overall["loss"] = _log_loss(belief, model.score(people), favoured)
+    return {name: float(value) for name, value in overall.items()}, groups
+
+
+def _log_loss(belief: Floats, score: Floats | None, favoured: Bools) -> float:
+    # A probability rounds to 0 or 1 where the log odds behind it are still exact.
+    if score is not None and np.allclose(expit(score), belief):
+        return float(np.logaddexp(0, np.where(favoured, -score, score)).mean())
+    return float(-np.log(np.where(favoured, belief, 1 - belief).clip(SUREST)).mean())
+
+
+def warn_of_undefined_rates(test: People) -> None:
+    for number, name in enumerate(test.of.group_names):
+        labels = set(test.favoured[test.groups == number].tolist())
+        if len(labels) < 2:
+            which = "" if not labels else "unfavourable " if True in labels else "favourable "
+            warn(
+                f"Group {name!r} has no {which}test rows, so some of its rates, and the gaps that "
+                "need them, are undefined (NaN). Merge it with another group, or add rows."
+            )
