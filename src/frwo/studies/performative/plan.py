@@ -1,0 +1,50 @@
+"""From settings to jobs: one for each point of the grid and each trial."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from frwo.core.hashing import digest
+from frwo.pipeline.grid import points
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.project import Project
+from frwo.studies.performative.reach import Settings, estimator_code, is_stepped, reaching
+from frwo.studies.performative.schema import CREDIT, TABLE
+from frwo.studies.performative.sources import load_rows
+
+_PACKAGE = "frwo.studies.performative"
+
+
+def plan(resolved: Mapping[str, Any], project: Project) -> list[Job]:
+    jobs: dict[str, Job] = {}
+    for point in points(resolved):
+        own, rows = reaching(point.settings, project), load_rows(point.settings, project)
+        if rows is not None:
+            own |= {"DATASET": rows.name, "DATA_CHECKSUM": rows.checksum}
+        if rows is not None and own["SCENARIO"] == TABLE:
+            own["GROUP_NAMES"] = list(rows.group_names)
+            own["PRESET"] = point.settings["DATASET"] == CREDIT
+        for trial in range(point.settings["N_TRIALS"]):
+            settings = {"CASE": point.case, **own, "TRIAL": trial}
+            job = Job(
+                name=f"{point.name} / trial {trial}",
+                functions=_functions(own),
+                settings=settings,
+                data=rows,
+                group=digest(settings),
+                cost=(own["ROUNDS"] or 100) * (1 if rows is None else 50),
+            )
+            # Points that differ only in what does not reach them are one run.
+            jobs.setdefault(digest(settings), job)
+    return list(jobs.values())
+
+
+def _functions(own: Settings) -> dict[str, str]:
+    functions = {
+        key.lower(): own[key] for key in ("SCENARIO", "OPTIMIZER") if ":" in str(own.get(key))
+    }
+    if own["SCENARIO"] != TABLE:
+        return functions | {"run": f"{_PACKAGE}.run_scenario:run"}
+    model = estimator_code(own)
+    if is_stepped(own):
+        model = "frwo.performative.strategic.optimized:OptimizedClassifier"
+    return functions | {"run": f"{_PACKAGE}.run_table:run", "model": model}

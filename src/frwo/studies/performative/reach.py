@@ -1,0 +1,88 @@
+"""The settings that reach a run. Only those go into its key, so the rest never cause a rerun."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from frwo.performative.settings import OPTIMIZERS, SCENARIOS
+from frwo.pipeline.project import Project
+from frwo.studies.performative.schema import (
+    CREDIT,
+    ESTIMATORS,
+    STEPPED,
+    TABLE,
+    argument_names,
+    load_code,
+)
+from frwo.studies.user_tables import FILE_SCHEMA, TABLE_SCHEMA
+
+Settings = Mapping[str, Any]
+
+_ALWAYS = ("RANDOM_SEED", "SCENARIO", "ROUNDS", "EXPORT_ROWS")
+_STEPPING = ("OPTIMIZER", "OPTIMIZER_PARAMS", "LR")
+_ON_A_TABLE = (
+    *("DATASET", "N_DATASET_SAMPLES", "TEST_FRACTION", "MODEL", "MODEL_PARAMS", "RESPONSE"),
+    *("EPSILON", "GROUP_EPSILON", "MUTABLE", "BOUNDS"),
+)
+
+
+def is_stepped(settings: Settings) -> bool:
+    """Whether an optimizer updates the model. Otherwise it is an estimator, and is refitted."""
+    if settings["SCENARIO"] != TABLE or settings["MODEL"] == "NN":
+        return True
+    return settings["MODEL"] in STEPPED and settings.get("OPTIMIZER") is not None
+
+
+def estimator_code(settings: Settings) -> str:
+    model: str = settings["MODEL"]
+    return ESTIMATORS.get(model, model)
+
+
+def data_keys(settings: Settings) -> Collection[str]:
+    """Those that say which rows are read. A run carries the rows' checksum in their place."""
+    source = settings["DATASET"] if settings["SCENARIO"] == TABLE else settings["SCENARIO"]
+    if source == CREDIT:
+        return FILE_SCHEMA.keys() - {"CATEGORICAL"}
+    return TABLE_SCHEMA if source is None else ()
+
+
+def accepted_params(settings: Settings, project: Project) -> dict[str, Collection[str] | None]:
+    """The entries that each mapping of parameters may have here. None stands for any."""
+    scenario, accepted = settings["SCENARIO"], dict[str, Collection[str] | None]()
+    if scenario in SCENARIOS:
+        accepted["SCENARIO_PARAMS"] = SCENARIOS[scenario][1]
+    elif scenario != TABLE:
+        accepted["SCENARIO_PARAMS"] = argument_names(load_code(scenario, project))
+    elif is_stepped(settings):
+        accepted["MODEL_PARAMS"] = STEPPED[settings["MODEL"]]
+    else:
+        make = load_code(estimator_code(settings), project)
+        accepted["MODEL_PARAMS"] = argument_names(
+            type(make()) if settings["MODEL"] in ESTIMATORS else make
+        )
+    if is_stepped(settings):
+        name = _optimizer(settings)
+        own = name and name not in OPTIMIZERS
+        accepted["OPTIMIZER_PARAMS"] = (
+            argument_names(load_code(name, project)) if own else OPTIMIZERS.get(name)
+        )
+    return accepted
+
+
+def _optimizer(settings: Settings) -> Any:
+    """None leaves it to a scenario of the user's own."""
+    usual = {TABLE: "RGD", **{name: entry[0] for name, entry in SCENARIOS.items()}}
+    return settings["OPTIMIZER"] or usual.get(settings["SCENARIO"])
+
+
+def reaching(settings: Settings, project: Project) -> dict[str, Any]:
+    keys = list(_ALWAYS)
+    if settings["SCENARIO"] == TABLE:
+        keys += [*_ON_A_TABLE, *["GAIN"] * (settings["RESPONSE"] != "gradient")]
+    else:
+        keys += ["SCENARIO_PARAMS", *["REDRAW_NOISE"] * (settings["SCENARIO"] != CREDIT)]
+    own = {key: settings[key] for key in keys}
+    if is_stepped(settings):
+        own |= {key: settings[key] for key in _STEPPING} | {"OPTIMIZER": _optimizer(settings)}
+    for key, names in accepted_params(settings, project).items():
+        own[key] = {k: v for k, v in own[key].items() if names is None or k in names}
+    return own

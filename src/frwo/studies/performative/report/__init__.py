@@ -1,0 +1,1 @@
+"""The performative study's tables and figures."""

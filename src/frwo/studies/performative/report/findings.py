@@ -1,0 +1,95 @@
+"""Everything that the study's report holds, in the order that it is read."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from frwo.core.errors import InputError
+from frwo.report.document import Findings, Section
+from frwo.studies.performative.report import groups, scenarios
+from frwo.studies.performative.report.cells import shifted_rows
+from frwo.studies.performative.series import Problem, Run, arrange
+
+_VERDICTS = (
+    "A run has converged if its last tenth stays within 0.001 of its end, and is cycling if a "
+    "whole period repeats. Steps that are still shrinking call for more ROUNDS."
+)
+_POINTS = (
+    "Performative risk is a model's mean loss on the data that it brings about, and the optimum "
+    "minimises it. At a stable point, retraining on those data changes nothing. Both are the "
+    "population's, and a finite sample moves them a little. DPerfGD seeks neither: it deploys one "
+    "model and decides with another."
+)
+_COSTS = (
+    "Moving r standard deviations costs r^2 / (2 epsilon), and changes nobody's true label. The "
+    "epsilons and the mutable columns are assumptions, not estimates from the data. A model that "
+    "decides by lot is given its expected rates."
+)
+_SEARCH = (
+    "The search response tries a fixed set of moves, so people who knew the model better could "
+    "gain more or pay less, most of all against a model that is not linear."
+)
+
+
+def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
+    if algorithm is not None:
+        raise InputError("The performative report shows every optimizer. Leave out `algorithm`.")
+    problems, done = arrange(runs), [run for run in runs if run["converged"]]
+    details: dict[str, Sequence[str]] = {}
+    for problem in problems:
+        if problem.is_table:
+            details |= {f"{problem.name}: {s.name}": groups.sentences(s) for s in problem.series}
+        else:
+            details[problem.name] = scenarios.sentences(problem)
+    trials = len({run["TRIAL"] for run in done})
+    return Findings(
+        answer=[
+            _tally(done),
+            *(_widening(p) for p in problems if p.is_table and len(p.series[0].groups) > 1),
+        ],
+        details=details,
+        caveats=_caveats(problems, done),
+        sections=[
+            Section(p.name, [*(groups if p.is_table else scenarios).items(p), *shifted_rows(p)])
+            for p in problems
+        ],
+        footnote=f"From {trials} trial{'s' * (trials > 1)}.",
+    )
+
+
+def _tally(runs: Sequence[Run]) -> str:
+    counts = Counter(run["verdict"] for run in runs)
+    return (
+        f"Of {len(runs)} run{'s' * (len(runs) > 1)}, {counts['converged']} converged, "
+        f"{counts['cycling']} cycled and {counts['neither']} did neither."
+    )
+
+
+def _widening(problem: Problem) -> str:
+    changes = {
+        s.name: s.mean("final_acceptance_gap") - s.mean("static_acceptance_gap")
+        for s in problem.series
+    }
+    wider = {name: change for name, change in changes.items() if change >= 0.001}
+    share = f"{len(wider)} of {len(changes)} settings"
+    text = f"On {problem.name}, the gap in acceptance widened in {share}"
+    if not wider:
+        return f"{text}."
+    worst = max(wider, key=wider.__getitem__)
+    return f"{text}, by up to {wider[worst]:.3f} ({worst})."
+
+
+def _caveats(problems: Sequence[Problem], runs: Sequence[Run]) -> list[str]:
+    caveats = [_VERDICTS]
+    if not all(problem.is_table for problem in problems):
+        caveats.append(_POINTS)
+    for problem in (problem for problem in problems if problem.is_table):
+        mutable = dict.fromkeys(name for s in problem.series for name in s.first["mutable"])
+        caveats.append(f"On {problem.name}, people can change {', '.join(mutable)}. {_COSTS}")
+        if len(problem.series) > groups.MAX_CHARTS:
+            caveats.append(f"Only the first {groups.MAX_CHARTS} settings have a figure.")
+    if any(run.get("RESPONSE") == "search" for run in runs):
+        caveats.append(_SEARCH)
+    if any(run.get("TEST_FRACTION") == 0 for run in runs):
+        caveats.append("Where TEST_FRACTION is 0, the figures are those of the training rows.")
+    warned = dict.fromkeys(line for run in runs for line in run["warnings"].splitlines())
+    return [*caveats, *(f"A run warned: {line}" for line in list(warned)[:10])]

@@ -1,0 +1,152 @@
+"""Checking a config in full, before any work."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from frwo.core.errors import InputError, require_extra, suggest
+from frwo.data.dataset import Dataset
+from frwo.performative.credit_data import PERDOMO_MUTABLE, moving_columns
+from frwo.performative.settings import OPTIMIZERS, SCENARIOS, check, check_known, check_start
+from frwo.performative.strategic.encoding import column_limits, mutable_columns
+from frwo.pipeline.project import Project
+from frwo.pipeline.settings import Layer, values
+from frwo.pipeline.study import Resolved
+from frwo.pipeline.yaml_files import Document
+from frwo.studies.performative.reach import (
+    Settings,
+    accepted_params,
+    data_keys,
+    estimator_code,
+    is_stepped,
+    reaching,
+)
+from frwo.studies.performative.schema import CREDIT, GRID, STEPWISE, TABLE, load_code
+from frwo.studies.performative.sources import load_rows
+
+_PARAMS = ("SCENARIO_PARAMS", "OPTIMIZER_PARAMS", "MODEL_PARAMS")
+
+
+def resolve(
+    project: Project, config: Document, overrides: Mapping[str, Any], allow_untuned: bool
+) -> Resolved:
+    """A run takes the settings that apply to it. One that applies to no run is a mistake."""
+    written: dict[str, str] = {}
+    used, known = {"N_TRIALS"}, set[str]()
+
+    def check_point(layer: Layer) -> None:
+        settings = values(layer)
+        for key in ("SCENARIO", "OPTIMIZER", "MODEL"):
+            if ":" in str(settings[key]):
+                with _at(layer, key):
+                    load_code(settings[key], project)
+        own = reaching(settings, project)
+        _check_point(layer, own, project)
+        used.update(_places(layer, own), data_keys(settings))
+        changed = {key: value for key, value in settings.items() if value != GRID.defaults[key]}
+        written.update(_places(layer, changed))
+        for key, names in accepted_params(settings, project).items():
+            known.update(f"{key}.{name}" for name in names or ())
+
+    resolved = GRID.resolve(config, overrides, check_point)
+    for name, place in written.items():
+        if name not in used:
+            key, _, entry = name.partition(".")
+            others = sorted(k.partition(".")[2] for k in known if k.startswith(f"{key}."))
+            hint = suggest(entry, others) if others else "Remove it, or see docs/performative.md."
+            raise InputError(f"{place}: {name} applies to no run of this config. {hint}")
+    return resolved
+
+
+def _places(layer: Layer, settings: Settings) -> dict[str, str]:
+    """Where each setting was written, and each entry of the mappings of parameters."""
+    places = {key: layer[key].where for key in settings if key not in _PARAMS}
+    entries = ((key, entry) for key in _PARAMS for entry in settings.get(key, ()))
+    return places | {f"{key}.{entry}": layer[key].item(entry) for key, entry in entries}
+
+
+@contextmanager
+def _at(layer: Layer, key: str, *entry: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{layer[key].item(*entry)}: {key}: {error}") from None
+
+
+def _check_point(layer: Layer, own: Settings, project: Project) -> None:
+    scenario = own["SCENARIO"]
+    if is_stepped(own):
+        with _at(layer, "OPTIMIZER" if scenario == TABLE else "SCENARIO"):
+            require_extra("torch", "nn", own["OPTIMIZER"] or scenario)
+    ours = {
+        "SCENARIO_PARAMS": scenario in SCENARIOS,
+        "OPTIMIZER_PARAMS": own.get("OPTIMIZER") in OPTIMIZERS,
+        "MODEL_PARAMS": scenario == TABLE and is_stepped(own),
+    }
+    for key in filter(ours.get, ours):
+        for entry, value in own[key].items():
+            with _at(layer, key, entry):
+                check(**{entry: value})
+        with _at(layer, key):
+            check(**own[key])
+    source = next((key for key in ("PATH", "DATASET") if layer[key].value), "SCENARIO")
+    with _at(layer, source):
+        rows = load_rows(values(layer), project)
+    if scenario in SCENARIOS:
+        _check_scenario(layer, scenario, own["SCENARIO_PARAMS"], rows)
+    elif rows is not None:
+        _check_model(layer, own, project)
+        _check_table(layer, own, rows)
+
+
+def _check_scenario(layer: Layer, name: str, params: Settings, rows: Dataset | None) -> None:
+    size = 1
+    if name == "pricing":
+        size = len(params["mu"]) if np.ndim(params.get("mu", 0)) else params.get("d", 100)
+    if rows is not None:
+        model, width = params.get("model", "NN"), rows.features.shape[1]
+        size = width + 1 if model == "logistic" else (width + 2) * params.get("hidden", 100) + 1
+        with _at(layer, "SCENARIO_PARAMS", "mutable"):
+            moving_columns(params.get("mutable"), model)
+        with _at(layer, "SCENARIO_PARAMS", "n"):
+            if params.get("n", 0) > (most := min(2 * rows.y.sum(), len(rows))):
+                raise InputError(f"n is too large: the balanced credit data have {most:,} rows.")
+    with _at(layer, "SCENARIO_PARAMS", "theta0"):
+        check_start(params.get("theta0"), size)
+
+
+def _check_model(layer: Layer, own: Settings, project: Project) -> None:
+    model, response = own["MODEL"], own["RESPONSE"]
+    with _at(layer, "MODEL"):
+        unfit = {"gradient": STEPWISE, "threshold": (*STEPWISE, "FairLogLoss", "NN"), "search": ()}
+        if model in unfit[response]:
+            raise InputError(
+                f"the {response} response does not work on {model}. Set RESPONSE: search."
+            )
+    if is_stepped(own):
+        with _at(layer, "OPTIMIZER"):
+            if own["OPTIMIZER"] in ("PerfGDReparam", "DPerfGD") and response != "gradient":
+                raise InputError(f"{own['OPTIMIZER']} needs RESPONSE: gradient, not {response}.")
+        return
+    with _at(layer, "MODEL_PARAMS" if own["MODEL_PARAMS"] else "MODEL"):
+        try:
+            estimator = load_code(estimator_code(own), project)(**own["MODEL_PARAMS"])
+            if hasattr(estimator, "_parameter_constraints"):
+                estimator._validate_params()
+        except (TypeError, ValueError) as error:
+            raise InputError(str(error)) from None
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+            raise InputError(f"{model} must make a classifier, with fit and predict methods.")
+
+
+def _check_table(layer: Layer, own: Settings, rows: Dataset) -> None:
+    for group in own["GROUP_EPSILON"]:
+        with _at(layer, "GROUP_EPSILON", group):
+            check_known(group, rows.group_names, f"a group of {rows.name}")
+    preset = PERDOMO_MUTABLE if own["DATASET"] == CREDIT else None
+    with _at(layer, "MUTABLE"):
+        mutable = mutable_columns(rows.features, own["MUTABLE"] or preset, [rows.z])
+    with _at(layer, "BOUNDS"):
+        column_limits(rows.features, mutable, own["BOUNDS"])

@@ -1,0 +1,85 @@
+"""One optimizer on one scenario."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from frwo.core.errors import InputError
+from frwo.core.reuse import shared
+from frwo.core.seeds import derive_seed
+from frwo.data.dataset import Dataset
+from frwo.performative.credit_data import LABEL
+from frwo.performative.landscapes import landscape
+from frwo.performative.rounds import simulate
+from frwo.performative.scenario import Scenario
+from frwo.performative.scenarios.catalog import BUILDERS
+from frwo.pipeline.jobs import Outcome, load_function
+from frwo.studies.performative.records import exported, verdict_metrics
+
+# A network's whole path would fill the store, so long ones keep evenly spaced rounds.
+_PATH_NUMBERS = 200_000
+_LANDSCAPE_STEPS = 300
+
+
+def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset | None) -> Outcome:
+    torch.set_num_threads(1)
+    # The optimizer is no coordinate, so that all of them meet the same start and the same noise.
+    seed = derive_seed(settings["RANDOM_SEED"], "scenario", settings["TRIAL"])
+    problem = settings["SCENARIO"], settings["SCENARIO_PARAMS"], seed, data
+    scenario = _build(*problem)
+    result = simulate(
+        scenario,
+        load_function(functions["optimizer"])
+        if "optimizer" in functions
+        else settings["OPTIMIZER"],
+        rounds=settings["ROUNDS"],
+        lr=settings["LR"],
+        redraw_noise=settings.get("REDRAW_NOISE", False),
+        **settings["OPTIMIZER_PARAMS"],
+    )
+    length, size = result.thetas.shape
+    kept = (
+        np.linspace(0, length - 1, min(length, max(2, _PATH_NUMBERS // size))).round().astype(int)
+    )
+    curves = {str(name): column.to_numpy() for name, column in result.history.items()}
+    metrics = {
+        **verdict_metrics(result.verdict),
+        "optimizer": type(result.optimizer).__name__,
+        "initial_performative_risk": result.risks[0],
+        **{f"final_{name}": curve[-1] for name, curve in curves.items()},
+        "seconds": result.seconds,
+    }
+    arrays = {
+        **{f"curve/{name}": curve for name, curve in curves.items()},
+        **{"theta": result.thetas[kept], "phi": result.phis[kept], "theta_rounds": kept},
+        **exported(scenario.shifted_rows(result.optimizer.deployed_params), settings),
+    }
+    for name, point in (("stable", scenario.stable), ("optimum", scenario.optimum)):
+        if point is not None:
+            arrays[name] = result.optimizer.layout.flatten(point).numpy()
+            metrics[f"risk_at_{name}"] = scenario.performative_risk(point)
+    drawn = size == 1 and scenario.span and settings["TRIAL"] == 0
+    return Outcome(metrics, arrays, _landscape(*problem) if drawn else {})
+
+
+def _build(name: str, params: Mapping[str, Any], seed: int, data: Dataset | None) -> Scenario:
+    build = BUILDERS.get(name) or load_function(name)
+    given: dict[str, Any] = {"seed": seed} if "seed" in inspect.signature(build).parameters else {}
+    if data is not None:
+        given["data"] = data.features.assign(**{LABEL: data.y})
+    scenario = build(**given | dict(params))
+    if not isinstance(scenario, Scenario):
+        raise InputError(f"{name} must return a Scenario, not a {type(scenario).__name__}.")
+    return scenario if "seed" in given else replace(scenario, seed=seed)
+
+
+@shared(keep=8)
+def _landscape(*problem: Any) -> dict[str, Any]:
+    scenario = _build(*problem)
+    assert scenario.span is not None
+    found = landscape(scenario, step=(scenario.span[1] - scenario.span[0]) / _LANDSCAPE_STEPS)
+    return {"landscape_grid": found.grid, "landscape": found.decoupled.astype(np.float32)}

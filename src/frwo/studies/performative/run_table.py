@@ -1,0 +1,105 @@
+"""One model on one table whose people respond to it."""
+
+import inspect
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from frwo.core.arrays import Ints
+from frwo.core.seeds import derive_seed, stream
+from frwo.data.dataset import Dataset
+from frwo.data.splits import draw_stratified
+from frwo.performative.credit_data import LABEL, PERDOMO_MUTABLE, PERDOMO_NEGATIVES, balanced_rows
+from frwo.performative.strategic.rounds import StrategicRun, simulate_strategic
+from frwo.pipeline.jobs import Outcome, load_function
+from frwo.studies.performative.records import exported, verdict_metrics
+
+_ROUNDS = 25
+
+
+def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset) -> Outcome:
+    began, preset = time.perf_counter(), settings["PRESET"]
+    seed = derive_seed(settings["RANDOM_SEED"], "table", settings["TRIAL"])
+    rows: Ints = np.arange(len(data))
+    if preset:
+        rows = balanced_rows(pd.DataFrame({LABEL: data.y}), PERDOMO_NEGATIVES)
+    if (size := settings["N_DATASET_SAMPLES"] or len(rows)) < len(rows):
+        rows = rows[draw_stratified(data.z[rows] * 2 + data.y[rows], size, stream(seed, "sample"))]
+    names = np.array(settings["GROUP_NAMES"], dtype=object)[data.z[rows]]
+    estimator = _estimator(settings, functions, data.favourable_label)
+    fit_params = {}
+    if data.logged_decisions is not None and _takes(
+        getattr(estimator, "fit", None), "demonstrations"
+    ):
+        fit_params["demonstrations"] = data.logged_decisions[rows]
+    result = simulate_strategic(
+        data.features.iloc[rows].set_axis(pd.Index(rows)),
+        data.y[rows],
+        sensitive_features=names,
+        estimator=estimator,
+        epsilon={g: settings["GROUP_EPSILON"].get(g, settings["EPSILON"]) for g in set(names)},
+        response=settings["RESPONSE"],
+        gain=settings.get("GAIN", 1.0),
+        favourable_label=data.favourable_label,
+        mutable=settings["MUTABLE"] or (PERDOMO_MUTABLE if preset else None),
+        bounds=settings["BOUNDS"],
+        rounds=settings["ROUNDS"] or _ROUNDS,
+        test=settings["TEST_FRACTION"],
+        scale_by=data.features if preset else None,
+        fit_params=fit_params,
+        seed=seed,
+    )
+    metrics, arrays = _figures(result)
+    shifted = result.shifted_rows()
+    shifted["group"] = pd.Index(arrays["group_names"]).get_indexer(pd.Index(shifted["group"]))
+    metrics |= verdict_metrics(result.verdict) | {"seconds": time.perf_counter() - began}
+    return Outcome(metrics, arrays | exported(shifted, settings))
+
+
+def _takes(function: Any, name: str) -> bool:
+    return function is not None and name in inspect.signature(function).parameters
+
+
+def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favourable: int) -> Any:
+    make, params = load_function(functions["model"]), settings["MODEL_PARAMS"]
+    if "OPTIMIZER" not in settings:
+        # A fair classifier's equal opportunity is then about the label that people want.
+        return make(**({"pos_label": favourable} if _takes(make, "pos_label") else {}) | params)
+    import torch
+
+    torch.set_num_threads(1)
+    return make(
+        load_function(functions["optimizer"])
+        if "optimizer" in functions
+        else settings["OPTIMIZER"],
+        model=settings["MODEL"],
+        options=settings["OPTIMIZER_PARAMS"],
+        **({"lr": settings["LR"]} if settings["LR"] else {}) | params,
+    )
+
+
+def _figures(result: StrategicRun) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Every curve begins with the static model. A cycle's final figure is its mean."""
+    metrics: dict[str, Any] = {}
+    names = list(result.groups.index.get_level_values("group").unique())
+    arrays: dict[str, Any] = {
+        "group_names": np.array(names, dtype=str),
+        "mutable": np.array(result.mutable, dtype=str),
+        "curve/step": np.append(0, result.steps),
+    }
+    if result.thetas is not None:
+        arrays["theta"] = result.thetas
+    for prefix, other in (("", "updated"), ("updated_", "deployed")):
+        for name, column in result.overall.drop(index=other, level="stage").items():
+            curve = arrays[f"curve/{prefix}{name}"] = column.to_numpy()
+            metrics[f"static_{name}"] = curve[0]
+            metrics[f"final_{prefix}{name}"] = curve[-max(1, result.verdict.period) :].mean()
+        for name, column in result.groups.drop(index=other, level="stage").items():
+            arrays[f"{prefix}group_{name}"] = column.to_numpy().reshape(-1, len(names))
+    for name in ("acceptance", "cost"):
+        for group, curve in zip(names, arrays[f"group_{name}"].T, strict=True):
+            arrays[f"curve/{name} of {group}"] = curve
+    return metrics, arrays

@@ -1,0 +1,103 @@
+"""The study's settings, and the code that their names stand for."""
+
+import inspect
+import re
+import sys
+from collections.abc import Collection
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from frwo.core.errors import InputError, suggest
+from frwo.data.builtin import DATASETS
+from frwo.performative.settings import OPTIMIZERS, RESPONSES, SCENARIOS
+from frwo.pipeline.grid import GridSettings
+from frwo.pipeline.jobs import load_function
+from frwo.pipeline.project import Project
+from frwo.pipeline.settings import checked_by, list_of, number, one_of, whole
+from frwo.studies.user_tables import TABLE_DEFAULTS, TABLE_SCHEMA
+
+TABLE, CREDIT = "table", "credit"
+# Those that are refitted in each round.
+ESTIMATORS = {
+    "logistic": "frwo.performative.strategic.rounds:exact_logistic_regression",
+    "forest": "sklearn.ensemble:RandomForestClassifier",
+    "FRWO": "frwo.classifiers.frwo_classifier:FRWOClassifier",
+    "PostProcessing": "frwo.classifiers.post_processing:PostProcessingClassifier",
+    "FairLogLoss": "frwo.classifiers.fair_logloss:FairLogLossClassifier",
+}
+STEPWISE = ("forest", "FRWO", "PostProcessing")
+# Those that an OPTIMIZER can step, and their MODEL_PARAMS then.
+STEPPED = {"logistic": ("l2", "radius"), "NN": ("hidden", "l2", "radius")}
+
+_OWN_CODE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
+
+
+def _named_or_own(names: Collection[str], what: str) -> Any:
+    def check(value: Any) -> Any:
+        if not isinstance(value, str) or not (value in names or _OWN_CODE.fullmatch(value)):
+            raise InputError(
+                f"{value!r} is not {what}. {suggest(value, names)} Your own is 'module:name'."
+            )
+        return value
+
+    return checked_by(check)
+
+
+def _text_keys(value: Any) -> Any:
+    """A group or a column named 1 is a number to YAML."""
+    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value
+
+
+_PARAMS = dict[str, Any]
+_SETTINGS: dict[str, tuple[Any, Any]] = {
+    "RANDOM_SEED": (whole(0), 42),
+    "N_TRIALS": (whole(1), 1),
+    "SCENARIO": (_named_or_own([*SCENARIOS, TABLE], "a scenario"), "linear"),
+    "SCENARIO_PARAMS": (_PARAMS, {}),
+    "OPTIMIZER": (_named_or_own(OPTIMIZERS, "an optimizer") | None, None),
+    "OPTIMIZER_PARAMS": (_PARAMS, {}),
+    "ROUNDS": (whole(1) | None, None),
+    "LR": (number(gt=0) | None, None),
+    "REDRAW_NOISE": (bool, False),
+    "EXPORT_ROWS": (whole(0) | None, 1000),
+    "DATASET": (one_of([*DATASETS, CREDIT], "a dataset") | None, None),
+    "N_DATASET_SAMPLES": (whole(20) | None, None),
+    "TEST_FRACTION": (number(ge=0, le=0.9), 0.3),
+    "MODEL": (_named_or_own([*ESTIMATORS, "NN"], "a model"), "logistic"),
+    "MODEL_PARAMS": (_PARAMS, {}),
+    "RESPONSE": (one_of(RESPONSES, "a response"), "gradient"),
+    "GAIN": (number(gt=0), 1.0),
+    "EPSILON": (number(ge=0), 1.0),
+    "GROUP_EPSILON": (Annotated[dict[str, number(ge=0)], BeforeValidator(_text_keys)], {}),  # type: ignore[misc]
+    "MUTABLE": (list_of(Annotated[str, BeforeValidator(str)], at_least=1) | None, None),
+    "BOUNDS": (checked_by(_text_keys), None),
+}
+GRID = GridSettings(
+    {key: kind for key, (kind, _) in _SETTINGS.items()} | TABLE_SCHEMA,
+    {key: default for key, (_, default) in _SETTINGS.items()} | TABLE_DEFAULTS,
+)
+
+
+def load_code(target: str, project: Project) -> Any:
+    """What "module:name" names. The module may lie in the project folder."""
+    if str(project.root) not in sys.path:
+        sys.path.append(str(project.root))
+    try:
+        found = load_function(target)
+    except Exception as error:  # The module is the user's, and may raise anything.
+        raise InputError(
+            f"{target} cannot be imported ({type(error).__name__}: {error}). Install its module, "
+            "or put it in the project folder."
+        ) from None
+    if not callable(found):
+        raise InputError(f"{target} must be a class or a function, not a {type(found).__name__}.")
+    return found
+
+
+def argument_names(function: Any) -> list[str] | None:
+    """None if it takes any."""
+    parameters = inspect.signature(function).parameters.values()
+    return (
+        None if any(p.kind is p.VAR_KEYWORD for p in parameters) else [p.name for p in parameters]
+    )

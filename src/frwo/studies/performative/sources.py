@@ -1,0 +1,52 @@
+"""The rows that a run works on: a built-in dataset, the credit data, or a user's table."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from frwo.core.errors import InputError, warn
+from frwo.data.builtin import load_dataset
+from frwo.data.dataset import Dataset
+from frwo.data.tables import ReadOptions
+from frwo.performative.credit_data import AGE_GROUPS, FEATURES, LABEL, is_older, load_credit
+from frwo.pipeline.project import Project
+from frwo.studies.performative.reach import Settings
+from frwo.studies.performative.schema import CREDIT, TABLE
+from frwo.studies.user_tables import load_cases, read_options, table_path
+
+
+def load_rows(settings: Settings, project: Project) -> Dataset | None:
+    """None for a scenario that makes its own."""
+    source = settings["DATASET"] if settings["SCENARIO"] == TABLE else settings["SCENARIO"]
+    if source == CREDIT:
+        path = table_path(settings, project) if settings["PATH"] else None
+        state = (path.stat().st_size, path.stat().st_mtime_ns) if path and path.is_file() else None
+        return _credit(path, read_options(settings), state)
+    if settings["SCENARIO"] != TABLE:
+        return None
+    if source is not None:
+        return load_dataset(source)
+    if settings["PATH"] is None:
+        raise InputError("A table needs DATASET, such as Adult, or the PATH of your own file.")
+    cases = load_cases(settings, project)
+    seen = cases.seen
+    if not seen.all():
+        warn(f"{cases.sheet.name}: {(~seen).sum():,} rows have no outcome, and are left out.")
+    present, groups = np.unique(cases.groups.of_row[seen], return_inverse=True)
+    return Dataset(
+        name=Path(settings["PATH"]).name,
+        features=cases.features[seen].reset_index(drop=True),
+        y=cases.y[seen],
+        z=groups,
+        favourable_label=cases.favourable,
+        logged_decisions=None if cases.decisions is None else cases.decisions[seen],
+        group_names=tuple(cases.groups.names[group] for group in present),
+    )
+
+
+@functools.lru_cache(maxsize=2)
+def _credit(path: Path | None, options: ReadOptions, file_state: object) -> Dataset:
+    table = load_credit(path, options)
+    labels, groups = table[LABEL].to_numpy(), is_older(table).astype(int)
+    return Dataset(CREDIT, table[list(FEATURES)], labels, groups, 0, group_names=AGE_GROUPS)
