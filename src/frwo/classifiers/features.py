@@ -66,11 +66,23 @@ def as_numbers(column: pd.Series) -> Floats:
     return numbers
 
 
+def _numbered(column: pd.Series) -> tuple[Ints, list[Any]]:
+    """Each entry's place in a list of values, or -1. Categories and booleans come numbered."""
+    array = column.array
+    if isinstance(array, pd.Categorical):
+        return array.codes.astype(np.intp), array.categories.tolist()
+    if column.dtype == bool:
+        return column.to_numpy().astype(np.intp), [False, True]
+    codes, values = pd.factorize(array)
+    return codes, values.tolist()
+
+
 def category_levels(column: pd.Series) -> list[Any]:
     """The column's values in sorted order, and last None if any are missing."""
     try:
-        codes, present = pd.factorize(column.array)
-        levels = sorted_values(np.asarray(present, dtype=object))
+        codes, values = _numbered(column)
+        present = np.flatnonzero(np.bincount(codes + 1)[1:])
+        levels = sorted_values(np.fromiter((values[code] for code in present), dtype=object))
     except TypeError:
         levels = [None]
     if not all(isinstance(level, str | int | float | np.number | np.bool_) for level in levels):
@@ -84,9 +96,9 @@ def category_levels(column: pd.Series) -> list[Any]:
 def category_codes(column: pd.Series, levels: list[Any]) -> NDArray[np.int64]:
     """Each value's position in `levels`, or UNSEEN."""
     position = {level: code for code, level in enumerate(levels)}
-    codes, present = pd.factorize(column.array)
-    # factorize gives -1 for a missing value, which picks the entry for None.
-    by_code = np.array([position.get(value, UNSEEN) for value in [*present.tolist(), None]])
+    codes, values = _numbered(column)
+    # A missing value has the code -1, which picks the entry for None.
+    by_code = np.array([position.get(value, UNSEEN) for value in [*values, None]])
     return np.asarray(by_code[codes])
 
 

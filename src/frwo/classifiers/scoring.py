@@ -15,6 +15,7 @@ from frwo.classifiers.features import FeatureCoder, GapFiller
 from frwo.classifiers.forest import CountedForest
 from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.errors import InputError
+from frwo.core.hashing import digest
 from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.splits import assign_folds
@@ -40,6 +41,8 @@ class Scorer:
     filler: GapFiller | None = None
     # A model that was fitted elsewhere may have the positive label first.
     positive_column: int = 1
+    # A hash of the rows that it was fitted on, if it has one. Only then may its scores be reused.
+    origin: str | None = None
 
     def inputs(self, rows: Rows) -> Any:
         if self.coder is None:
@@ -52,14 +55,22 @@ class Scorer:
         """On [0, 1]; the model's own decision is a score above one half."""
         if self.coder is None:
             return self.of_inputs(rows.table)
-        first, inverse = distinct_rows(rows.x)
-        return self.of_inputs(self.inputs(rows.take(first)))[inverse]
+        return (_shared_scores_of if self.origin else _scores_of)(self, rows.x)
 
     def of_inputs(self, inputs: Any) -> Floats:
         if hasattr(self.model, "predict_proba"):
             return np.asarray(self.model.predict_proba(inputs)[:, self.positive_column], float)
         margin = self.model.decision_function(inputs)
         return np.asarray(expit(margin if self.positive_column else -margin), float)
+
+
+def _scores_of(scorer: Scorer, x: Floats) -> Floats:
+    first, inverse = distinct_rows(x)
+    return scorer.of_inputs(scorer.inputs(Rows(x[first], np.zeros_like(first))))[inverse]
+
+
+# The techniques that share a forest go on to score the same rows with it.
+_shared_scores_of = shared(keep=4)(_scores_of)
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -96,9 +107,8 @@ def fit_scorer(
         scorer = replace(scorer, positive_column=_positive_column(model, positive))
         return scorer, scorer.scores(rows)
     parameters = model.get_params(deep=False)
-    if is_bagged := "oob_score" in parameters and parameters.get("bootstrap"):
+    if "oob_score" in parameters and parameters.get("bootstrap", isinstance(model, CountedForest)):
         model.set_params(oob_score=True)
-    if is_bagged or isinstance(model, CountedForest):
         # Without its table, a fit has a content hash, and so can be shared.
         return _fit_bagged(scorer, replace(rows, table=None) if scorer.coder else rows, y)
     if np.bincount(y).min() < 2:
@@ -140,4 +150,5 @@ def _fit_bagged(scorer: Scorer, rows: Rows, y: Ints) -> tuple[Scorer, Floats]:
         model = clone(scorer.model).fit(scorer.inputs(rows), y)
     votes = model.oob_decision_function_
     # With few trees a row can be in every bag. Nothing is known of it but the base rate.
-    return replace(scorer, model=model), np.where(votes.sum(axis=1) > 0, votes[:, 1], y.mean())
+    fitted = replace(scorer, model=model, origin=digest(rows.x, y))
+    return fitted, np.where(votes.sum(axis=1) > 0, votes[:, 1], y.mean())

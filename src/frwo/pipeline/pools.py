@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Protocol
 
 from frwo.core.errors import FrwoError
@@ -47,16 +48,20 @@ class LocalPool:
     def __init__(self, size: int) -> None:
         self._names = [f"worker {number}" for number in range(size)]
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        # The data of each worker's last task, which it keeps, and which is not sent again.
+        self._held: dict[str, bytes] = {}
         self._threads = ThreadPoolExecutor(size)
 
     def workers(self) -> list[str]:
         return self._names
 
     def submit(self, worker: str, task: Task) -> Future[Result]:
-        messages: list[object] = [pickle.dumps(task)]
+        messages: list[object] = []
         if worker not in self._processes or self._processes[worker].poll() is not None:
-            self._processes[worker] = _start_worker()
-            messages.insert(0, sys.path)
+            self._processes[worker], self._held[worker] = _start_worker(), b""
+            messages.append(sys.path)
+        is_held, self._held[worker] = self._held[worker] == task.data, task.data
+        messages.append(pickle.dumps(replace(task, data=b"") if is_held else task))
         return self._threads.submit(_exchange, self._processes[worker], messages)
 
     def close(self) -> None:

@@ -71,10 +71,10 @@ class Store(Database):
         rows = self.read("SELECT * FROM sessions WHERE id = ?", session_id)
         return _session(rows[0]) if rows else None
 
-    def links(self, session_id: str) -> list[Link]:
-        """In the order of the plan."""
-        rows = self.read("SELECT * FROM links WHERE session = ? ORDER BY position", session_id)
-        return [Link(*row[1:]) for row in rows]
+    def links(self, session_id: str, prefix: str = "") -> list[Link]:
+        """Those whose names start with `prefix`, in the order of the plan."""
+        query = "SELECT * FROM links WHERE session = ? AND substr(name, 1, ?) = ? ORDER BY position"
+        return [Link(*row[1:]) for row in self.read(query, session_id, len(prefix), prefix)]
 
     def result(self, result_id: str, arrays: bool = False) -> Result:
         blobs = "r.arrays, COALESCE(s.arrays, x'')" if arrays else "x'', x''"

@@ -6,6 +6,7 @@ import queue
 import signal
 import sys
 import threading
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 
@@ -48,10 +49,13 @@ def main() -> None:
 
     from frwo.pipeline.execute import CodeMismatchError, execute
 
+    data = b""
     while True:
         reply: Any
         try:
-            reply = execute(pickle.loads(tasks.get()))
+            task = pickle.loads(tasks.get())
+            data = task.data or data
+            reply = execute(replace(task, data=data))
         except CodeMismatchError as error:
             reply = error
         except MemoryError:

@@ -10,7 +10,7 @@ from frwo.core.errors import warn
 from frwo.pipeline.experiments import DEFAULT_STUDY, Experiment
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.project import Project
-from frwo.pipeline.records import Link, Result, Session, SweepTrial, trial_number
+from frwo.pipeline.records import Link, Result, Session, SweepTrial
 from frwo.pipeline.sessions import Plan, new_session
 from frwo.pipeline.store import Store
 from frwo.tuning.engines import suggest_point
@@ -83,15 +83,12 @@ class Ledger:
         jobs, store = self.sweep.jobs(trial, self.project), self.store
         with store.writing():
             store.save_trial(self.session.id, trial)
+            first = trial.number * len(jobs)
             links = [
-                Link(
-                    self.sweep.name,
-                    trial.link_name(job.name),
-                    job.key,
-                    trial.number * len(jobs) + place,
-                    None if self.session.fresh else store.reusable(job.key),
+                replace(link, name=trial.link_name(link.name), position=first + link.position)
+                for link in Plan({self.sweep.name: jobs}).links(
+                    None if self.session.fresh else store
                 )
-                for place, job in enumerate(jobs)
             ]
             store.save_links(self.session.id, links)
         lacking = {link.key for link in self._links(trial) if link.result_id is None}
@@ -110,8 +107,7 @@ class Ledger:
         return trial
 
     def _links(self, trial: SweepTrial) -> list[Link]:
-        links = self.store.links(self.session.id)
-        return [link for link in links if trial_number(link) == trial.number]
+        return self.store.links(self.session.id, trial.link_name(""))
 
     def _log(self, trial: SweepTrial, results: Sequence[Result]) -> None:
         errors = dict.fromkeys(r.metrics["error"] for r in results if not r.converged)

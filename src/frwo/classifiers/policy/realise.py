@@ -1,9 +1,12 @@
 """From a group's rates to a policy over its states that has them."""
 
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+
 import numpy as np
 
 from frwo.classifiers.hull import ROUNDING, Hull
-from frwo.core.arrays import Floats
+from frwo.core.arrays import Floats, Ints
 from frwo.core.seeds import keyed_uniforms
 
 
@@ -29,21 +32,42 @@ def mixture(hull: Hull, share: float, hits: float) -> Floats:
     return by_edge[hull.edge_of_state]
 
 
-def state_spans(hull: Hull, sizes: Floats) -> Floats:
-    """Where each state starts and ends in the group's ranking, with ties in a fixed shuffle."""
-    order = np.lexsort([keyed_uniforms(0, np.arange(len(sizes))), hull.edge_of_state])
-    ends = np.empty(len(sizes))
-    ends[order] = np.cumsum(sizes[order])
-    return np.array([ends - sizes, ends]) / float(ends.max())
+@dataclass(frozen=True)
+class Ranking:
+    """A group's states from the highest positive rate down, and where each starts and ends."""
+
+    states: Ints
+    starts: list[float]
+    ends: list[float]
+
+    @classmethod
+    def of(cls, hull: Hull, states: Ints, sizes: Floats) -> "Ranking":
+        """Ties are in a fixed shuffle."""
+        order = np.lexsort([keyed_uniforms(0, np.arange(len(sizes))), hull.edge_of_state])
+        ends = np.cumsum(sizes[order])
+        starts = ends - sizes[order]
+        return cls(states[order], (starts / ends[-1]).tolist(), (ends / ends[-1]).tolist())
+
+    def between(self, low: float, high: float) -> Ints:
+        """The states that lie at least half inside."""
+
+        def is_inside(place: int) -> bool:
+            start, end = self.starts[place], self.ends[place]
+            return 2 * (min(end, high) - max(start, low)) >= end - start - ROUNDING
+
+        first, last = bisect_right(self.ends, low), bisect_left(self.starts, high) - 1
+        if first > last:
+            return self.states[:0]
+        return self.states[first + (not is_inside(first)) : last + is_inside(last)]
 
 
-def band(hull: Hull, spans: Floats, share: float, hits: float) -> Floats:
-    """Decide 1 for the first stretch of the ranking that has these rates, rounding its ends."""
-    starts = np.sort(np.append(hull.share, hull.share - share).clip(0, 1 - share))
+def band(hull: Hull, ranking: Ranking, share: float, hits: float) -> Ints:
+    """The states of the first stretch of the ranking that has these rates, rounding its ends."""
+    starts = np.minimum(np.maximum(np.concatenate([hull.share, hull.share - share]), 0), 1 - share)
+    starts.sort()
     surplus = hull.most_hits(starts + share) - hull.most_hits(starts) - hits
-    first = min(int((surplus > ROUNDING).sum()), len(starts) - 1)
+    first = min(int(np.count_nonzero(surplus > ROUNDING)), len(starts) - 1)
     start = starts[first]
     if first > 0 and surplus[first] < -ROUNDING:
         start = np.interp(0, surplus[[first, first - 1]], starts[[first, first - 1]])
-    covered = np.minimum(spans[1], start + share) - np.maximum(spans[0], start)
-    return np.asarray(2 * covered >= spans[1] - spans[0] - ROUNDING, dtype=float)
+    return ranking.between(float(start), float(start + share))

@@ -94,10 +94,10 @@ class PolicySolver:
     def solve_deterministic(self, weights: ArrayLike) -> Floats:
         """A 0 or 1 per state, with the optimal rates up to the rounding of two states a group."""
         policy = np.zeros(len(self.counts))
-        for states, hull, spans, (share, hits) in zip(
-            self._states, self._hulls, self._spans, self.rates(weights).tolist(), strict=True
+        for hull, ranking, (share, hits) in zip(
+            self._hulls, self._rankings, self.rates(weights).tolist(), strict=True
         ):
-            policy[states] = realise.band(hull, spans, share, hits)
+            policy[realise.band(hull, ranking, share, hits)] = 1
         return policy
 
     def describe(self, weights: ArrayLike) -> tuple[Floats, Floats]:
@@ -107,9 +107,9 @@ class PolicySolver:
         return rates[:, 0].copy(), np.array(rho)
 
     @cached_property
-    def _spans(self) -> list[Floats]:
+    def _rankings(self) -> list[realise.Ranking]:
         return [
-            realise.state_spans(hull, self.counts[states].sum(axis=1))
+            realise.Ranking.of(hull, states, self.counts[states].sum(axis=1))
             for states, hull in zip(self._states, self._hulls, strict=True)
         ]
 

@@ -80,6 +80,11 @@ class Case:
         return ", ".join(self.parts)
 
     @property
+    def stem(self) -> str:
+        """For the names of its files."""
+        return f"{self.dataset}-{self.expert}-{self.bias}"
+
+    @property
     def sample(self) -> Run:
         """A run, for what all of them share."""
         return next(run for row in self.rows.values() for run in row.runs)

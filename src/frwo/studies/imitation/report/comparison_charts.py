@@ -22,7 +22,7 @@ def pareto_charts(compared: Compared) -> Iterator[Chart]:
         first, *others = subdominance_measures(case.sample)
         if others:
             yield Chart(
-                f"pareto-{case.dataset}-{case.expert}-{case.bias}",
+                f"pareto-{case.stem}",
                 f"{loss_name(first).capitalize()} against unfairness: {case.name}",
                 "Lower left is better. Each grey mark is the expert on one random half of the test "
                 "rows. Each marker is a technique's mean over trials, with 95% intervals.",
@@ -65,7 +65,7 @@ def _pareto(case: Case, resampled: Resampled) -> Figure:
 def lead_charts(cases: Sequence[Case]) -> Iterator[Chart]:
     for case in cases:
         yield Chart(
-            f"minus_expert-{case.dataset}-{case.expert}-{case.bias}",
+            f"minus_expert-{case.stem}",
             f"Each technique minus the expert, in percentage points: {case.name}",
             "Blue is better than the expert (more accurate, or a smaller gap) and orange is worse. "
             "Cells are means over trials on the test rows; n/a is a gap that is undefined.",

@@ -157,7 +157,7 @@ def measure_tables(cases: Sequence[Case]) -> Iterator[Table]:
             for z, (n, p) in enumerate(groups)
         )
         yield Table(
-            f"measures-{case.dataset}-{case.expert}-{case.bias}",
+            f"measures-{case.stem}",
             f"Accuracy and gaps between the groups: {case.name}",
             "Means over trials on the test rows; the best is bold. Smaller gaps are fairer. One is "
             f"undefined if a group lacks the rate in some trial. In one trial, {sizes}.",

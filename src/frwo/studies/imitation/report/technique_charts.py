@@ -52,7 +52,7 @@ def technique_charts(cases: Sequence[Case], algorithm: str) -> Iterator[Chart]:
     for case in cases:
         if any(row.is_adjusted and row.algorithm == algorithm for row in case.rows.values()):
             yield Chart(
-                f"dose_response-{case.dataset}-{case.expert}-{case.bias}",
+                f"dose_response-{case.stem}",
                 f"Steering {algorithm}: {case.name}",
                 "How each test loss moves, in percentage points, from the unadjusted run at the "
                 "dashed line. Down is better. Markers are means over trials.",

@@ -1,5 +1,6 @@
 """Fairlearn's reduction for equalized odds (Agarwal et al., 2018), over the forest."""
 
+import pickle
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ class _Regrown(BaseEstimator):
     """A seeded forest that keeps only its training decisions, and is grown again for other rows.
 
     The reduction holds on to dozens of forests, gigabytes in all, and ends by using a few.
+    Those are kept pickled, which halves their size.
     """
 
     def __init__(self, forest: Any) -> None:
@@ -25,15 +27,15 @@ class _Regrown(BaseEstimator):
     def fit(self, X: Floats, y: Any, sample_weight: Any) -> Self:
         self.training_ = X, np.array(y), np.array(sample_weight)
         self.decisions_: Ints = clone(self.forest).fit(*self.training_).predict(X)
-        self.forest_: Any = None
+        self.packed_: bytes | None = None
         return self
 
     def predict(self, X: Floats) -> Ints:
         if X is self.training_[0]:
             return self.decisions_
-        if self.forest_ is None:
-            self.forest_ = clone(self.forest).fit(*self.training_)
-        return np.asarray(self.forest_.predict(X))
+        if self.packed_ is None:
+            self.packed_ = pickle.dumps(clone(self.forest).fit(*self.training_))
+        return np.asarray(pickle.loads(self.packed_).predict(X))
 
 
 @shared(keep=1)
@@ -46,5 +48,7 @@ def _reduce(unfitted: Any, x: Floats, y: Ints, z: Ints) -> Any:
 def fit(task: Task) -> Fitted:
     people = task.train.people
     view = as_indicators(people)
-    reduction = _reduce(forest(task), view(people), task.train.y, people.z)
+    reduction = _reduce(
+        forest(task).set_params(oob_score=False), view(people), task.train.y, people.z
+    )
     return Fitted(mixture_decider(reduction, view, task.seed("reduction")))
