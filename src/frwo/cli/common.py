@@ -36,6 +36,18 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--wandb", action="store_true", help="mirror the results to W&B")
 
 
+def add_resume_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--discard", action="store_true", help="forget the work instead; its stored results stay"
+    )
+    parser.add_argument(
+        "--allow-changed",
+        action="store_true",
+        help="go on although the code or libraries behind the jobs have changed",
+    )
+    add_worker_options(parser)
+
+
 def place_options(arguments: argparse.Namespace) -> str:
     """The options that a resume command must repeat to run in the same place."""
     given = {"--root": arguments.root, "--scheduler": arguments.scheduler}

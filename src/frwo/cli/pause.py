@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from frwo.cli.common import DONE, add_worker_options, make_parser, run_command, say
+from frwo.cli.common import DONE, add_resume_options, make_parser, run_command, say
 from frwo.core.errors import InputError
 from frwo.pipeline.control import Control, state_to_resume
 from frwo.pipeline.project import find_project
@@ -43,15 +43,7 @@ def resume(argv: Sequence[str] | None = None) -> int:
         "frwo-resume", "Continue a paused or interrupted session, with the settings it began with."
     )
     parser.add_argument("--session", metavar="ID", help=_SESSION_HELP)
-    parser.add_argument(
-        "--discard", action="store_true", help="forget it instead; its stored results stay"
-    )
-    parser.add_argument(
-        "--allow-changed",
-        action="store_true",
-        help="go on although the code or libraries behind its jobs have changed",
-    )
-    add_worker_options(parser)
+    add_resume_options(parser)
     return run_command(parser, argv, _resume)
 
 

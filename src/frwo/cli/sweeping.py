@@ -18,7 +18,7 @@ from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.results import open_store
 from frwo.pipeline.store import Store
 from frwo.pipeline.study import Summary
-from frwo.tuning.ledger import Ledger
+from frwo.tuning.ledger import Ledger, under_current_code
 from frwo.tuning.proposal import current_objective, propose, tuned_path
 from frwo.tuning.sweep import Sweep, wanted_sweeps
 from frwo.tuning.tuner import Tuner
@@ -49,6 +49,9 @@ def resume(
 ) -> int:
     with open_store(project) as store:
         sessions = [session for state in states if (session := store.session(state.session or ""))]
+        sessions = [under_current_code(project, own, arguments.allow_changed) for own in sessions]
+        for session in sessions:
+            store.save_session(session, [])
     if not sessions:
         raise InputError(
             "Those sweeps cannot be found. Run frwo-tune, which reuses stored results."

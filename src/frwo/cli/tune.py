@@ -4,7 +4,14 @@ import argparse
 import time
 from collections.abc import Sequence
 
-from frwo.cli.common import DONE, add_worker_options, make_parser, run_command, say
+from frwo.cli.common import (
+    DONE,
+    add_resume_options,
+    add_worker_options,
+    make_parser,
+    run_command,
+    say,
+)
 from frwo.core.errors import InputError
 from frwo.pipeline.control import Control
 from frwo.pipeline.project import find_project
@@ -64,10 +71,7 @@ def resume(argv: Sequence[str] | None = None) -> int:
         "frwo-tune-resume",
         "Continue all paused and interrupted sweeps, with the settings that they began with.",
     )
-    parser.add_argument(
-        "--discard", action="store_true", help="forget them instead; their stored results stay"
-    )
-    add_worker_options(parser)
+    add_resume_options(parser)
     return run_command(parser, argv, _resume)
 
 

@@ -18,6 +18,8 @@ from frwo.pipeline.records import Link, Result, Session
 from frwo.pipeline.store import Store
 from frwo.pipeline.study import Study
 
+_MAX_NAMED = 8
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -88,11 +90,18 @@ def check_unchanged(store: Store, session: Session, plan: Plan, allow_changed: b
     code = plan.fingerprint()
     changed = differences(session.environment["code"], code)
     changed = changed or ["the data, the device or the way that jobs are planned"]
-    if not allow_changed:
+    return with_changes(session, code, changed, allow_changed, f"session {session.id}")
+
+
+def with_changes(
+    session: Session, code: Mapping[str, str], changed: Sequence[str], allowed: bool, what: str
+) -> Session:
+    if not allowed:
+        named = ", ".join(changed[:_MAX_NAMED]) + " and more" * (len(changed) > _MAX_NAMED)
         raise InputError(
-            f"Since session {session.id} began, these have changed: {', '.join(changed)}. Its "
-            "remaining runs might not match its finished ones. Undo the change, or go on with "
-            "--allow-changed, which the session will record."
+            f"Since {what} began, these have changed: {named}. Its remaining runs might not match "
+            "its finished ones. Undo the change, go on with --allow-changed, which the session "
+            "will record, or forget it with --discard."
         )
     changes = [*session.environment["changes"], *changed]
     return replace(session, environment={**session.environment, "code": code, "changes": changes})

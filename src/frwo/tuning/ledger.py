@@ -8,15 +8,32 @@ from statistics import fmean
 
 from frwo.core.errors import warn
 from frwo.pipeline.experiments import DEFAULT_STUDY, Experiment
+from frwo.pipeline.fingerprint import differences
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.project import Project
 from frwo.pipeline.records import Link, Result, Session, SweepTrial
-from frwo.pipeline.sessions import Plan, new_session
+from frwo.pipeline.sessions import Plan, new_session, with_changes
 from frwo.pipeline.store import Store
 from frwo.tuning.engines import suggest_point
 from frwo.tuning.sweep import Sweep, best_trial
 
 GIVE_UP_AFTER = 20
+
+
+def _code(project: Project, sweep: Sweep) -> dict[str, str]:
+    return Plan({"": sweep.jobs(SweepTrial(0, {}), project)}).fingerprint()
+
+
+def under_current_code(project: Project, session: Session, allow_changed: bool) -> Session:
+    """A paused sweep's session, fit to go on with. Changed code is refused, or else noted."""
+    sweep = Sweep.thaw(session.experiments[0]["settings"])
+    code = _code(project, sweep)
+    changed = differences(session.environment["code"], code)
+    return (
+        with_changes(session, code, changed, allow_changed, f"the sweep {sweep.name}")
+        if changed
+        else session
+    )
 
 
 @dataclass
@@ -38,7 +55,7 @@ class Ledger:
         fresh: bool,
     ) -> "Ledger":
         """Go on with the earlier session if it is this very sweep, and else start over."""
-        code = Plan({"": sweep.jobs(SweepTrial(0, {}), project)}).fingerprint()
+        code = _code(project, sweep)
         if earlier is not None:
             same = earlier.experiments[0]["settings"]["id"] == sweep.id
             if same and earlier.environment["code"] == code and (earlier.fresh or not fresh):
