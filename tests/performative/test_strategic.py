@@ -13,7 +13,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import frwo
 from frwo import performative as pp
@@ -212,6 +212,21 @@ def test_a_pipeline_gets_the_tables_own_columns_and_units(play):
     raw = play(estimator=estimator, encode=False, **options).shifted_rows()
     encoded = play(estimator=estimator[-1], **options).shifted_rows()
     assert np.allclose(raw["income after"], encoded["income after"], atol=1e-2)
+
+
+def test_a_fair_classifier_gets_its_groups_in_a_pipeline_or_from_its_columns(play, applicants):
+    X = applicants[["income", "debt"]].assign(north=applicants["town"] == "north")
+    fair = frwo.PostProcessingClassifier(balanced=False)
+    options = {"response": "search", "epsilon": UNEQUAL, "rounds": 1, "encode": False}
+    plain, piped, named = (
+        play(X, estimator=estimator, **options).overall
+        for estimator in (
+            fair,
+            make_pipeline(FunctionTransformer(), fair),
+            frwo.PostProcessingClassifier(balanced=False, sensitive_columns="north"),
+        )
+    )
+    assert plain.equals(piped) and np.allclose(plain, named, atol=0.01)
 
 
 def test_what_moves_by_default_and_what_never_does(play, applicants):

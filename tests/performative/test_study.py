@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -144,7 +145,10 @@ def test_dask_gives_the_same_numbers_and_wandb_gets_the_curves(lab, finished):
 
 def test_the_report(finished):
     report = frwo.build_report("trial", root=finished.root)
-    page = report.save().read_text()
+    # Drawing is slow, so the page is saved with one scenario and one model's figure.
+    line, _, loans = report.findings.sections
+    fewer = [line, replace(loans, items=[*loans.items[:3], loans.items[-1]])]
+    page = replace(report, findings=replace(report.findings, sections=fewer)).save().read_text()
     details = report.findings.details
     assert details["linear (a0=0.5, n=4000)"] == [
         "Cycled with period 2: RRM.",
@@ -230,6 +234,13 @@ def test_a_bad_setting_is_refused_at_its_line(lab, settings, message):
     assert message in error and f"trial.yaml:{len(text.splitlines())}" in error.replace(
         ", line ", ":"
     )
+
+
+def test_a_doubtful_table_is_warned_of(lab, applicants):
+    table = applicants.assign(id=range(600), outcome=applicants["outcome"][5:])
+    furnish(lab, table, f"STUDY: performative\ncommon:\n  {LOANS}")
+    error = lab.ok(*RUN, "--dry-run").err
+    assert "'id' looks like an id" in error and "5 rows have no outcome" in error
 
 
 def test_without_torch_only_what_needs_it_is_refused(lab, monkeypatch):

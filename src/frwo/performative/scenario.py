@@ -38,6 +38,7 @@ class Scenario:
     seed : fixes the noise, and the optimizer's own draws.
     stable, optimum : the known points, if any.
     predict_fn : `(params, x)` to labels, for the accuracy.
+    units : the names and scales of x's columns, for `shifted_rows`.
     span : the range of a single parameter that a landscape covers.
     linear_in_data : whether the mean loss is the loss of the mean row. Landscapes are then quick.
     optimizer, rounds, lr, options : what `simulate` uses unless it is told otherwise. An optimizer

@@ -1,13 +1,14 @@
 """What the rounds ask of a model, and a scikit-learn estimator that is refitted in each."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from frwo.core.arrays import Floats
 from frwo.core.errors import InputError
@@ -85,9 +86,13 @@ class Refitting:
             fresh.set_params(**dict.fromkeys(unseeded, seed))
         model = FittedEstimator(fresh, self.encode)
         extra = {name: np.asarray(values)[people.rows] for name, values in self.fit_params.items()}
-        if hasattr(fresh, "_pmf_predict"):  # fairlearn takes the groups among its **kwargs.
+        extra |= model.wanted("fit", people)
+        if hasattr(model.last, "_pmf_predict"):  # fairlearn takes the groups among its **kwargs.
             extra["sensitive_features"] = people.groups
-        model.call(fresh.fit, people, people.of.labels[people.rows], **extra)
+        if isinstance(fresh, Pipeline):
+            step = fresh.steps[-1][0]
+            extra = {k if "__" in k else f"{step}__{k}": values for k, values in extra.items()}
+        fresh.fit(model.view(people), people.of.labels[people.rows], **extra)
         return model
 
 
@@ -96,10 +101,26 @@ class FittedEstimator:
     fitted: Any
     encode: bool
 
-    def call(self, method: Callable[..., Any], people: People, *more: Any, **named: Any) -> Any:
-        offered = {"sensitive_features": people.groups, "row_ids": people.rows}
-        wanted = {k: v for k, v in offered.items() if k in inspect.signature(method).parameters}
-        return method(people.x if self.encode else people.table, *more, **(wanted | named))
+    @property
+    def last(self) -> Any:
+        """The estimator itself, or a pipeline's last step."""
+        return self.fitted[-1] if isinstance(self.fitted, Pipeline) else self.fitted
+
+    def view(self, people: People) -> Any:
+        return people.x if self.encode else people.table
+
+    def wanted(self, method: str, people: People) -> dict[str, Any]:
+        offered = {"row_ids": people.rows}
+        if getattr(self.last, "sensitive_columns", None) is None:
+            offered["sensitive_features"] = people.groups
+        named = inspect.signature(getattr(self.last, method)).parameters
+        return {name: values for name, values in offered.items() if name in named}
+
+    def _call(self, method: str, people: People) -> Any:
+        x = self.view(people)
+        if self.last is not self.fitted and len(self.fitted) > 1:
+            x = self.fitted[:-1].transform(x)
+        return getattr(self.last, method)(x, **self.wanted(method, people))
 
     @property
     def theta(self) -> Floats | None:
@@ -109,16 +130,16 @@ class FittedEstimator:
         return np.append(self.fitted.coef_, self.fitted.intercept_)
 
     @property
-    def _lottery(self) -> Callable[..., Any] | None:
-        """What gives the chances of a randomised classifier: frwo's, or else fairlearn's."""
-        if getattr(self.fitted, "randomized", False):
-            return self.fitted.predict_proba  # type: ignore[no-any-return]
-        return getattr(self.fitted, "_pmf_predict", None)
+    def _lottery(self) -> str:
+        """The method that gives a randomised classifier's chances: frwo's, or else fairlearn's."""
+        if getattr(self.last, "randomized", False):
+            return "predict_proba"
+        return "_pmf_predict" if hasattr(self.last, "_pmf_predict") else ""
 
     def acceptance(self, people: People) -> Floats:
         if self._lottery:
             return self._favourable_column(self._lottery, people)
-        decisions = np.asarray(self.call(self.fitted.predict, people))
+        decisions = np.asarray(self._call("predict", people))
         labels = people.of.labels[[people.of.favoured.argmax(), people.of.favoured.argmin()]]
         if decisions.shape != (len(people),) or not np.isin(decisions, labels).all():
             raise InputError(
@@ -130,11 +151,11 @@ class FittedEstimator:
     def belief(self, people: People) -> Floats | None:
         if self._lottery or not hasattr(self.fitted, "predict_proba"):
             return None
-        return self._favourable_column(self.fitted.predict_proba, people)
+        return self._favourable_column("predict_proba", people)
 
     def score(self, people: People) -> Floats | None:
         if hasattr(self.fitted, "decision_function") and not self._lottery:
-            scores = np.ravel(self.call(self.fitted.decision_function, people)).astype(float)
+            scores = np.ravel(self._call("decision_function", people)).astype(float)
             return scores if self._favours_second(people) else -scores
         belief = self.belief(people)
         return None if belief is None else np.asarray(logit(belief.clip(SUREST, 1 - SUREST)))
@@ -154,8 +175,8 @@ class FittedEstimator:
         nudges = step * np.eye(people.moves.shape[1])
         return np.column_stack([at(nudge) - at(-nudge) for nudge in nudges]) / (2 * step)
 
-    def _favourable_column(self, method: Callable[..., Any], people: People) -> Floats:
-        chances = np.asarray(self.call(method, people), dtype=float)
+    def _favourable_column(self, method: str, people: People) -> Floats:
+        chances = np.asarray(self._call(method, people), dtype=float)
         return chances[:, int(self._favours_second(people))]
 
     def _favours_second(self, people: People) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from frwo.core.errors import InputError, warn
 from frwo.data.builtin import load_dataset
 from frwo.data.dataset import Dataset
+from frwo.data.suspicions import suspicions
 from frwo.data.tables import ReadOptions
 from frwo.performative.credit_data import AGE_GROUPS, FEATURES, LABEL, is_older, load_credit
 from frwo.pipeline.project import Project
@@ -30,6 +31,8 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
     if settings["PATH"] is None:
         raise InputError("A table needs DATASET, such as Adult, or the PATH of your own file.")
     cases = load_cases(settings, project)
+    for suspicion in suspicions(cases):
+        warn(suspicion)
     seen = cases.seen
     if not seen.all():
         warn(f"{cases.sheet.name}: {(~seen).sum():,} rows have no outcome, and are left out.")

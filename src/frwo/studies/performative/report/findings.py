@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from frwo.core.errors import InputError
 from frwo.report.document import Findings, Section
+from frwo.report.text import listed
 from frwo.studies.performative.report import groups, scenarios
 from frwo.studies.performative.report.cells import shifted_rows
 from frwo.studies.performative.series import Problem, Run, arrange
@@ -17,7 +18,7 @@ _POINTS = (
     "Performative risk is a model's mean loss on the data that it brings about, and the optimum "
     "minimises it. At a stable point, retraining on those data changes nothing. Both are the "
     "population's, and a finite sample moves them a little. DPerfGD seeks neither: it deploys one "
-    "model and decides with another."
+    "model and decides with another, whose loss on the first's data is the decoupled risk."
 )
 _COSTS = (
     "Moving r standard deviations costs r^2 / (2 epsilon), and changes nobody's true label. The "
@@ -84,7 +85,7 @@ def _caveats(problems: Sequence[Problem], runs: Sequence[Run]) -> list[str]:
         caveats.append(_POINTS)
     for problem in (problem for problem in problems if problem.is_table):
         mutable = dict.fromkeys(name for s in problem.series for name in s.first["mutable"])
-        caveats.append(f"On {problem.name}, people can change {', '.join(mutable)}. {_COSTS}")
+        caveats.append(f"On {problem.name}, people can change {listed(list(mutable))}. {_COSTS}")
         if len(problem.series) > groups.MAX_CHARTS:
             caveats.append(f"Only the first {groups.MAX_CHARTS} settings have a figure.")
     if any(run.get("RESPONSE") == "search" for run in runs):

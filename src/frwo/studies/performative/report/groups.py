@@ -95,14 +95,15 @@ def sentences(series: Series) -> list[str]:
         found.append(f"The gap in acceptance {change('acceptance_gap')}.")
     if not paid[0][0]:
         return [*found, "In the end nobody paid to change their features."]
-    amounts = [f"{cost:.3g} in {group}" for cost, group in dict.fromkeys([paid[0], paid[-1]])]
-    return [*found, f"The mean cost per person was {', against '.join(amounts)}."]
+    (most, dearest), (least, cheapest) = ((f"{c:.3g}", group) for c, group in (paid[0], paid[-1]))
+    where = "every group" if most == least else f"{dearest}, against {least} in {cheapest}"
+    return [*found, f"The mean cost per person was {most} in {where}."]
 
 
-def _band(axes: Axes, curves: Floats, look: Look, first_round: int = 0) -> None:
+def _band(axes: Axes, curves: Floats, look: Look, first_round: int = 0, size: float = 3) -> None:
     rounds = np.arange(first_round, curves.shape[1])
     curves = curves[:, first_round:]
-    axes.plot(rounds, curves[0], **look.style(markersize=3, markevery=1 + len(rounds) // 30))
+    axes.plot(rounds, curves[0], **look.style(markersize=size, markevery=1 + len(rounds) // 30))
     axes.fill_between(rounds, curves.min(0), curves.max(0), color=look.colour, alpha=0.15, lw=0)
 
 
@@ -110,9 +111,11 @@ def _rounds(series: Series) -> Figure:
     looks = {group: line_look(number, marker=True) for number, group in enumerate(series.groups)}
     figure, grid = panels(4, 1.5, looks, sharex=True)
     acceptance, cost, accuracy, step = grid
-    for group, look in looks.items():
-        _band(acceptance, series.curves("acceptance", group), look)
-        _band(cost, series.curves("cost", group), look)
+    for number, (group, look) in enumerate(looks.items()):
+        # Earlier marks are larger, so that groups on the same line all show.
+        size = max(2, 4.5 - 2 * number)
+        _band(acceptance, series.curves("acceptance", group), look, size=size)
+        _band(cost, series.curves("cost", group), look, size=size)
     for axes, name in ((accuracy, "accuracy"), (step, "step")):
         curves = np.array([run[f"curve/{name}"] for run in series.runs])
         _band(axes, curves, Look(BLACK, ".", line="-"), first_round=name == "step")

@@ -31,7 +31,8 @@ _NEAR = 0.1
 
 
 def items(problem: Problem) -> list[Table | Chart]:
-    columns = metric_columns(problem, _METRICS)
+    decoupled = {"Decoupled risk": "final_decoupled_risk"} if _is_decoupled(problem) else {}
+    columns = metric_columns(problem, decoupled | _METRICS)
     if problem.first["theta"].shape[1] == 1:
         ends = ([float(run["theta"][-1, 0]) for run in series.runs] for series in problem.series)
         columns.insert(1, spread_column("Parameter", ends))
@@ -64,6 +65,11 @@ def items(problem: Problem) -> list[Table | Chart]:
             )
         )
     return found
+
+
+def _is_decoupled(problem: Problem) -> bool:
+    """Whether some optimizer deploys another model than the one that decides."""
+    return any(not np.array_equal(s.first["theta"], s.first["phi"]) for s in problem.series)
 
 
 def sentences(problem: Problem) -> list[str]:
@@ -120,9 +126,12 @@ def _paths(problem: Problem) -> Figure:
     others = {
         "distance_to_optimum": "Distance to the optimum",
         "accuracy": "Accuracy",
+        "decoupled_risk": "Decoupled risk",
         "performative_gradient": "Size of the risk's gradient",
         "step": "Size of the step",
     }
+    if "optimum" in first or not _is_decoupled(problem):
+        del others["decoupled_risk"]
     curves |= {name: title for name, title in others.items() if f"curve/{name}" in first}
     shown = list(curves.items())[:4]
     figure, grid = panels(len(shown), 1.7, _legend(problem, marker=False))
