@@ -123,7 +123,8 @@ def test_verdicts(path, verdict):
     assert str(pp.judge(path)) == verdict
 
 
-def test_the_network_and_its_gradients_are_those_of_plain_autograd(made_up_credit):
+def test_the_network_and_its_gradients_are_those_of_plain_autograd(made_up_credit, monkeypatch):
+    monkeypatch.setattr("frwo.performative.models._BLOCK", 50)
     scenario = pp.credit(made_up_credit, hidden=7, epsilon=0.7, l2=0.1)
     risk = scenario.risk()
     theta, phi = (pp.initialize_params(len(risk.start), seed).requires_grad_() for seed in (1, 2))

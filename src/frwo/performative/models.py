@@ -10,6 +10,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from frwo.core.seeds import stream
 from frwo.performative.params import Params, initialize_params
 
+# Rows whose hidden units fit in the processor's cache together.
+_BLOCK = 512
+
 
 @dataclass(frozen=True)
 class Logistic:
@@ -60,22 +63,22 @@ class Network:
         }
 
     def logits(self, params: Params, x: Tensor) -> Tensor:
-        both = torch.cat([params["w1"], params["b1"][None]]) * params["w2"]
-        local = self._active(params, x) @ both.T
-        logits: Tensor = (local[:, :-1] * x).sum(1) + local[:, -1] + params["b2"]
+        local = self._sum_of_active(params, x, torch.cat([params["w1"], params["b1"][None]]))
+        logits: Tensor = (local[:-1] * x.T).sum(0) + local[-1] + params["b2"]
         return logits
 
     def slopes(self, params: Params, x: Tensor) -> Tensor:
-        slopes: Tensor = self._active(params, x) @ (params["w1"] * params["w2"]).T
-        return slopes
+        return self._sum_of_active(params, x, params["w1"]).T
 
     def squared_norm(self, params: Params, intercepts: bool) -> Tensor:
         names = params if intercepts else ("w1", "w2")
         return torch.stack([params[name].square().sum() for name in names]).sum()
 
-    @torch.no_grad()
-    def _active(self, params: Params, x: Tensor) -> Tensor:
-        return x.mm(params["w1"]).gt_(-params["b1"])
+    def _sum_of_active(self, params: Params, x: Tensor, inward: Tensor) -> Tensor:
+        """A column for each row of x: its active units' inward weights, times their outward."""
+        w1, cut = params["w1"].detach().T, -params["b1"].detach()[:, None]
+        through, blocks = inward * params["w2"], x.detach().split(_BLOCK)
+        return torch.cat([through @ (w1 @ block.T).gt_(cut) for block in blocks], dim=1)
 
 
 @dataclass(frozen=True)
