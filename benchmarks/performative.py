@@ -7,17 +7,18 @@ import argparse
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import geometric_mean
 
 import torch
 
 from frwo import FrwoWarning
 from frwo import performative as pp
-from frwo.performative.credit_data import Source
 from frwo.performative.settings import OPTIMIZERS
 
 # performativeGYM's loop in CPU seconds, in the order of OPTIMIZERS. It was measured separately, on
@@ -64,7 +65,7 @@ def synthetic() -> list[float]:
     return ratios
 
 
-def credit(data: Source) -> list[float]:
+def credit(data: str | Path) -> list[float]:
     ratios = []
     for model, optimizer, rounds, original in CREDIT:
         n = 500 if optimizer == "PerfGDReinforce" else None
@@ -100,9 +101,12 @@ def main() -> None:
     print(f"{'CPU time':34}{'frwo':>9}{'original':>9}")
     results = {"synthetic (target 10x)": synthetic()}
     if arguments.credit:
-        results["credit, reading the file each time (target 3x)"] = credit(arguments.credit)
-        print("With the table already read:")
-        results["credit, with the table already read"] = credit(pp.load_credit(arguments.credit))
+        results["credit, reading the given file each time (target 3x)"] = credit(arguments.credit)
+        with tempfile.TemporaryDirectory() as folder:
+            cached = Path(folder, "credit.parquet")
+            pp.load_credit(arguments.credit).to_parquet(cached, index=False)
+            print("From Parquet, as a download is kept:")
+            results["credit, reading Parquet each time (target 3x)"] = credit(cached)
     for name, ratios in results.items():
         print(f"{name}: geometric mean {geometric_mean(ratios):.1f}x, lowest {min(ratios):.1f}x")
     print("The original was timed separately, on one core of a shared AMD EPYC.")

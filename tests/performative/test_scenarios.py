@@ -207,3 +207,5 @@ def test_openml_is_asked_once_and_a_failure_leaves_nothing(made_up_credit, tmp_p
     monkeypatch.setattr(credit_data, "PUBLISHED", (290, made_up_credit.dropna()[LABEL].sum()))
     first, second = pp.load_credit(), pp.load_credit()
     assert asked == [45577] * 3 and first.equals(second) and list(first) == [LABEL, *FEATURES]
+    made_up_credit.assign(age=30).to_csv(tmp_path / "cs-training.csv")
+    assert set(pp.load_credit()["age"]) == {30}

@@ -134,11 +134,13 @@ def _mismatch(table: pd.DataFrame) -> str:
 
 
 def _cached() -> Path:
+    """A copy that was placed in the cache by hand, or else OpenML's, kept as quick Parquet."""
+    by_hand, target = cache_folder() / "cs-training.csv", cache_folder() / "credit.parquet"
+    for path in (by_hand, target):
+        if path.is_file():
+            return path
     from sklearn.datasets import fetch_openml
 
-    target = cache_folder() / "cs-training.csv"
-    if target.is_file():
-        return target
     try:
         # scikit-learn's own cache would keep a download that fails the check below.
         with tempfile.TemporaryDirectory() as folder:
@@ -151,7 +153,7 @@ def _cached() -> Path:
             f"The credit data could not be fetched from https://www.openml.org/d/{OPENML_ID}: "
             f"{str(error).rstrip('.')}. Download cs-training.csv from "
             f"https://www.kaggle.com/c/GiveMeSomeCredit/data, and give its path or save it as "
-            f"{target}."
+            f"{by_hand}."
         ) from None
-    write_atomically(target, table.to_csv(index=False))
+    write_atomically(target, table.to_parquet(index=False))
     return target
