@@ -1,0 +1,70 @@
+"""What a log can and cannot teach: the individuals and the actions that each level has."""
+
+import numpy as np
+
+from frwo.core.arrays import Bools, Ints
+from frwo.core.errors import InputError, warn
+from frwo.counterfactual.levels import Levels
+from frwo.counterfactual.logs import Log
+
+_FEW_INDIVIDUALS = 10
+
+
+def action_counts(log: Log, level: Ints, n_levels: int, num_actions: int) -> Ints:
+    """How often each level took each action."""
+    cells = (level[:, None] * num_actions + log.actions)[log.has_action]
+    if not cells.size:
+        raise InputError("No individual has a transition. Each needs at least two states.")
+    return np.bincount(cells, minlength=n_levels * num_actions).reshape(n_levels, num_actions)
+
+
+def logged_actions(counts: Ints) -> Bools:
+    return np.asarray(counts.any(axis=0))
+
+
+def check_level_sizes(log: Log, level: Ints, levels: Levels) -> None:
+    sizes = np.bincount(level[log.lengths > 0], minlength=len(levels))
+    name, size = levels.name(sizes.argmin()), sizes.min()
+    if size == 0:
+        raise InputError(
+            f"The level {name} has no individual with a transition, so nothing can be learned "
+            "about it. Leave it out of z_space and the data, or add individuals from it."
+        )
+    if size == 1:
+        raise InputError(
+            f"The level {name} has only one individual, whose own noise cannot be told from the "
+            "level's effect. Merge it with another level, or leave it out. A continuous "
+            "attribute must be cut into bins."
+        )
+    if size < _FEW_INDIVIDUALS:
+        warn(f"The level {name} has only {size} individuals, so its counterfactuals are rough.")
+
+
+def warn_of_gaps(counts: Ints, levels: Levels, needed: Bools) -> None:
+    """`needed` marks the actions, or the pairs of level and action, that a model must predict."""
+    gaps = [
+        f"level {levels.name(i)} never took action {a}" for i, a in np.argwhere(needed > counts)
+    ]
+    if gaps:
+        more = f" (and {len(gaps) - 3} more such pairs)" if len(gaps) > 3 else ""
+        warn(f"In the log, {'; '.join(gaps[:3])}{more}. What would follow is extrapolated.")
+
+
+def refuse_unlogged(actions: Ints, logged: Bools) -> None:
+    if (unknown := actions[~logged[actions]]).size:
+        raise InputError(
+            f"Action {unknown[0]} was never logged in the training data, so its effects are "
+            "unknown. Keep to the logged actions, or fit again on a log that has it."
+        )
+
+
+def warn_of_indicators(log: Log) -> None:
+    """A shifted 0 or 1 gives away the level that it was shifted from."""
+    states = log.states[log.has_state]
+    is_low, is_high = states == states.min(axis=0), states == states.max(axis=0)
+    if binary := np.flatnonzero((is_low ^ is_high).all(axis=0)).tolist():
+        warn(
+            f"State variable {', '.join(map(str, binary))} (counting from 0) takes only two "
+            "values, so its noise is not additive. If the level affects it, the policy can be "
+            "less fair than it is estimated to be."
+        )

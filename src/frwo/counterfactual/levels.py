@@ -1,0 +1,102 @@
+"""The levels of the sensitive attributes: the distinct rows of `zs`, which may hold text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.columns import complete_columns, sorted_values
+from frwo.core.errors import InputError
+from frwo.counterfactual.arguments import check_shares
+
+Level = tuple[Any, ...]
+_MOST_LISTED = 8
+
+
+def as_attributes(zs: Any, name: str = "zs") -> NDArray[Any]:
+    """An (N, q) array: of numbers if all entries are, else of objects."""
+    table = zs if isinstance(zs, np.ndarray) else np.asarray(zs, dtype=object)
+    table = table[:, None] if table.ndim == 1 else table
+    if table.ndim != 2 or table.size == 0:
+        raise InputError(
+            f"{name} must have a row for each individual and a column for each sensitive "
+            f"attribute, but its shape is {table.shape}."
+        )
+    if table.dtype.kind not in "biuf":
+        table = table.astype(object)
+        kind = pd.api.types.infer_dtype(table.ravel(), skipna=False)
+        if kind == "mixed" and any(np.ndim(entry) for entry in table.flat):
+            raise InputError(f"The rows of {name} differ in length. Give each every attribute.")
+        if kind in ("integer", "floating", "mixed-integer-float", "boolean"):
+            table = np.array(table.tolist())
+    if table.dtype == object or np.isnan(table).any():
+        complete_columns(table, name)
+    return table
+
+
+def level_name(level: Level) -> str:
+    plain = [int(v) if isinstance(v, float) and v.is_integer() else v for v in level]
+    return repr(plain[0]) if len(plain) == 1 else repr(tuple(plain))
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Distinct levels in lexicographic order."""
+
+    values: tuple[Level, ...]
+
+    @classmethod
+    def of(cls, zs: Any, name: str = "zs") -> "Levels":
+        table = as_attributes(zs, name)
+        return cls(tuple(map(tuple, table[distinct_rows(table)[0]].tolist())))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __str__(self) -> str:
+        more = ", ..." if len(self) > _MOST_LISTED else ""
+        return ", ".join(map(level_name, self.values[:_MOST_LISTED])) + more
+
+    def name(self, number: int | np.integer[Any]) -> str:
+        return level_name(self.values[number])
+
+    def table(self) -> NDArray[Any]:
+        return as_attributes(self.values)
+
+    def numbers(self, zs: Any, name: str = "zs") -> Ints:
+        """Each row's position among the levels."""
+        table, width = as_attributes(zs, name), len(self.values[0])
+        if table.shape[1] != width:
+            raise InputError(f"{name} has {table.shape[1]} columns, but a level has {width}.")
+        numbers = np.full(len(table), -1)
+        for number, level in enumerate(self.table()):
+            numbers[(table == level).all(axis=1)] = number
+        if numbers.min() < 0:
+            row = int(numbers.argmin())
+            raise InputError(
+                f"Row {row} of {name} has the level {level_name(tuple(table[row].tolist()))}, but "
+                f"the known levels are {self}. Check its spelling, or fit again with that level."
+            )
+        return numbers
+
+    def features(self) -> Floats:
+        """Each level as a model's input: numbers as they are, and text as indicators."""
+        columns = []
+        for column in np.array(self.values, dtype=object).T:
+            if all(isinstance(value, int | float) for value in column):
+                columns.append(column)
+            else:
+                columns += [column == value for value in sorted_values(column)]
+        return np.column_stack(columns).astype(float)
+
+
+def level_shares(z_space: Any, z_probs: Any, name: str) -> tuple[Levels, Floats]:
+    """The sorted levels and their probabilities, which are given in the order of `z_space`."""
+    levels = Levels.of(z_space, name)
+    given = levels.numbers(z_space, name)
+    if z_probs is None:
+        return levels, np.full(len(levels), 1 / len(levels))
+    return levels, np.bincount(given, check_shares("z_probs", z_probs, len(given))).astype(float)

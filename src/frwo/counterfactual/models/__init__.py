@@ -1,0 +1,1 @@
+"""The regressions behind the preprocessor, the learned environment and the Q functions."""

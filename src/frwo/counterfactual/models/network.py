@@ -1,0 +1,148 @@
+"""ReLU perceptrons, trained by Adam (Kingma and Ba, 2015) on squared loss.
+
+The networks are so small that a framework's overhead would be most of each step, so this is plain
+NumPy. Arrays hold one example per column, and a last row of ones carries the biases.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from frwo.core.arrays import Floats, Ints
+from frwo.core.errors import InputError
+from frwo.counterfactual.convergence import Watch
+from frwo.counterfactual.models.rows import chunks
+
+_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+
+
+@dataclass(frozen=True)
+class Training:
+    hidden_dims: tuple[int, ...]
+    epochs: int
+    learning_rate: float
+    # None is the full batch.
+    batch_size: int | None
+    watch: Watch
+
+
+@dataclass(frozen=True)
+class Network:
+    layers: tuple[Floats, ...]
+    # False if its validation loss was watched and still changing.
+    settled: bool = True
+
+    def predict(self, x: Floats) -> Floats:
+        predicted = np.empty((len(x), len(self.layers[-1])))
+        for chunk in chunks(len(x)):
+            signal = x[chunk]
+            for layer in self.layers[:-1]:
+                signal = np.maximum(signal @ layer[:, :-1].T + layer[:, -1], 0)
+            predicted[chunk] = signal @ self.layers[-1][:, :-1].T + self.layers[-1][:, -1]
+        return predicted
+
+
+class _Batch:
+    """Buffers for passes over a fixed number of examples, so that a step allocates nothing."""
+
+    def __init__(self, layers: list[Floats], size: int) -> None:
+        self._layers = layers
+        self._hidden = [np.ones((len(layer) + 1, size), np.float32) for layer in layers[:-1]]
+        self._errors = [np.empty((len(layer), size), np.float32) for layer in layers]
+        # NumPy compares with an array of zeros much faster than with the number.
+        self._zeros = [np.zeros_like(error) for error in self._errors[:-1]]
+
+    def residuals(self, x: Floats, y: Floats, mask: Floats) -> Floats:
+        for layer, hidden, zeros in zip(self._layers, self._hidden, self._zeros, strict=False):
+            units = np.dot(layer, x, out=hidden[:-1])
+            np.maximum(units, zeros, out=units)
+            x = hidden
+        residuals = np.dot(self._layers[-1], x, out=self._errors[-1])
+        residuals -= y
+        residuals *= mask
+        return np.asarray(residuals)
+
+    def backward(self, x: Floats, y: Floats, mask: Floats, gradients: list[Floats]) -> None:
+        """The gradients of half the summed squared residuals."""
+        error = self.residuals(x, y, mask)
+        for depth in range(len(self._hidden), 0, -1):
+            hidden = self._hidden[depth - 1]
+            np.dot(error, hidden.T, out=gradients[depth])
+            error = np.dot(self._layers[depth][:, :-1].T, error, out=self._errors[depth - 1])
+            error *= hidden[:-1] > 0
+        np.dot(error, x.T, out=gradients[0])
+
+
+def _views(flat: Floats, widths: list[int]) -> list[Floats]:
+    shapes = [(after, before + 1) for before, after in pairwise(widths)]
+    parts = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+class _Adam:
+    def __init__(self, widths: list[int], learning_rate: float, rng: np.random.Generator) -> None:
+        draws = [rng.uniform(-1, 1, b * (a + 1)) / math.sqrt(a) for a, b in pairwise(widths)]
+        self._weights = np.concatenate(draws).astype(np.float32)
+        self._gradient, self._mean, self._square = np.zeros((3, len(self._weights)), np.float32)
+        self.layers, self.gradients = _views(self._weights, widths), _views(self._gradient, widths)
+        self._rate, self._steps = learning_rate, 0
+
+    def step(self, scale: float) -> None:
+        self._steps += 1
+        first, second = _BETAS
+        self._gradient *= scale
+        self._mean += (1 - first) * (self._gradient - self._mean)
+        self._square += (1 - second) * (self._gradient**2 - self._square)
+        unbias = math.sqrt(1 - second**self._steps)
+        rate = self._rate * unbias / (1 - first**self._steps)
+        self._weights -= rate * self._mean / (np.sqrt(self._square) + _EPSILON * unbias)
+
+
+@np.errstate(over="ignore", invalid="ignore", under="ignore")
+def train_network(
+    x: Floats, y: Floats, training: Training, rng: np.random.Generator, mask: Floats | None = None
+) -> Network:
+    """A fresh network. `mask`, shaped like y, is 1 at the outputs that count and 0 elsewhere."""
+    adam = _Adam([x.shape[1], *training.hidden_dims, y.shape[1]], training.learning_rate, rng)
+    counted = y.shape[1] if mask is None else mask.sum() / len(x)
+    blocks = np.column_stack([x, np.ones(len(x))]), y, np.ones_like(y) if mask is None else mask
+    columns = [np.ascontiguousarray(block.T, dtype=np.float32) for block in blocks]
+
+    def take(examples: Ints) -> tuple[Floats, Floats, Floats]:
+        inputs, targets, kept = (block.take(examples, axis=1) for block in columns)
+        return inputs, targets, kept
+
+    watch = training.watch
+    n_held = min(math.ceil(watch.test_size * len(x)), len(x) - 1)
+    held, used = np.split(rng.permutation(len(x)), [n_held])
+    size = min(training.batch_size or len(used), len(used))
+    passes = {n: _Batch(adam.layers, n) for n in {size, len(used) % size, n_held}}
+    validation, batches = take(held), [take(used)]
+    # Without early stopping, only the last epochs' losses are ever looked at.
+    unwatched = training.epochs - (watch.monitor.steps + 1 if watch.monitor else 0)
+    changes: list[float] = []
+    gains: list[float] = []
+    last, least, stopped = math.nan, math.inf, False
+    for epoch in range(training.epochs):
+        if size < len(used):
+            order = rng.permutation(used)
+            batches = [take(order[start : start + size]) for start in range(0, len(used), size)]
+        for batch in batches:
+            passes[batch[0].shape[1]].backward(*batch, adam.gradients)
+            adam.step(2 / (float(counted) * batch[0].shape[1]))
+        if n_held and (watch.stop or epoch >= unwatched):
+            loss = float(np.square(passes[n_held].residuals(*validation)).mean()) + 1e-12
+            changes += [] if math.isnan(last) else [abs(loss - last) / last]
+            gains.append(1 - loss / least)
+            last, least = loss, min(least, loss)
+            if stopped := bool(watch.stop and watch.stop.has_run_out(gains)):
+                break
+    if not all(np.isfinite(layer).all() for layer in adam.layers):
+        raise InputError(
+            "A network's weights overflowed. Rescale the states and rewards, or lower "
+            "learning_rate."
+        )
+    settled = stopped or watch.monitor is None or watch.monitor.is_calm(changes)
+    return Network(tuple(layer.astype(float) for layer in adam.layers), settled)

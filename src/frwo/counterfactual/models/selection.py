@@ -1,0 +1,122 @@
+"""The default model: cross-validation picks a basis and its penalties for each target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from frwo.core.arrays import Floats, Ints
+from frwo.core.seeds import keyed_uniforms
+from frwo.counterfactual.models.bases import Basis, Bumps, Hinges, Products, cluster_centres
+from frwo.counterfactual.models.ridge import FREE, TIED, Penalty, Solver, cell_sums
+from frwo.counterfactual.models.rows import Layout, Rows, Scaler, groups
+
+_FOLDS = 5
+_MOST_ROWS = 60_000
+_ROWS_PER_FEATURE = 5
+# Bounds cells * width**3, and with it the time of a candidate.
+_MOST_WORK = 2e8
+
+_STRAIGHT_PENALTIES = (Penalty(TIED, TIED), Penalty(FREE, TIED), Penalty(FREE, 30.0), Penalty())
+_CURVED_PENALTIES = tuple(
+    penalty
+    for size in (30.0, 1.0, 0.03)
+    for penalty in (
+        Penalty(TIED, TIED, TIED, size),
+        Penalty(FREE, 1.0, TIED, size),
+        Penalty(FREE, 1.0, 10 * size, size),
+        Penalty(FREE, FREE, size, size),
+    )
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    basis: Basis
+    penalty: Penalty
+
+
+@dataclass(frozen=True)
+class _Tried:
+    choice: Choice
+    fold_errors: Floats
+
+
+def plain_choice(x: Floats, quadratic: bool) -> Choice:
+    """Ordinary least squares in each cell."""
+    scaler = Scaler.of(x)
+    if quadratic:
+        return Choice(Basis("quadratic", scaler, Products.of(scaler.apply(x))), Penalty())
+    return Choice(Basis("linear", scaler), Penalty())
+
+
+def choose(rows: Rows, y: Floats, layout: Layout, thorough: bool = True) -> list[Choice]:
+    """For each column of y, the simplest model that no other clearly beats on held-out rows.
+
+    Folds are of rows: given its state, a transition is independent of the individual's others.
+    """
+    order = np.argsort(keyed_uniforms(0, np.arange(len(rows))))[:_MOST_ROWS]
+    rows, y = rows[order], Scaler.of(y).apply(y[order])
+    if len(rows) < 2 * _FOLDS:
+        return [Choice(Basis("linear", Scaler.of(rows.x)), _STRAIGHT_PENALTIES[0])] * y.shape[1]
+    folds = np.arange(len(rows)) % _FOLDS
+    widest = min(len(rows) / _ROWS_PER_FEATURE, (_MOST_WORK / layout.n_cells) ** (1 / 3))
+    tried: list[list[_Tried]] = []
+    best: list[Choice] = []
+    for bases in _rounds(rows.x, int(widest)):
+        tried += [
+            _cross_validate(basis, rows, y, folds, layout)
+            for basis in bases
+            if basis.curves is None or basis.n_straight < basis.width <= widest
+        ]
+        best = [_simplest_good(column) for column in zip(*tried, strict=True)]
+        if not thorough or all(choice.basis.name in ("linear", "quadratic") for choice in best):
+            break
+    return best
+
+
+def _rounds(x: Floats, widest: int) -> Iterator[list[Basis]]:
+    """Cheap bases first. The fine ones are tried only where a polynomial is not enough."""
+    scaler = Scaler.of(x)
+    u, d = scaler.apply(x), x.shape[1]
+    room = max(widest - d - 1, 1)
+
+    def splines(knots: int) -> Basis:
+        return Basis("splines", scaler, Hinges.of(u, max(min(knots, room // d), 1)))
+
+    def kernels(count: int, *reaches: float) -> list[Basis]:
+        centres = cluster_centres(u, min(count, room))
+        return [Basis("kernel", scaler, Bumps.at(centres, r * d**0.5)) for r in reaches]
+
+    polynomials = [Basis("linear", scaler), Basis("quadratic", scaler, Products.of(u))]
+    yield [*polynomials, splines(7), *kernels(min(15 * d, 45), 1.0)]
+    yield [*kernels(min(40 * d, 160), 1.0, 0.5, 0.25), splines(31)]
+
+
+def _cross_validate(
+    basis: Basis, rows: Rows, y: Floats, folds: Ints, layout: Layout
+) -> list[_Tried]:
+    """For each target, the basis with its best penalties."""
+    keys = folds * layout.n_cells + rows.cells(layout)
+    grams, moments = (
+        sums.reshape(_FOLDS, layout.n_cells, basis.width, -1)
+        for sums in cell_sums(basis, rows.x, y, keys, _FOLDS * layout.n_cells)
+    )
+    other_grams, other_moments = grams.sum(axis=0) - grams, moments.sum(axis=0) - moments
+    squares = np.array([(y[members] ** 2).sum(axis=0) for _, members in groups(folds)])
+    penalties = _CURVED_PENALTIES if basis.curves else _STRAIGHT_PENALTIES
+    errors = np.empty((len(penalties), _FOLDS, y.shape[1]))
+    for number, penalty in enumerate(penalties):
+        fitted = Solver(other_grams, basis, penalty, layout)(other_moments)
+        errors[number] = squares + (fitted * (grams @ fitted - 2 * moments)).sum(axis=(1, 2))
+    return [
+        _Tried(Choice(basis, penalties[best]), errors[best, :, target] * _FOLDS / len(rows))
+        for target, best in enumerate(errors.sum(axis=1).argmin(axis=0))
+    ]
+
+
+def _simplest_good(tried: tuple[_Tried, ...]) -> Choice:
+    """The first within one standard error of the best, comparing them fold by fold."""
+    least = min((own.fold_errors for own in tried), key=np.mean)
+    gaps = ((own.choice, own.fold_errors - least) for own in tried)
+    return next(c for c, gap in gaps if gap.mean() <= gap.std(ddof=1) / _FOLDS**0.5 + 1e-9)

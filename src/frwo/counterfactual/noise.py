@@ -1,0 +1,28 @@
+"""Noise, from a private generator for each purpose and step, or from a user's own maker."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from frwo.core.arrays import Floats
+from frwo.core.errors import InputError
+from frwo.core.seeds import stream
+from frwo.counterfactual.arguments import accepts, as_floats
+
+# f(N) or f(N, state_dim). One with a parameter `rng` is given a generator that follows the seed.
+Maker = Callable[..., Any]
+
+
+def make_noise(maker: Maker, rng: np.random.Generator, *shape: int) -> Floats:
+    made = maker(*shape, rng=rng) if accepts(maker, "rng") else maker(*shape)
+    name = getattr(maker, "__name__", "A noise maker")
+    noise = as_floats(made, name)
+    if noise.shape[:1] != shape[:1]:
+        raise InputError(f"{name} must give noise for {shape[0]} individuals, not {noise.shape}.")
+    return noise
+
+
+def action_noise(f_ua: Maker | None, count: int, seed: int, step: int) -> Floats:
+    rng = stream(seed, "action", step)
+    return rng.random(count) if f_ua is None else make_noise(f_ua, rng, count)

@@ -1,0 +1,100 @@
+"""An environment with known rules, for a batch of individuals at once."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from frwo.core.arrays import Floats, Ints
+from frwo.core.errors import InputError
+from frwo.counterfactual.arguments import as_floats, check_whole
+from frwo.counterfactual.levels import as_attributes
+from frwo.counterfactual.logs import step_actions, step_numbers, step_states
+
+Rule = Callable[..., Any]
+
+
+def _one_column(values: Any, what: str) -> Floats:
+    table = np.asarray(values)
+    if table.shape[1] != 1 or table.dtype == object:
+        raise InputError(f"The default rules need one numeric {what}. Give rules of your own.")
+    return table[:, 0].astype(float)
+
+
+def default_start(zs: Any, ux0: Floats, z_coef: float) -> Floats:
+    return -0.3 + z_coef * _one_column(zs, "attribute") + _one_column(ux0, "state variable")
+
+
+def default_transition(zs: Any, xtm1: Floats, atm1: Ints, uxt: Floats, z_coef: float) -> Floats:
+    s, b = _one_column(xtm1, "state variable"), atm1 - 0.5
+    shift = z_coef * (_one_column(zs, "attribute") - 0.5)
+    drift = -0.3 + 0.5 * s + 0.4 * b + 0.3 * s * b
+    return np.asarray(drift + shift * (1 + 0.3 * s + 0.4 * b) + np.ravel(uxt))
+
+
+def default_reward(zs: Any, xt: Floats, at: Ints, urtm1: Floats, z_coef: float) -> Floats:
+    s, shift = _one_column(xt, "state variable"), z_coef * _one_column(zs, "attribute")
+    return np.asarray(-0.3 + 0.3 * s + (0.5 + 0.7 * s) * at + shift * (0.5 + 0.2 * s - at))
+
+
+RULES: tuple[Rule, ...] = (default_start, default_transition, default_reward)
+
+
+@dataclass(eq=False)
+class SyntheticEnvironment:
+    """The default rules are those of Wang et al. (2025); `z_coef` scales the level's effect.
+
+    Rules are called by keyword, with zs (N, q), states (N, d) and actions (N,):
+    `f_x0(zs, ux0, z_coef)`, `f_xt(zs, xtm1, atm1, uxt, z_coef)`, `f_rt(zs, xt, at, urtm1, z_coef)`
+    and, for terminal states, `f_done(zs, xt, z_coef)`.
+    """
+
+    state_dim: int = 1
+    z_coef: float = 1.0
+    f_x0: Rule = default_start
+    f_xt: Rule = default_transition
+    f_rt: Rule = default_reward
+    _: KW_ONLY
+    f_done: Rule | None = None
+    num_actions: int | None = None
+
+    def __post_init__(self) -> None:
+        check_whole(1, state_dim=self.state_dim)
+        if self.f_xt is default_transition and self.num_actions is None:
+            self.num_actions = 2
+        self._now: tuple[Any, Floats] | None = None
+
+    def start(self, zs: Any, ux0: Floats) -> Floats:
+        first = self.f_x0(zs=zs, ux0=ux0, z_coef=self.z_coef)
+        return step_states("The result of f_x0", first, len(zs), self.state_dim)
+
+    def advance(
+        self, zs: Any, states: Floats, actions: Ints, uxt: Floats, urtm1: Floats
+    ) -> tuple[Floats, Floats]:
+        """The next states and the rewards. Unlike `step`, this remembers nothing."""
+        rewards = self.f_rt(zs=zs, xt=states, at=actions, urtm1=urtm1, z_coef=self.z_coef)
+        after = self.f_xt(zs=zs, xtm1=states, atm1=actions, uxt=uxt, z_coef=self.z_coef)
+        return (
+            step_states("The result of f_xt", after, len(zs), self.state_dim),
+            step_numbers("The result of f_rt", rewards, len(zs)),
+        )
+
+    def reset(self, z: Any, ux0: Any) -> tuple[Floats, None]:
+        zs = as_attributes(z, "z")
+        self._now = zs, self.start(zs, step_states("ux0", ux0, len(zs), None))
+        return self._now[1], None
+
+    def step(self, action: Any, uxt: Any, urtm1: Any) -> tuple[Floats, Floats, Any, bool]:
+        """Next states, rewards, who reached a terminal state (False without `f_done`), False."""
+        if self._now is None:
+            raise InputError("The environment has not been reset. Call reset before step.")
+        zs, states = self._now
+        actions = step_actions("action", action, len(zs), self.num_actions)
+        noise = step_states("uxt", uxt, len(zs), None), as_floats(urtm1, "urtm1")
+        states, rewards = self.advance(zs, states, actions, *noise)
+        self._now = zs, states
+        if self.f_done is None:
+            return states, rewards, False, False
+        done = self.f_done(zs=zs, xt=states, z_coef=self.z_coef)
+        return states, rewards, step_numbers("The result of f_done", done, len(zs)) != 0, False
