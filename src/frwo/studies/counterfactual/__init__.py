@@ -1,0 +1,1 @@
+"""The counterfactual study: fair policies from logged trajectories, and their baselines."""

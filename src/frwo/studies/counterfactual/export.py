@@ -1,0 +1,90 @@
+"""`python -m frwo.studies.counterfactual.export CONFIG FOLDER`: a session's tables and policies."""
+
+import argparse
+import copy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from frwo import counterfactual as cf
+from frwo.core.errors import FrwoError, InputError
+from frwo.counterfactual.writing import write_table
+from frwo.pipeline.project import Project, find_project
+from frwo.pipeline.results import find_session, open_store, session_rows
+from frwo.report.text import file_name
+from frwo.studies.counterfactual.comparisons import Run
+from frwo.studies.counterfactual.plan import allow_own_code
+from frwo.studies.counterfactual.run import recommend, train_on_split
+from frwo.studies.counterfactual.settings import LEARN, PREPROCESS
+from frwo.studies.counterfactual.sources import read_log, source_of
+
+
+def export(config: str, folder: str | Path, root: str | Path | None = None) -> list[Path]:
+    """A CSV for each run of the preprocess and learn workflows, and each learned policy."""
+    project = find_project(root)
+    with open_store(project) as store:
+        runs = session_rows(store, find_session(store, config, None), config, arrays=True)
+    runs = [run for run in runs if run["converged"] and run.get("WORKFLOW") in (PREPROCESS, LEARN)]
+    if not runs:
+        raise InputError(f"{config} has no finished run of the preprocess or the learn workflow.")
+    written = []
+    for run in runs:
+        stem = f"{file_name(run['POINT'])}-{run['METHOD']}-{run['TRIAL']}"
+        written.append(Path(folder, f"{stem}.csv"))
+        write_table(written[-1], _table(run), index=False)
+        if run["WORKFLOW"] == LEARN:
+            written.append(Path(folder, f"{stem}.frwo"))
+            cf.save(_policy(run, project), written[-1])
+    return written
+
+
+def _table(run: Run) -> pd.DataFrame:
+    action: str = run.get("ACTION_LABEL", "action")
+    table = cf.convert_trajectory_to_dataframe(
+        run["zs"],
+        run["states"],
+        run["actions"],
+        run["rewards"],
+        run["ids"],
+        run.get("Z_LABELS"),
+        run["state_labels"].tolist(),
+        action,
+        run.get("REWARD_LABEL"),
+        run.get("ID_LABEL"),
+        terminals=run["terminals"] if run["terminals"].any() else None,
+    )
+    names = dict(enumerate(run["action_names"].tolist()))
+    table[action] = table[action].map(names)
+    if "recommended" in run:
+        advised = run["recommended"][~np.isnan(run["states"][:, :, 0])]
+        table["recommended_next_action"] = pd.Series(advised).map(names)
+    return table
+
+
+def _policy(run: Run, project: Project) -> cf.Agent:
+    """The store holds numbers only. A run is repeatable, so its policy is trained again."""
+    allow_own_code(run, project)
+    data = read_log(run, project) if "PATH" in run else None
+    if data is None or data.checksum == run["DATA_CHECKSUM"]:
+        policy, test = train_on_split(run, source_of(run, data))
+        if np.array_equal(recommend(run, copy.deepcopy(policy), test), run["recommended"]):
+            return policy
+    raise InputError("The table or the code has changed since this run. Run the config again.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=export.__doc__)
+    parser.add_argument("config")
+    parser.add_argument("folder")
+    parser.add_argument("--root", metavar="DIR", help="the project folder")
+    try:
+        print(*export(**vars(parser.parse_args())), sep="\n")
+    except (FrwoError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+if __name__ == "__main__":
+    main()

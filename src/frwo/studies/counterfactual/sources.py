@@ -1,0 +1,102 @@
+"""Where a run's log comes from: a user's table, or an environment."""
+
+import functools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from frwo import counterfactual as cf
+from frwo.core.errors import InputError
+from frwo.core.hashing import digest
+from frwo.core.seeds import derive_seed, stream
+from frwo.data.tables import fold
+from frwo.pipeline.jobs import load_function
+from frwo.pipeline.project import Project, shown
+from frwo.studies.user_tables import read_options, table_path
+
+Settings = Mapping[str, Any]
+
+ENVIRONMENTS = {
+    "default": "frwo.counterfactual:SyntheticEnvironment",
+    "published": "frwo.counterfactual:published_environment",
+    "nonlinear": "frwo.counterfactual:nonlinear_environment",
+}
+_COLUMNS = ("Z_LABELS", "STATE_LABELS", "ACTION_LABEL", "REWARD_LABEL", "ID_LABEL", "MAX_STEPS")
+_OPTIONAL = ("TIME_LABEL", "TERMINAL_LABEL", "CATEGORIES")
+
+
+@dataclass(frozen=True)
+class UserLog:
+    checksum: str
+    trajectories: cf.Trajectories = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Source:
+    log: cf.Trajectories
+    num_actions: int
+    # The truth, where the log is simulated.
+    env: cf.SyntheticEnvironment | None
+
+
+def seed_of(settings: Settings, purpose: str) -> int:
+    """The same for every method and grid point of a trial, so that comparisons are paired."""
+    return derive_seed(settings["RANDOM_SEED"], settings.get("TRIAL", 0), purpose)
+
+
+def read_log(settings: Settings, project: Project) -> UserLog:
+    """An unchanged file is read once."""
+    path = table_path(settings, project)
+    state = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+    roles = json.dumps([settings[key] for key in (*_COLUMNS, *_OPTIONAL)])
+    return _read_once(shown(path), roles, read_options(settings), state)
+
+
+@functools.lru_cache(maxsize=8)
+def _read_once(path: str, roles: str, options: Any, file_state: object) -> UserLog:
+    *columns, time, terminal, categories = json.loads(roles)
+    log = cf.read_trajectory_from_csv(
+        path,
+        *columns,
+        time_label=time,
+        terminal_label=terminal,
+        categories=categories,
+        allow_shorter=True,
+        options=options,
+    )
+    content = [a.tolist() if a.dtype == object else a for a in (*log, log.terminals)]
+    return UserLog(digest(content, log.state_labels, log.categories)[:16], log)
+
+
+def make_environment(settings: Settings) -> cf.SyntheticEnvironment:
+    name: str = settings["ENVIRONMENT"]
+    env = load_function(ENVIRONMENTS.get(name, name))(z_coef=settings["Z_COEF"])
+    if not isinstance(env, cf.SyntheticEnvironment) or env.num_actions is None:
+        raise InputError(f"{name} must return a SyntheticEnvironment that has its num_actions.")
+    return env
+
+
+def source_of(settings: Settings, data: UserLog | None) -> Source:
+    if data is not None:
+        log = data.trajectories
+        return Source(log, max(int(log.actions.max()) + 1, len(action_names(settings, log))), None)
+    env, count = make_environment(settings), settings["N_INDIVIDUALS"]
+    levels, num_actions = np.array(settings["Z_SPACE"]), env.num_actions or 2
+    zs = levels[stream(seed_of(settings, "levels")).integers(len(levels), size=count)]
+    is_uniform = settings["LOGGING_POLICY"] == "random"
+    logger = cf.RandomAgent(num_actions) if is_uniform else cf.BehaviourAgent()
+    sampled = cf.sample_trajectory(
+        env, zs, env.state_dim, settings["HORIZON"], logger, seed=seed_of(settings, "log")
+    )
+    labels = tuple(f"state{number + 1}" for number in range(env.state_dim))
+    ids = np.arange(1, count + 1)[:, None]
+    return Source(cf.Trajectories(*sampled, ids, sampled.terminals, labels), num_actions, env)
+
+
+def action_names(settings: Settings, log: cf.Trajectories) -> tuple[Any, ...]:
+    """Empty where the actions are numbers."""
+    label = fold(settings.get("ACTION_LABEL") or "")
+    return next((names for name, names in log.categories.items() if fold(name) == label), ())
