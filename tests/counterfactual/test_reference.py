@@ -112,9 +112,9 @@ def test_pycfrls_sample_files(outside_data):
     np.testing.assert_allclose(
         env.advance(zs, xs[:, 3], actions[:, 3], xs[:, 3], 0)[1], rewards[:, 3]
     )
-    value, unfairness = scores(env, fair_agent(log.split()[0].arrays, cross_folds=5))
+    value, unfairness = scores(env, fair_agent(log.split()[0].arrays, cross_folds=5), 1500)
     assert value > 3 and unfairness < 0.04
     path = outside_data("trajectories/sample_data.csv")
     log = cf.read_trajectory_from_csv(path, ["z1", "z2"], ["state1", "state2", "state3"], *columns)
-    states, _ = cf.SequentialPreprocessor(log.z_space, 2, 5).train_preprocessor(*log.arrays)
+    states, _ = cf.SequentialPreprocessor(log.z_space, 2).train_preprocessor(*log.arrays)
     assert states.shape == (100, 11, 12)

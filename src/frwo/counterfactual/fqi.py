@@ -16,7 +16,7 @@ from frwo.counterfactual.logs import Log, check_finite, check_log, step_states
 from frwo.counterfactual.preprocessor import Preprocessor
 
 # On a small log, extrapolated values can feed on themselves. "auto" then shrinks its fit further.
-_DAMPINGS = (0.0, 0.01, 0.1, 1.0)
+_DAMPINGS = (0.0, 0.01, 0.1, 1.0, 10.0)
 
 
 @dataclass(eq=False)
