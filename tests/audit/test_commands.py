@@ -112,6 +112,27 @@ def test_a_european_file_comes_back_european(desk):
     pd.testing.assert_frame_equal(ours, pd.read_csv(desk.root / "clean.csv"))
 
 
+def test_a_lone_row_is_read_with_the_fitted_files_decimal_mark(lab):
+    table = TABLE.assign(income=(TABLE["income"] / 1000).round(3))
+    lab.write("t.csv", table.to_csv(index=False, decimal=","))
+    lab.ok("t.csv", *ROLES, "--technique", "forest-post-proc-dp", **FIT)
+    model = frwo.load_model(lab.root / "model.frwo")
+    whole = model.predict(lab.root / "t.csv")
+    for row in table.index[table["income"].between(1, 2.5)][:6]:
+        alone = model.predict(
+            lab.write("one.csv", table.loc[[row]].to_csv(index=False, decimal=","))
+        )
+        assert alone.iloc[0].tolist() == whole.iloc[row].tolist()
+
+
+def test_fit_overwrites_only_what_it_wrote(desk):
+    for name in ("site.html", "notes.xlsm"):
+        own = desk.write(name, "mine")
+        out = name.replace(".html", ".frwo")
+        assert "did not write it" in desk.refused("loans.csv", *ROLES, "--out", out, **FIT)
+        assert own.read_text() == "mine"
+
+
 def test_users_text_stays_text(lab):
     names = {"female": "<script>alert(1)</script>", "male": "=cmd|' /C calc'!A0"}
     table = TABLE.assign(sex=TABLE["sex"].map(names), age=-TABLE["age"])
@@ -151,7 +172,7 @@ def test_outcomes_that_were_never_seen_give_bounds_no_model_and_no_win(lab):
 def test_unseen_outcomes_that_were_filled_in_are_noticed(lab):
     put(lab, "t.csv", TABLE.assign(repaid=TABLE["repaid"].mask(TABLE["approved"] == "no", "no")))
     out = lab.ok("t.csv", *ROLES, "--technique", "Post Proc DP", **FIT).out
-    assert "No win is claimed" in out and "add --unseen-if 'no'" in out
+    assert "No win is claimed" in out and "add --unseen-if no" in out
     hidden = lab.ok("t.csv", *ROLES, "--unseen-if", "no", **FIT)
     assert "within bounds" in hidden.out and "from an earlier fit" in hidden.err
 
@@ -207,8 +228,11 @@ def test_predict_refuses_mistakes_and_warns_of_new_values(desk):
     assert "already has a column" in refusal(read(desk, "clean.csv"))
     assert "overwrite an input" in refusal(TABLE, "--out", "new.csv")
     assert "damaged, or was not saved by frwo" in desk.refused("loans.csv", "new.csv", **PREDICT)
-    put(desk, "new.csv", TABLE.assign(town="Bern").rename(columns={"client": "who"}))
-    assert "'bern' (600)" in desk.ok("model.frwo", "new.csv", "--id", "who", **PREDICT).err
+    new = TABLE.assign(town="Bern", age=None, code="12e3").rename(columns={"client": "who"})
+    put(desk, "new.csv", new)
+    err = desk.ok("model.frwo", "new.csv", "--id", "who", "--out", "n.parquet", **PREDICT).err
+    assert "'bern' (600)" in err and "'age' is empty in 600 rows" in err and err.count("\n") == 2
+    assert set(pd.read_parquet(desk.root / "n.parquet")["code"]) == {"12e3"}
 
 
 @pytest.mark.parametrize(

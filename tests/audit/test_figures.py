@@ -107,6 +107,19 @@ def test_intervals_are_paired_and_have_the_width_that_theory_gives():
         )
 
 
+@pytest.mark.parametrize(("n_groups", "slope"), [(2, 0), (6, 0), (12, 0), (2, 0.2), (6, 0.1)])
+def test_intervals_cover_the_true_gaps_however_many_groups(n_groups, slope):
+    rng, covered, repeats = np.random.default_rng(0), np.zeros(2), 60
+    for repeat in range(repeats):
+        y, z = rng.integers(2, size=2000), rng.integers(n_groups, size=2000)
+        past, model = rng.random((2, 2000)) < [0.4 + slope * z / (n_groups - 1), z * 0 + 0.97]
+        compared = compare(y, z, n_groups, {PAST: past * 1, MODEL: model * 1}, ["DemPar"], repeat)
+        gap, change = compared.loss(PAST, "DemPar"), compared.difference(MODEL, PAST, "DemPar")
+        covered += [gap.low <= slope <= gap.high, change.low <= -slope <= change.high]
+        assert slope < 0.2 or change.high < 0
+    assert (covered / repeats >= 0.9).all()
+
+
 def test_held_out_rows_cannot_reach_the_model(cases, fitted):
     rows = fitted.held_out
     features = cases.features.assign(income=cases.features["income"].where(~rows, -1e6))
@@ -152,13 +165,21 @@ def said(cases, model, past=None, y=None, groups=None):
 
 
 def test_a_win_needs_every_measure(cases):
-    perfect = np.where(np.arange(len(cases)) < 0, 0, cases.y)
+    perfect = cases.y
     assert "the model beats the past decisions" in said(cases, perfect)
     assert "the model matches the past decisions" in said(cases, cases.decisions)
     lopsided = np.where(cases.groups.of_row == 0, cases.y, cases.decisions)
     text = said(cases, lopsided)
     assert "does not beat the past decisions: it is worse on the gap in accuracy" in text
     assert "clearly better on the error rate" in text
+
+
+def test_a_model_that_decides_everyone_alike_is_called_out(cases):
+    y = cases.y * (np.arange(len(cases)) % 12 == 0)
+    text = said(cases, y * 0, past=cases.decisions * (np.arange(len(cases)) % 4 == 0), y=y)
+    assert f"It finds 0 of the {y.sum()} cases with repaid = yes" in text
+    assert "clearly worse on the overall share of wrongly unfavourable decisions" in text
+    assert "Take care" not in said(cases, cases.y)
 
 
 def test_no_win_is_claimed_where_a_rate_is_undefined(cases):

@@ -1,10 +1,12 @@
 """The classifiers among scikit-learn's own tools, and on disk."""
 
+import contextlib
 import json
 import pickle
 import subprocess
 import sys
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -70,13 +72,14 @@ def test_scikit_learns_own_checks_pass_with_none_excused(estimator):
         GaussianNB(),
         make_pipeline(StandardScaler(), LinearSVC()),
         HistGradientBoostingClassifier(max_iter=15),
+        HistGradientBoostingClassifier(max_iter=15, categorical_features=["town"]),
         RandomForestClassifier(20, min_samples_leaf=10),
         make_pipeline(PREPARE, LogisticRegression()),
         GridSearchCV(
             make_pipeline(PREPARE, LogisticRegression()), {"logisticregression__C": [1]}, cv=2
         ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_any_base_classifier_works_on_text_and_gaps(base):
     model = frwo.FRWOClassifier(base, random_state=0)
@@ -87,6 +90,33 @@ def test_any_base_classifier_works_on_text_and_gaps(base):
     decided = model.predict(new, sensitive_features=Z[1000:], row_ids=new.index)
     assert (decided == Y[1000:]).mean() > 0.7
     assert not hasattr(base, "classes_")
+
+
+@pytest.mark.parametrize("positive", ["yes", "no"])
+def test_the_base_model_means_by_each_label_what_it_would_alone(positive):
+    x = X[["income"]].fillna(3000) / 1000
+    for base in (
+        LogisticRegression(class_weight={"no": 20, "yes": 1}),
+        HistGradientBoostingClassifier(max_iter=9, monotonic_cst=[1]),
+    ):
+        inside = frwo.FRWOClassifier(base, pos_label=positive, random_state=0).fit(x, Y).estimator_
+        alone = clone(base).fit(x, Y).predict_proba(x)
+        assert inside.predict_proba(x.to_numpy()) == pytest.approx(alone)
+
+
+def test_numbers_and_bins_as_pandas_holds_them():
+    model = frwo.FRWOClassifier(SMALL, random_state=0)
+    expected = clone(model).fit(X, Y).predict_proba(X)
+    for held in (X["income"].astype(object).fillna(pd.NA), X["income"].map(Decimal)):
+        own = X.assign(income=held)
+        assert np.array_equal(clone(model).fit(own, Y).predict_proba(own), expected)
+    with pytest.raises(InputError, match=r"'income' of X holds numbers, and also '\?'"):
+        model.fit(X.assign(income=X["income"].astype(object).fillna("?")), Y)
+    model.set_params(sensitive_columns="age").fit(X.assign(age=pd.cut(X["age"], [0, 40, 99])), Y)
+    assert model.groups_ == ["(0, 40]", "(40, 99]"]
+    coded = frwo.FRWOClassifier(SMALL).fit(X.assign(town=(X["age"] % 3).astype(str)), Y)
+    with pytest.warns(frwo.FrwoWarning, match="Most values of column 'town' did not occur"):
+        coded.predict_proba(X.assign(town=X["age"] % 3))
 
 
 def test_a_gap_is_flagged_so_is_no_ordinary_value():
@@ -209,10 +239,17 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
     whole = path.read_bytes()
     with zipfile.ZipFile(path) as zipped:
         parts = {name: zipped.read(name) for name in zipped.namelist()}
-    flipped = [
-        whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1 :] for i in range(99, len(whole) - 200, 997)
-    ]
-    for content in (b"", whole[:-30], pickle.dumps(model), parts["content.skops"], *flipped):
+    # A zip has a few bits that mean nothing. A flip of any other must be refused.
+    places, harmless = range(0, len(whole), 499), 0
+    for i in places:
+        path.write_bytes(whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1 :])
+        with contextlib.suppress(InputError):
+            frwo.load_model(path)
+            with zipfile.ZipFile(path) as zipped:
+                assert {name: zipped.read(name) for name in zipped.namelist()} == parts
+            harmless += 1
+    assert harmless <= 2 < len(places) / 10
+    for content in (b"", whole[:-30], pickle.dumps(model), parts["content.skops"]):
         path.write_bytes(content)
         with pytest.raises(InputError, match="damaged, or was not saved by frwo"):
             frwo.load_model(path)

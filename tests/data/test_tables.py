@@ -12,7 +12,7 @@ from frwo import InputError, ReadOptions, read_table
 from frwo.data.cases import read_cases
 from frwo.data.roles import Roles
 from frwo.data.suspicions import suspicions
-from frwo.data.tables import _files, parse_number
+from frwo.data.tables import _files, parse_number, read_sheet
 from tests.loans import SAVED, loans
 
 LOANS = loans(200)
@@ -84,8 +84,45 @@ def test_gaps_are_never_numbers_and_real_words_are_never_gaps(saved):
     assert table["n"].isna().tolist() == [False, True, True, False]
     assert table["kind"].fillna("gap").tolist() == ["None", "-", "gap", "a"]
     assert table["land"].isna().sum() == 2
-    own = read_table(saved("n,land\n1,NA\n-999,DE\n"), ReadOptions(missing=("-999",)))
+    own = read_table(
+        saved("n,land\n1,NA\n-999,DE\n"), ReadOptions(missing=("-999",), not_missing=("na",))
+    )
     assert own["land"].tolist() == ["NA", "DE"] and own["n"].isna().tolist() == [False, True]
+
+
+def test_gaps_among_coded_groups_are_gaps_whatever_else_is_called_missing(saved):
+    for gap in (".", "NaN"):
+        path = saved(f"sex,y\n1,0\n2,1\n{gap},1\n")
+        with pytest.raises(InputError, match="row 4, column 'sex': the group is missing"):
+            read_cases(path, Roles("y", 1, ("sex",)), ReadOptions(missing=("unknown",)))
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(saved):
+    path = saved("code,y\n" + "".join(f"{c},1\n" for c in ("1.1", "1.10", "01", "1", "1.0", "1E0")))
+    codes = read_table(path, ReadOptions(categorical=("code",)))["code"]
+    assert codes.tolist() == ["1.1", "1.10", "01", "1", "1", "1E0"]
+
+
+@given(
+    st.text(
+        st.characters(categories=["L", "Sc", "Sm"], exclude_characters="|"), min_size=1, max_size=6
+    )
+)
+def test_valid_utf_8_is_never_taken_for_another_encoding(saved, word):
+    assert read_sheet(saved(f"a,b\n{word}100,2\n")).cells["a"].tolist() == [f"{word}100"]
+
+
+def test_many_valued_decisions_must_all_be_named(saved):
+    bands = np.array(["Low", "Medium", "High"])[LOANS["age"] % 3]
+    path, roles = (
+        saved(LOANS.assign(approved=bands)),
+        vars(ROLES) | {"decision_positive": ("high", "medium")},
+    )
+    with pytest.raises(InputError, match=r'more than two values.*decision_negative=\["Low"\]'):
+        read_cases(path, Roles(**roles))
+    cases = read_cases(path, Roles(**roles | {"decision_negative": ("low",)}))
+    assert np.array_equal(cases.decisions, bands != "Low")
+    assert cases.decision.words == ("Low", "High or Medium")
 
 
 def test_long_ids_stay_apart(saved):
@@ -160,6 +197,11 @@ def changed(row, **values):
         (changed([3, 4], sex="nan"), {}, r"in 2 of 200.*If 'nan' is a real value"),
         (changed(3, age=None), {}, "column 'age': the group is missing"),
         (changed(3, approved=" "), {}, "row 5, column 'approved': the past decision is missing"),
+        (changed(3, approved="Y"), {}, "row 5, column 'approved': .*more than two values"),
+        (changed(slice(None, None, 4), income="unknown"), {}, "'unknown' is not a number"),
+        (LOANS, {"groups": ("age>=400",)}, "has age<400. Choose a cut"),
+        (LOANS, {"decisions": "income", "decision_positive": ">0"}, "past decision is missing"),
+        (LOANS, {"groups": (), "decisions": "age", "decision_positive": ">0"}, "on both sides"),
         (changed(3, client=None), {}, "the id is missing"),
         (changed(3, repaid="yse"), {}, r"row 5.*must have two values.*'yse' \(1\)"),
         (changed(3, income=1e39), {}, "row 5, column 'income': the number is beyond"),
@@ -226,6 +268,14 @@ def test_columns_that_are_no_features_are_named_with_the_reason(saved):
             ["only in punctuation"],
         ),
         ({"sex": lambda t: ["\uff4dale", *t["sex"][1:]]}, {"groups": ("sex",)}, []),
+        *(
+            (
+                {"repaid": lambda t, fill=fill: t["repaid"].mask(t["approved"] == "no", fill)},
+                {},
+                ["filled in"],
+            )
+            for fill in ("yes", "no")
+        ),
         ({}, {"decision_positive": "no"}, ["look backwards: approved = no"]),
     ],
 )
@@ -234,6 +284,12 @@ def test_suspicious_tables_get_a_warning(saved, columns, roles, expected):
         suspicions(read_cases(saved(LOANS.assign(**columns)), Roles(**vars(ROLES) | roles)))
     )
     assert len(found) == len(expected) and all(map(str.__contains__, found, expected))
+
+
+def test_copied_rows_get_a_warning(saved):
+    roles = Roles("repaid", "yes", drop=("client",))
+    (warning,) = suspicions(read_cases(saved(pd.concat([LOANS, LOANS[:50]])), roles))
+    assert "exact copies" in warning
 
 
 PIECES = [

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frwo.audit.noise import error_bounds
 from frwo.core.arrays import Floats, Ints, distinct_rows
-from frwo.core.intervals import Interval, interval, resample_counts
+from frwo.core.intervals import Interval, bounded_interval, resample_counts
 from frwo.core.seeds import stream
 from frwo.data.roles import UNKNOWN
 from frwo.measures import find_measure, losses_from_counts
 
 PAST, MODEL, FOREST = "Past decisions", "Model", "Plain forest"
 N_RESAMPLES = 1_000
+# Each kind of error over everyone, as the measure that gives it for one pooled group.
+OVERALL = {"FNR": "TPR_Z0", "FPR": "TNR_Z0"}
 _ALWAYS_SHOWN = (
     *("Acc", "DemPar", "EqOpp", "TNRPar", "EqOdds"),
     *("AccPar", "PredPar", "NegPredPar"),
@@ -27,8 +30,9 @@ class Comparison:
     # By decider: (group, label, decision) for known outcomes, and (group, decision) for the rest.
     seen: Mapping[str, Floats]
     unseen: Mapping[str, Floats]
-    # By decider: the shown losses on the known outcomes, and then on each resample of them.
-    losses: Mapping[str, Floats]
+    # By decider, on the known outcomes: each loss, and the bounds on its error in each resample.
+    losses: Mapping[str, Mapping[str, float]]
+    errors: Mapping[str, Mapping[str, Floats]]
 
     @property
     def n_unseen(self) -> int:
@@ -39,14 +43,21 @@ class Comparison:
         name = next(iter(self.seen))
         return np.asarray(self.seen[name].sum(axis=(1, 2)) + self.unseen[name].sum(axis=1))
 
+    @property
+    def constant_error(self) -> float:
+        """The error rate of the better rule that decides everyone alike."""
+        labels = next(iter(self.seen.values())).sum(axis=(0, 2))
+        return float(labels.min() / labels.sum())
+
     def loss(self, decider: str, measure: str) -> Interval:
-        found = interval(self.losses[decider][:, self.shown.index(measure)])
+        found = bounded_interval(self.losses[decider][measure], *self.errors[decider][measure])
         return Interval(found.estimate, *np.clip([found.low, found.high], 0, 1).tolist())
 
     def difference(self, first: str, second: str, measure: str) -> Interval:
         """Below 0 where the first is better. Rounding must not break a tie."""
-        paired = self.losses[first] - self.losses[second]
-        return interval(paired[:, self.shown.index(measure)].round(12))
+        estimate = round(self.losses[first][measure] - self.losses[second][measure], 12)
+        errors = self.errors[first][measure] - self.errors[second][measure][::-1]
+        return bounded_interval(estimate, *errors.round(12))
 
 
 def compare(
@@ -63,10 +74,18 @@ def compare(
     first, cell = distinct_rows(groups, y, *deciders.values())
     drawn = resample_counts(np.bincount(cell).astype(float), N_RESAMPLES, stream(seed, "bootstrap"))
     outcome = np.where(y == UNKNOWN, 2, y)[first]
-    seen, unseen, losses = {}, {}, {}
+    seen, unseen = {}, {}
+    losses: dict[str, dict[str, float]] = {}
+    errors: dict[str, dict[str, Floats]] = {}
     for name, decisions in deciders.items():
         places = groups[first] * 6 + outcome * 2 + decisions[first]
         counts = (drawn @ np.eye(n_groups * 6)[places]).reshape(-1, n_groups, 3, 2)
         seen[name], unseen[name] = counts[0, :, :2], counts[0, :, 2]
-        losses[name] = losses_from_counts(counts[:, :, :2], shown, "skip")
-    return Comparison(list(measures), shown, seen, unseen, losses)
+        known, losses[name], errors[name] = counts[:, :, :2], {}, {}
+        pooled = known.sum(axis=1, keepdims=True)
+        for own, keys, names in ((known, shown, shown), (pooled, OVERALL, [*OVERALL.values()])):
+            losses[name] |= zip(
+                keys, losses_from_counts(own[0], names, "skip").tolist(), strict=True
+            )
+            errors[name] |= zip(keys, np.moveaxis(error_bounds(own, names), 2, 0), strict=True)
+    return Comparison(list(measures), shown, seen, unseen, losses, errors)

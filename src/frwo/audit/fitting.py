@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -94,7 +94,8 @@ def fit(cases: Cases, technique: str, measures: Sequence[str], seed: int) -> Fit
         cases.groups.names,
         cases.label,
         cases.decision,
-        cases.sheet.options.missing,
+        replace(cases.sheet.options, decimal=cases.sheet.decimal),
+        [str(name) for name, column in cases.features.items() if not column.hasnans],
     )
     ids = np.flatnonzero(held_out) if cases.ids is None else cases.ids[held_out]
     decisions, chance = model.decide(cases.features[held_out], groups[held_out], ids)

@@ -1,6 +1,7 @@
 """A fitted classifier together with what it takes to decide the rows of a file."""
 
-from dataclasses import dataclass, field
+import warnings
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,9 @@ class TableModel:
     group_names: list[str]
     label: Binary
     decision: Binary | None
-    # The words that meant "no value" in fitting, if they were not the usual ones.
-    missing: tuple[str, ...] | None
+    # How the fitted file was read, and its features that had no gap.
+    options: ReadOptions
+    complete: list[str]
     # The audit's verdict and its losses on held-out rows.
     audit: dict[str, Any] = field(default_factory=dict)
 
@@ -68,7 +70,13 @@ class TableModel:
 
     def predict(self, path: str | Path, options: ReadOptions | None = None) -> pd.DataFrame:
         """The columns that `frwo-predict` adds to a file's rows."""
-        return self.predict_sheet(read_sheet(path, options or ReadOptions(missing=self.missing)))
+        return self.predict_sheet(self.read(path, options or ReadOptions()))
+
+    def read(self, path: str | Path, options: ReadOptions) -> Sheet:
+        """A batch too small to show its own decimal mark is read as the fitted file was."""
+        fitted = self.options
+        missing, real = fitted.missing + options.missing, fitted.not_missing + options.not_missing
+        return read_sheet(path, replace(options, missing=missing, not_missing=real, like=fitted))
 
     def predict_sheet(self, sheet: Sheet) -> pd.DataFrame:
         present = set(map(fold, sheet.names))
@@ -81,7 +89,10 @@ class TableModel:
             )
         features = self.layout.read_features(sheet)
         self._warn_of_new_values(features)
-        decided, chance = self.decide(features, self._groups(sheet), self.layout.read_ids(sheet))
+        groups, ids = self._groups(sheet), self.layout.read_ids(sheet)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Most values of column")  # Said above, with more.
+            decided, chance = self.decide(features, groups, ids)
         added = {f"predicted_{self.label.column}": np.array(self.label.words)[decided]}
         if self.decision and self.decision.is_two_valued:
             added[f"decided_{self.decision.column}"] = np.array(self.decision.words)[decided]
@@ -103,6 +114,11 @@ class TableModel:
     def _warn_of_new_values(self, features: pd.DataFrame) -> None:
         for (name, column), levels in zip(features.items(), self.coder.levels, strict=False):
             new = column[:0] if levels is None else column[column.notna() & ~column.isin(levels)]
+            if name in self.complete and column.hasnans:
+                warn(
+                    f"Column {name!r} is empty in {column.isna().sum():,} rows, and had no gap in "
+                    "fitting. The model can only guess what that means: fill them in."
+                )
             if len(new):
                 warn(
                     f"Column {name!r} has values that did not occur in fitting: "

@@ -1,6 +1,7 @@
 """Writing a file's rows again, with decisions beside them."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,30 +16,28 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 _EXCEL_ROWS = 1_048_575
 
 
-def write_decided(sheet: Sheet, added: pd.DataFrame, path: Path) -> None:
+def write_decided(sheet: Sheet, added: pd.DataFrame, path: Path, numeric: Sequence[str]) -> None:
     """Cells keep the text that they had, so that ids keep their leading zeros."""
     if clashes := [name for name in added if fold(str(name)) in map(fold, sheet.names)]:
         raise InputError(f"{sheet.name} already has a column {clashes[0]!r}. Rename or delete it.")
     suffix = path.suffix.lower()
     with atomic_file(path) as file:
         if suffix == ".parquet":
-            _typed(sheet).join(added).to_parquet(file, index=False)
+            _typed(sheet, numeric).join(added).to_parquet(file, index=False)
         elif suffix == ".xlsx":
-            _write_workbook(_typed(sheet).join(added), file)
+            _write_workbook(_typed(sheet, numeric).join(added), file)
         else:
             separator = "\t" if suffix == ".tsv" else sheet.options.separator or ","
             _write_text(sheet, added, separator, file)
 
 
-def _typed(sheet: Sheet) -> pd.DataFrame:
-    """A column becomes numbers only where that loses nothing of what was written."""
+def _typed(sheet: Sheet, numeric: Sequence[str]) -> pd.DataFrame:
+    """Numbers where the model or the file itself has numbers. All else keeps its text."""
     table = sheet.cells.astype(object).where(sheet.cells != "")
     for name in sheet.names:
-        written = table[name].dropna()
-        if not written.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d+)?").all():
-            continue
-        if name in sheet.exact or sheet.decimal == "." or not written.str.contains(r"\.").any():
-            table[name] = pd.to_numeric(table[name])
+        is_long = name in sheet.exact and (sheet.cells[name].str.fullmatch(r"-?\d{16,}")).any()
+        if (name in sheet.exact and not is_long) or name in map(sheet.find, numeric):
+            table[name] = sheet.numbers(name)
     return table
 
 

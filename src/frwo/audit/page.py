@@ -50,10 +50,7 @@ class Audit:
 
     def stamped(self, model: TableModel) -> TableModel:
         """The model with this audit's figures, which are on the held-out rows with an outcome."""
-        losses = {
-            decider: dict(zip(self.compared.shown, own[0].tolist(), strict=True))
-            for decider, own in self.compared.losses.items()
-        }
+        losses = {decider: dict(own) for decider, own in self.compared.losses.items()}
         counts = {decider: seen.tolist() for decider, seen in self.compared.seen.items()}
         figures = {"verdict": self.verdict, "limits": self.limits, "losses": losses}
         return replace(model, audit=figures | {"confusion_counts": counts})

@@ -44,8 +44,9 @@ def _range_cell(low: float, high: float, style: str = f".{_DIGITS}f") -> Cell:
 
 
 def loss_tables(cases: Cases, compared: Comparison) -> Iterator[Table]:
-    shown, names = compared.shown, _measure_names(cases, compared, compared.shown)
-    dagger = " The verdict leaves out those with a \N{DAGGER}." * (shown != compared.measures)
+    shown = [*compared.shown, *(() if compared.n_unseen else wrong_rates(cases))]
+    names = _measure_names(cases, compared, shown)
+    dagger = " The verdict leaves out those with a \N{DAGGER}."
     if compared.n_unseen:
         columns = []
         for decider, seen in compared.seen.items():

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from frwo.audit.comparison import FOREST, MODEL, PAST, Comparison
+from frwo.audit.comparison import FOREST, MODEL, OVERALL, PAST, Comparison
 from frwo.audit.fitting import Fit
 from frwo.audit.words import measure_words
 from frwo.data.cases import Cases
+from frwo.data.suspicions import filled_in_outcomes
+from frwo.measures import find_measure
 from frwo.report.text import listed
 
 _SMALL_GROUP = 30
@@ -17,14 +19,14 @@ _SMALL_GROUP = 30
 def verdict(cases: Cases, compared: Comparison) -> list[str]:
     if not cases.seen.all():
         opening = [_unseen(cases, MODEL in compared.seen)]
-    elif (assumed := assumed_outcomes(cases)) is not None:
+    elif (assumed := filled_in_outcomes(cases)) is not None:
         opening = [f"No win is claimed. {assumed}"]
     elif PAST in compared.seen:
         opening = list(_against_past(cases, compared))
     else:
         opening = ["No past decisions were given, so there is nothing to beat."]
         opening += _changes(cases, compared, FOREST, compared.measures, "a plain forest")
-    return [*opening, *_favoured(cases, compared)]
+    return [*opening, *_against_constant(cases, compared), *_favoured(cases, compared)]
 
 
 def _unseen(cases: Cases, has_model: bool) -> str:
@@ -41,20 +43,19 @@ def _unseen(cases: Cases, has_model: bool) -> str:
     )
 
 
-def assumed_outcomes(cases: Cases) -> str | None:
-    """A decision that was never once wrong suggests outcomes that were filled in, not seen."""
-    if cases.decisions is None or cases.decision is None:
-        return None
-    for decision in (0, 1):
-        outcomes = cases.y[cases.decisions == decision]
-        if len(outcomes) >= _SMALL_GROUP and (outcomes == decision).all():
-            word = cases.decision.words[decision]
-            return (
-                f"All {len(outcomes):,} cases with {cases.decision.phrase(decision)} have "
-                f"{cases.label.phrase(decision)}. If that decision hides the outcome, these were "
-                f"filled in, and every figure that needs them is wrong: add --unseen-if {word!r}."
-            )
-    return None
+def _against_constant(cases: Cases, compared: Comparison) -> Iterator[str]:
+    """Where one outcome is rare, deciding everyone alike has few errors and no gaps."""
+    if MODEL not in compared.seen or compared.n_unseen:
+        return
+    accuracy = next(name for name in compared.shown if find_measure(name).kind == "accuracy")
+    if compared.loss(MODEL, accuracy).high >= compared.constant_error:
+        counts = compared.seen[MODEL].sum(axis=0)
+        rare = int(counts.sum(axis=1).argmin())
+        yield (
+            "Take care: the model makes about as many errors as deciding everyone alike, or more, "
+            f"and such a rule leaves most gaps at zero. It finds {counts[rare, rare]:,.0f} of the "
+            f"{counts[rare].sum():,.0f} cases with {cases.label.phrase(rare)}."
+        )
 
 
 def _against_past(cases: Cases, compared: Comparison) -> Iterator[str]:
@@ -77,7 +78,7 @@ def _against_past(cases: Cases, compared: Comparison) -> Iterator[str]:
             f"{len(measures)} measure{'s' * (len(measures) > 1)} that it was set.{but}"
         )
     yield from _changes(cases, compared, PAST, measures, "")
-    others = [name for name in compared.shown if name not in measures]
+    others = [name for name in (*compared.shown, *OVERALL) if name not in measures]
     if given_up := [name for name in others if compared.difference(MODEL, PAST, name).low > 0]:
         yield f"Outside those measures, it is clearly worse on {_named(cases, given_up)}."
 

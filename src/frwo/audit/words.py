@@ -17,6 +17,8 @@ def wrong_rates(cases: Cases) -> dict[str, str]:
 
 
 def measure_words(cases: Cases, name: str) -> str:
+    if name in wrong_rates(cases):
+        return f"overall share of {wrong_rates(cases)[name]} decisions"
     measure = find_measure(name)
     if measure.kind == "accuracy":
         return "error rate"

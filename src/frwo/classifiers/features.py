@@ -11,9 +11,11 @@ from sklearn.utils import check_array
 
 from frwo.core.arrays import Floats, Ints
 from frwo.core.columns import as_frame, sorted_values
-from frwo.core.errors import InputError, InputTypeError
+from frwo.core.errors import InputError, InputTypeError, warn
 
 UNSEEN = -1
+_NUMBERS = ("floating", "integer", "integer-na", "mixed-integer-float", "decimal")
+_FEW_WORDS, _MANY_NUMBERS = 5, 20
 # Eight bytes each, and a base model makes a copy of its own.
 MAX_CELLS = 500_000_000
 
@@ -29,11 +31,24 @@ def feature_table(X: Any) -> pd.DataFrame:
         # Plain lists keep their own types; anything else gets scikit-learn's checks and messages.
         check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
     table = as_frame(X).infer_objects()
+    for position, kind in enumerate(table.dtypes):
+        if kind == object or isinstance(kind, pd.CategoricalDtype):  # noqa: E721
+            table.isetitem(position, _plain(table.iloc[:, position]).array)
     if table.empty:
         raise InputError(
             f"X needs at least one row and one column, but its shape is {table.shape}."
         )
     return table
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """Numbers that pandas holds as objects, and bins as text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        is_bins = isinstance(column.dtype.categories, pd.IntervalIndex)
+        return column.cat.rename_categories(str) if is_bins else column
+    if pd.api.types.infer_dtype(column) in _NUMBERS:
+        return column.where(column.notna(), np.nan).astype(float)
+    return column
 
 
 def _check_size(n_rows: int, n_columns: int, fix: str) -> None:
@@ -90,6 +105,12 @@ def category_levels(column: pd.Series) -> list[Any]:
             f"Column {column.name!r} of X holds neither numbers nor text ({_sample(column)}). "
             "Each entry of that argument must be a string or a number: convert it or drop it."
         )
+    words = [level for level in levels if isinstance(level, str)]
+    if 0 < len(words) <= _FEW_WORDS and len(levels) - len(words) >= _MANY_NUMBERS:
+        raise InputError(
+            f"Column {column.name!r} of X holds numbers, and also {', '.join(map(repr, words))}. "
+            "Replace those with NaN, or make it all text if its numbers are codes."
+        )
     return [*levels, None] if (codes < 0).any() else levels
 
 
@@ -99,7 +120,13 @@ def category_codes(column: pd.Series, levels: list[Any]) -> NDArray[np.int64]:
     codes, values = _numbered(column)
     # A missing value has the code -1, which picks the entry for None.
     by_code = np.array([position.get(value, UNSEEN) for value in [*values, None]])
-    return np.asarray(by_code[codes])
+    coded = by_code[codes]
+    if 2 * np.count_nonzero((coded == UNSEEN) & (codes >= 0)) > len(coded):
+        warn(
+            f"Most values of column {column.name!r} did not occur in fitting ({_sample(column)}), "
+            f"where they were like {levels[:3]}. Check their type and spelling."
+        )
+    return np.asarray(coded)
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,13 @@ class FRWOClassifier(FairClassifier):
         if self.states == "score" or self.unseen == "estimator":
             estimator = CountedForest() if self.estimator is None else self.estimator
             self.scorer_, scores = fit_scorer(
-                estimator, self.coder_, pool, self.seed_, self.estimator_input, self.pos_label_
+                estimator,
+                self.coder_,
+                pool,
+                self.seed_,
+                self.estimator_input,
+                self.classes_.tolist(),
+                self.pos_label_,
             )
             self.estimator_ = self.scorer_.model
         self.states_, table = (

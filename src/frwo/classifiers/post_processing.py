@@ -66,7 +66,13 @@ class PostProcessingClassifier(FairClassifier):
             scores = self._scores(pool.rows)
         else:
             self.scorer_, scores = fit_scorer(
-                self.estimator, self.coder_, pool, self.seed_, self.estimator_input, self.pos_label_
+                self.estimator,
+                self.coder_,
+                pool,
+                self.seed_,
+                self.estimator_input,
+                self.classes_.tolist(),
+                self.pos_label_,
             )
             self.estimator_ = self.scorer_.model
         used = np.ones(len(scores), dtype=bool)

@@ -1,6 +1,7 @@
 """A base model's scores, which for training rows come from models that never saw the row."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -39,7 +40,6 @@ class Scorer:
     coder: FeatureCoder | None
     # None where the model takes gaps.
     filler: GapFiller | None = None
-    # A model that was fitted elsewhere may have the positive label first.
     positive_column: int = 1
     # A hash of the rows that it was fitted on, if it has one. Only then may its scores be reused.
     origin: str | None = None
@@ -91,6 +91,7 @@ def fit_scorer(
     pool: Pool,
     seed: int,
     given: EstimatorInput = "auto",
+    classes: Sequence[Any] = (0, 1),
     positive: Any = 1,
 ) -> tuple[Scorer, Floats]:
     """A fitted copy of `estimator`, and the training rows' out-of-bag or cross-fitted scores."""
@@ -106,6 +107,10 @@ def fit_scorer(
     if isinstance(model, FrozenEstimator):
         scorer = replace(scorer, positive_column=_positive_column(model, positive))
         return scorer, scorer.scores(rows)
+    # It learns the labels as 0 and 1, which every library takes, in the user's own order.
+    scorer = replace(scorer, positive_column=list(classes).index(positive))
+    y = y if scorer.positive_column else 1 - y
+    _renumber_class_weights(model, list(classes))
     parameters = model.get_params(deep=False)
     if "oob_score" in parameters and parameters.get("bootstrap", isinstance(model, CountedForest)):
         model.set_params(oob_score=True)
@@ -123,9 +128,21 @@ def fit_scorer(
     return scorer, scores
 
 
+def _renumber_class_weights(model: Any, classes: list[Any]) -> None:
+    for name, value in model.get_params().items():
+        is_weights = name.rpartition("__")[2] == "class_weight" and isinstance(value, dict)
+        if is_weights and all(label in classes for label in value):
+            model.set_params(**{name: {classes.index(k): weight for k, weight in value.items()}})
+
+
 def _unfitted(model: Any, coder: FeatureCoder, x: Floats, given: EstimatorInput) -> Scorer:
     kinds = {type(part).__name__ for part in (model, *model.get_params().values())}
-    if given == "table" or (given == "auto" and kinds & _PREPARERS):
+    names_columns = any(
+        name.rpartition("__")[2] in ("categorical_features", "cat_features")
+        and not isinstance(value, str | None)
+        for name, value in model.get_params().items()
+    )
+    if given == "table" or (given == "auto" and (kinds & _PREPARERS or names_columns)):
         return Scorer(model, None)
     if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan:
         return Scorer(model, coder)
@@ -151,4 +168,5 @@ def _fit_bagged(scorer: Scorer, rows: Rows, y: Ints) -> tuple[Scorer, Floats]:
     votes = model.oob_decision_function_
     # With few trees a row can be in every bag. Nothing is known of it but the base rate.
     fitted = replace(scorer, model=model, origin=digest(rows.x, y))
-    return fitted, np.where(votes.sum(axis=1) > 0, votes[:, 1], y.mean())
+    positive = scorer.positive_column
+    return fitted, np.where(votes.sum(axis=1) > 0, votes[:, positive], np.mean(y == positive))

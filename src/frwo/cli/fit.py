@@ -36,8 +36,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--decisions", metavar="COLUMN", help="the past decisions")
     add(
         "--decision-positive",
+        action="append",
         metavar="VALUE",
         help="the past decision that predicted the positive outcome, or a cut such as '>=6'",
+    )
+    add(
+        "--decision-negative",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="where the decisions have more than two values, repeat these two to name them all",
     )
     add("--id", metavar="COLUMN", help="a person's identity, which fixes their random draw")
     for flag, meaning in (("--drop", "no feature"), ("--categorical", "codes, not amounts")):

@@ -1,6 +1,7 @@
 """An audit as the terminal sees it: how the file was read, the verdict, and the files."""
 
 import argparse
+import contextlib
 import re
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from frwo.data.suspicions import suspicions
 from frwo.measures import DEFAULT_MEASURES, find_measure
 from frwo.pipeline.study import Summary
 
+_MARK_WITHIN = 2_000
 _NOT_FOR_MODELS = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".zip", ".html"}
 
 
@@ -73,6 +75,13 @@ def _outputs(out: Path, table: Path) -> tuple[Path, Path]:
         )
     page = out.with_suffix(".html")
     check_output(page, table)
+    for path, mark in ((out, b"frwo.json"), (page, b": frwo report</title>")):
+        with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+            if mark not in file.read(_MARK_WITHIN):
+                raise InputError(
+                    f"--out: {path} is there already, and frwo-fit did not write it. Move it "
+                    "aside, or choose another name."
+                )
     return out, page
 
 
@@ -101,10 +110,11 @@ def _roles(arguments: argparse.Namespace) -> Roles:
         tuple(arguments.group),
         arguments.favourable,
         arguments.decisions,
-        arguments.decision_positive,
+        arguments.decision_positive and tuple(arguments.decision_positive),
         arguments.id,
         tuple(arguments.drop),
         arguments.unseen_if,
+        tuple(arguments.decision_negative),
     )
 
 

@@ -38,7 +38,6 @@ def _predict(arguments: argparse.Namespace) -> int:
     from frwo.audit.model import TableModel
     from frwo.audit.output import SUFFIXES, write_decided
     from frwo.classifiers.saving import load_model
-    from frwo.data.tables import read_sheet
 
     out, source = arguments.out.expanduser(), arguments.model.expanduser()
     check_output(out, source, arguments.table.expanduser())
@@ -52,10 +51,9 @@ def _predict(arguments: argparse.Namespace) -> int:
         )
     if arguments.id is not None:
         model = replace(model, layout=replace(model.layout, id=arguments.id))
-    options = read_options(arguments)
-    sheet = read_sheet(arguments.table, replace(options, missing=options.missing or model.missing))
+    sheet = model.read(arguments.table, read_options(arguments))
     added = model.predict_sheet(sheet)
-    write_decided(sheet, added, out)
+    write_decided(sheet, added, out, model.layout.numeric)
     say(f"{sheet.name}: {len(sheet):,} rows, read as {sheet.form}.")
     for name in added.columns[:-1]:
         counts = added[name].value_counts()

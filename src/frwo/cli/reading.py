@@ -18,12 +18,13 @@ def add_reading_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentG
     group.add_argument("--encoding", metavar="NAME", help="such as cp1250")
     group.add_argument("--sheet", metavar="NAME", help="a workbook's sheet, or a zip's file")
     group.add_argument("--header-row", type=int, metavar="N", help="counted from 1")
-    group.add_argument(
-        "--missing",
-        action="append",
-        metavar="WORD",
-        help="a word that means no value, in place of NA, null and the like; repeatable",
-    )
+    for flag, meaning in (
+        ("--missing", "a word that means no value, besides NA, null and the like"),
+        ("--not-missing", "one of those that is a real value"),
+    ):
+        group.add_argument(
+            flag, action="append", default=[], metavar="WORD", help=f"{meaning}; repeatable"
+        )
     return group
 
 
@@ -36,8 +37,9 @@ def read_options(arguments: argparse.Namespace) -> "ReadOptions":
         arguments.encoding,
         arguments.sheet,
         arguments.header_row,
-        None if arguments.missing is None else tuple(arguments.missing),
+        tuple(arguments.missing),
         tuple(getattr(arguments, "categorical", ())),
+        tuple(arguments.not_missing),
         given_as="flag",
     )
 

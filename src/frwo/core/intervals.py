@@ -41,3 +41,12 @@ def interval(values: Floats) -> Interval:
     estimate, resampled = float(values[0]), values[1:][np.isfinite(values[1:])]
     reach = _NORMAL_95 * float(resampled.std(ddof=1)) if len(resampled) > 1 else np.nan
     return Interval(estimate, estimate - reach, estimate + reach)
+
+
+def bounded_interval(estimate: float, least: Floats, most: Floats) -> Interval:
+    """A 95% interval for a statistic whose error in each resample is known only within bounds."""
+    known = np.isfinite(least) & np.isfinite(most)
+    if known.sum() < 2:
+        return Interval(estimate, np.nan, np.nan)
+    below, above = np.quantile(most[known], 0.975), np.quantile(least[known], 0.025)
+    return Interval(estimate, estimate - float(below), estimate - float(above))

@@ -16,7 +16,7 @@ from frwo.data.roles import (
     find_value,
     listing,
     read_binary,
-    refuse_gaps,
+    read_decisions,
 )
 from frwo.data.tables import ReadOptions, Sheet, read_sheet
 
@@ -63,12 +63,14 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
     layout, left_out = _check_limits(sheet, roles)
     y, label = _read_label(sheet, roles)
     decisions, decision = None, None
-    if roles.decisions is not None and roles.decision_positive is not None:
-        column = sheet.find(roles.decisions)
-        decisions, decision = read_binary(
-            sheet, column, roles.decision_positive, "decision_positive"
-        )
-        refuse_gaps(sheet, column, decisions == UNKNOWN, "past decision")
+    if roles.decisions is not None:
+        decisions, decision = read_decisions(sheet, sheet.find(roles.decisions), roles)
+    for group in layout.groups:
+        if group.cut and group.read(sheet).nunique() < 2:
+            raise InputError(
+                f"{options.spell('group')}: every row of {sheet.name} has "
+                f"{group.read(sheet).iloc[0]}. Choose a cut that leaves rows on both sides."
+            )
     if roles.unseen_if is not None:
         y, label = _hide_outcomes(sheet, roles, y, label)
     if 0 in label.counts:

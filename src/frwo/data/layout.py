@@ -9,7 +9,7 @@ from frwo.core.arrays import Ints, distinct_rows
 from frwo.core.columns import EVERYONE
 from frwo.core.errors import InputError
 from frwo.data.roles import Cut, refuse_gaps, split_cut
-from frwo.data.tables import Sheet, fold
+from frwo.data.tables import Sheet, as_code, fold
 
 MAX_GROUPS = 100
 # The trees work in single precision.
@@ -101,8 +101,7 @@ class Layout:
             return None
         name = sheet.find(self.id)
         refuse_gaps(sheet, name, sheet.gaps(name), "id")
-        # Each cell by itself: what the column's other cells look like must not change an id.
-        ids = sheet.cells[name].map(fold).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+        ids = sheet.cells[name].map(lambda cell: as_code(cell).casefold())
         return ids.reset_index(drop=True)
 
     @staticmethod

@@ -38,11 +38,14 @@ class Roles:
     # The outcome that is good for the person; by default the positive one.
     favourable: Value | None = None
     decisions: str | None = None
-    decision_positive: Value | None = None
+    # A value, several, or a cut.
+    decision_positive: Value | tuple[Value, ...] | None = None
     id: str | None = None
     drop: tuple[str, ...] = ()
     # The past decision after which the outcome cannot be seen, whatever the label says.
     unseen_if: Value | None = None
+    # Needed where the past decisions have more than two values, so that none is 0 by accident.
+    decision_negative: tuple[Value, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,10 +130,38 @@ def read_binary(sheet: Sheet, column: str, wanted: Value, option: str) -> tuple[
     return np.where(known, is_one, UNKNOWN), binary
 
 
+def read_decisions(sheet: Sheet, column: str, roles: Roles) -> tuple[Ints, Binary]:
+    given, spell = roles.decision_positive, sheet.options.spell
+    wanted = given if isinstance(given, tuple) else ("" if given is None else given,)
+    ones = [read_binary(sheet, column, value, "decision_positive") for value in wanted]
+    zeros = [read_binary(sheet, column, v, "decision_negative") for v in roles.decision_negative]
+    (first, binary), text = ones[0], sheet.text(column)
+    refuse_gaps(sheet, column, first == UNKNOWN, "past decision")
+    is_one, is_zero = (np.any([rows == 1 for rows, _ in own], axis=0) for own in (ones, zeros))
+    if is_one.all() or not is_one.any() or np.any(is_one & is_zero):
+        raise InputError(
+            f"{spell('decision_positive')} must leave rows on both sides, and none on both. "
+            f"Column {column!r} of {sheet.name} has {listing(text)}."
+        )
+    if len(ones) == 1 and (binary.is_two_valued or split_cut(binary.words[1])[1]):
+        return first, binary
+    if (unnamed := ~is_one & ~is_zero).any():
+        others = text[unnamed].value_counts().index.tolist()
+        example = spell("decision_negative", *others[:6], listed=True)
+        raise InputError(
+            f"{sheet.place(column, (text == others[-1]).to_numpy())}: the past decisions have more "
+            f"than two values: {listing(text)}. Correct the odd ones, or give each value under "
+            f"{spell('decision_positive')} or as in {example}"
+        )
+    zero, one = (" or ".join(own.words[1] for _, own in side) for side in (zeros, ones))
+    counts = (int((~is_one).sum()), int(is_one.sum()))
+    return is_one.astype(np.int64), Binary(column, (zero, one), counts, False)
+
+
 def refuse_gaps(sheet: Sheet, column: str, missing: Bools, role: str) -> None:
     if missing.any():
         written = sheet.cells[column][missing].iloc[0].strip()
-        option = sheet.options.spell("missing", "", listed=True)
+        option = sheet.options.spell("not_missing", written, listed=True)
         real = f" If {written!r} is a real value, add {option}." if written else ""
         raise InputError(
             f"{sheet.place(column, missing)}: the {role} is missing, in {missing.sum():,} of "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,14 @@ def suspicions(cases: Cases) -> Iterator[str]:
                 f"system, a new model needs that system too: use {drop}."
             )
     yield from _alike_groups(cases.groups)
-    if cases.decision and cases.decisions is not None:
+    if repeats := _repeated_rows(cases):
+        yield (
+            f"{repeats:,} rows are exact copies of others. If they are the same people, copies get "
+            f"into both fitting and judging: delete them, or tell people apart with {spell('id')}."
+        )
+    if filled_in := filled_in_outcomes(cases):
+        yield filled_in
+    elif cases.decision and cases.decisions is not None:
         negatives, positives = (cases.decisions[cases.y == label].mean() for label in (0, 1))
         if negatives > positives:
             yield (
@@ -45,6 +53,34 @@ def suspicions(cases: Cases) -> Iterator[str]:
                 f"predict {cases.label.phrase(1)}, but goes with {positives:.0%} of those cases "
                 f"and {negatives:.0%} of the others. Check {spell('decision_positive')}."
             )
+
+
+def filled_in_outcomes(cases: Cases) -> str | None:
+    """A decision that is always followed by one outcome suggests that it was not seen at all."""
+    if cases.decisions is None or cases.decision is None:
+        return None
+    for decision, label in product((0, 1), repeat=2):
+        outcomes = cases.y[cases.seen & (cases.decisions == decision)]
+        expected = len(outcomes) * np.mean(cases.y[cases.seen] != label)
+        exceptions = int((outcomes != label).sum())
+        if expected >= _ROWS_PER_BIN and exceptions <= min(0.002 * len(outcomes), 0.05 * expected):
+            fix = cases.sheet.options.spell("unseen_if", cases.decision.words[decision])
+            return (
+                f"Of {len(outcomes):,} cases with {cases.decision.phrase(decision)}, "
+                f"{len(outcomes) - exceptions:,} have {cases.label.phrase(label)}. If that "
+                "decision hides the outcome, these were filled in, and every figure that needs "
+                f"them is wrong: add {fix}."
+            )
+    return None
+
+
+def _repeated_rows(cases: Cases) -> int:
+    """Rows of a few coarse columns repeat by chance. Those with a fine-grained one do not."""
+    if cases.ids is not None or cases.features.shape[1] == 0:
+        return 0
+    repeats = int(cases.features.duplicated().sum())
+    is_fine = cases.features.nunique().max() >= max(100, (len(cases) - repeats) / 2)
+    return repeats if is_fine and cases.features.shape[1] > 1 and repeats >= len(cases) / 10 else 0
 
 
 def _alike_groups(groups: Groups) -> Iterator[str]:

@@ -34,11 +34,14 @@ VALUE = checked_by(_value)
 _NAME = Annotated[str | None, BeforeValidator(_as_text)]
 _NAMES = Annotated[list[Annotated[str, BeforeValidator(_as_text)]], BeforeValidator(_as_list)]
 
+_VALUES = Annotated[list[VALUE], BeforeValidator(_as_list)]  # type: ignore[valid-type]
+
 # How the file is read.
 FILE_SCHEMA: dict[str, Any] = {
     **dict.fromkeys(["PATH", "SEPARATOR", "DECIMAL", "ENCODING", "SHEET"], _NAME),
     "HEADER_ROW": whole(1) | None,
     "MISSING": _NAMES | None,
+    "NOT_MISSING": _NAMES | None,
     "CATEGORICAL": _NAMES,
 }
 FILE_DEFAULTS: dict[str, Any] = dict.fromkeys(FILE_SCHEMA) | {"CATEGORICAL": []}
@@ -46,7 +49,8 @@ FILE_DEFAULTS: dict[str, Any] = dict.fromkeys(FILE_SCHEMA) | {"CATEGORICAL": []}
 # With the roles of its columns.
 TABLE_SCHEMA: dict[str, Any] = FILE_SCHEMA | {
     **dict.fromkeys(["LABEL", "DECISIONS", "ID"], _NAME),
-    **dict.fromkeys(["POSITIVE", "FAVOURABLE", "DECISION_POSITIVE"], VALUE),
+    **dict.fromkeys(["POSITIVE", "FAVOURABLE", "UNSEEN_IF"], VALUE),
+    **dict.fromkeys(["DECISION_POSITIVE", "DECISION_NEGATIVE"], _VALUES),
     **dict.fromkeys(["GROUP", "DROP"], _NAMES),
 }
 TABLE_DEFAULTS: dict[str, Any] = (
@@ -67,8 +71,9 @@ def read_options(settings: Mapping[str, Any]) -> ReadOptions:
         given["ENCODING"],
         given["SHEET"],
         given["HEADER_ROW"],
-        None if given["MISSING"] is None else tuple(given["MISSING"]),
+        tuple(given["MISSING"] or ()),
         tuple(given["CATEGORICAL"]),
+        tuple(given["NOT_MISSING"] or ()),
         given_as="key",
     )
 
@@ -87,9 +92,11 @@ def load_cases(settings: Mapping[str, Any], project: Project) -> Cases:
         tuple(given["GROUP"]),
         given["FAVOURABLE"],
         given["DECISIONS"],
-        given["DECISION_POSITIVE"],
+        tuple(_as_list(given["DECISION_POSITIVE"])) or None,
         given["ID"],
         tuple(given["DROP"]),
+        given["UNSEEN_IF"],
+        tuple(_as_list(given["DECISION_NEGATIVE"])),
     )
     path = table_path(given, project)
     state = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None

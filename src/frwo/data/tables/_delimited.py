@@ -3,12 +3,11 @@
 import contextlib
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-
-import charset_normalizer
 
 from frwo.core.errors import InputError
 from frwo.data.tables._options import ReadOptions
@@ -16,53 +15,44 @@ from frwo.data.tables._records import HEAD_ROWS, Record, to_columns, usual_width
 from frwo.data.tables._sheet import Sheet
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# Among the other one-byte encodings a guess is often wrong, so the user must name those.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
 _DECLARED = re.compile(r'"?sep=(.)"?\s*')
 _HEAD_CHARACTERS = 1_000_000
 
 
 def read_delimited(raw: bytes, name: str, options: ReadOptions, max_rows: int | None) -> Sheet:
-    encoding = options.encoding or _encoding(raw, name, options)
+    # Text in another encoding is hardly ever valid Unicode, which json tells by its first bytes.
+    older = (options.like and options.like.encoding) or "cp1252"
+    for encoding in [options.encoding] if options.encoding else [json.detect_encoding(raw), older]:
+        with contextlib.suppress(UnicodeError):
+            return _read(raw, encoding, name, options, max_rows)
+    raise InputError(
+        f"{name} is not text in {options.encoding or 'a usual encoding'}, nor an Excel or Parquet "
+        "file. Save it as 'CSV UTF-8', or name the encoding: "
+        f"{options.spell('encoding', 'cp1250')}."
+    )
 
+
+def _read(
+    raw: bytes, encoding: str, name: str, options: ReadOptions, max_rows: int | None
+) -> Sheet:
     def lines() -> Iterator[str]:
         file = io.TextIOWrapper(io.BytesIO(raw), encoding, newline="")
         yield file.readline().removeprefix("\ufeff")
         # Old Windows programs end a file with Ctrl-Z.
         yield from (line for line in file if line != "\x1a")
 
-    try:
-        head = [line[:_HEAD_CHARACTERS] for line in islice(lines(), HEAD_ROWS)]
-        if any("\0" in line for line in head):
-            raise UnicodeError
-        declared = _DECLARED.fullmatch(head[0])
-        separator = options.separator or (
-            declared[1] if declared else _separator(head, name, options)
-        )
-        records = islice(_records(lines(), separator, name), bool(declared), None)
-        cells, header_row = to_columns(records, name, options, max_rows)
-    except UnicodeError:
-        raise _not_text(name, options) from None
+    head = [line[:_HEAD_CHARACTERS] for line in islice(lines(), HEAD_ROWS)]
+    if any("\0" in line for line in head):
+        raise UnicodeError
+    declared = _DECLARED.fullmatch(head[0])
+    separator = options.separator or (declared[1] if declared else _separator(head, name, options))
+    records = islice(_records(lines(), separator, name), bool(declared), None)
+    cells, header_row = to_columns(records, name, options, max_rows)
     between = _SEPARATORS.get(separator, repr(separator))
-    form = f"text in {encoding.replace('_', '-')}, split at {between}, header in row {header_row}"
-    return Sheet(name, cells, replace(options, separator=separator), form)
-
-
-def _encoding(raw: bytes, name: str, options: ReadOptions) -> str:
-    found = charset_normalizer.from_bytes(
-        raw, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if found is None:
-        raise _not_text(name, options)
-    return found.encoding
-
-
-def _not_text(name: str, options: ReadOptions) -> InputError:
-    return InputError(
-        f"{name} is not text in {options.encoding or 'a usual encoding'}, nor an Excel or Parquet "
-        f"file. Save it as 'CSV UTF-8', or name the encoding: "
-        f"{options.spell('encoding', 'cp1250')}."
+    form = (
+        f"text in {encoding.removesuffix('-sig')}, split at {between}, header in row {header_row}"
     )
+    return Sheet(name, cells, replace(options, separator=separator), form)
 
 
 def _separator(head: list[str], name: str, options: ReadOptions) -> str:

@@ -20,10 +20,14 @@ class ReadOptions:
     sheet: str | None = None
     # Counted from 1, as a spreadsheet does.
     header_row: int | None = None
-    # The words that mean "no value", in place of the usual ones. An empty cell always does.
-    missing: tuple[str, ...] | None = None
+    # Words that mean "no value", besides the usual ones.
+    missing: tuple[str, ...] = ()
     # Columns whose numbers are codes, not amounts.
     categorical: tuple[str, ...] = ()
+    # Usual ones that are real values here, as NA can be.
+    not_missing: tuple[str, ...] = ()
+    # How an earlier file of this kind was read. It settles only what this one leaves open.
+    like: "ReadOptions | None" = None
     # Where the user sets options, so that a message can spell one as they would.
     given_as: Literal["argument", "flag", "key"] = field(default="argument", compare=False)
 

@@ -14,6 +14,7 @@ from frwo.data.tables._values import (
     DATE,
     MISSING,
     MISSING_NUMBER,
+    as_code,
     fold,
     number_text,
     parse_number,
@@ -22,6 +23,8 @@ from frwo.data.tables._values import (
 
 # With this share of numbers, the rest of a column are more likely slips than categories.
 _MOSTLY = 0.9
+# So are a few words among many different numbers, however often they occur.
+_FEW_WORDS, _MANY_NUMBERS = 5, 20
 _PLAIN_NUMBER = r"-?[0-9]{1,30}(\.[0-9]{0,2}|\.[0-9]{4,30})?"
 
 
@@ -47,6 +50,11 @@ class _Distinct:
 
     def unread(self, decimal: str) -> Bools:
         return np.isnan(self.numbers[decimal]) & ~self.missing_number
+
+    @property
+    def gaps(self) -> Bools:
+        is_numeric = self.marks and not self.missing_number.all()
+        return self.missing_number if is_numeric else self.missing
 
     @property
     def marks(self) -> list[str]:
@@ -99,11 +107,13 @@ class Sheet:
         present = rows[~distinct.missing_number].sum()
         if not present:
             return bool(distinct.missing.all())
-        return bool(rows[readable].sum() >= _MOSTLY * present)
+        n_words = (~readable & ~distinct.missing_number).sum()
+        is_amounts = readable.sum() >= _MANY_NUMBERS and n_words <= _FEW_WORDS
+        return bool(is_amounts or rows[readable].sum() >= _MOSTLY * present)
 
     def gaps(self, name: str) -> Bools:
         distinct = self._distinct(name)
-        return distinct.missing[distinct.of_row]
+        return distinct.gaps[distinct.of_row]
 
     def holds_dates(self, name: str) -> bool:
         distinct = self._distinct(name)
@@ -133,15 +143,12 @@ class Sheet:
     def text(self, name: str) -> pd.Series:
         """Cells that differ in case or spaces, or as 1 and 1.0 do, get one spelling."""
         distinct = self._distinct(name)
-        texts = [tidy(text) for text in distinct.texts]
-        numbers = distinct.numbers[self._likeliest_decimal(distinct)]
-        for position in np.flatnonzero(np.abs(numbers) < 2**53):
-            texts[position] = number_text(numbers[position])
+        texts = [as_code(text) for text in distinct.texts]
         commonest: dict[str, str] = {}
         for position in np.argsort(-np.bincount(distinct.of_row), kind="stable"):
             commonest.setdefault(texts[position].casefold(), texts[position])
         spelled = np.array([commonest[text.casefold()] for text in texts], dtype=object)
-        spelled[distinct.missing] = np.nan
+        spelled[distinct.gaps] = np.nan
         return pd.Series(spelled[distinct.of_row], self.cells.index, name=name, dtype=object)
 
     @cached_property
@@ -153,7 +160,12 @@ class Sheet:
         proven = {marks[0] for marks in written if len(marks) == 1}
         if len(proven) == 1:
             return proven.pop()
-        return "." if self.options.separator == "," and not proven else None
+        if proven:
+            return None
+        like, separator = self.options.like, self.options.separator
+        if like and like.decimal and like.separator == separator:
+            return like.decimal
+        return "." if separator == "," else None
 
     def _likeliest_decimal(self, distinct: _Distinct) -> str:
         return min(distinct.numbers, key=lambda mark: distinct.unread(mark)[distinct.of_row].sum())
@@ -178,15 +190,16 @@ class Sheet:
     def _distinct(self, name: str) -> _Distinct:
         if name not in self._known:
             marks = "." if name in self.exact else self.options.decimal or ".,"
-            self._known[name] = _interpret(self.cells[name], marks, self.options.missing)
+            self._known[name] = _interpret(self.cells[name], marks, self.options)
         return self._known[name]
 
 
-def _interpret(cells: pd.Series, marks: Iterable[str], gaps: Iterable[str] | None) -> _Distinct:
+def _interpret(cells: pd.Series, marks: Iterable[str], options: ReadOptions) -> _Distinct:
     of_row, distinct = pd.factorize(cells)
     texts: list[str] = distinct.tolist()
-    words = {"", *(MISSING if gaps is None else map(fold, gaps))}
-    number_words = words | (MISSING_NUMBER if gaps is None else set())
+    real = set(map(fold, options.not_missing))
+    words = {"", *(MISSING - real), *map(fold, options.missing)}
+    number_words = words | (MISSING_NUMBER - real)
     # Most cells of a large table are plain numbers, which need no look one by one.
     plain = np.array(distinct.str.fullmatch(_PLAIN_NUMBER) & ~distinct.isin(words), dtype=bool)
     pointed = np.array(distinct.str.contains(".", regex=False), dtype=bool)

@@ -13,6 +13,7 @@ _PLAINER: dict[int, int | None] = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u20
 _PLAINER |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
 _CURRENCY = re.compile(r" ?[$€£¥₹] ?")
+_WHOLE = re.compile(r"^(-?\d+)[.,]00?$")
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
 _WORDED_DAY = r"\d\d?\.?[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4}"
 DATE = re.compile(rf"({_DAY}|{_WORDED_DAY})([ t]\d\d?:\d\d.*)?")
@@ -36,6 +37,11 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """The form in which names and values are compared."""
     return tidy(text).casefold()
+
+
+def as_code(text: str) -> str:
+    """A category or an id. pandas writes 7 as 7.0, but 1.10 and 01 are codes of their own."""
+    return _WHOLE.sub(r"\1", tidy(text))
 
 
 def number_text(value: float) -> str:

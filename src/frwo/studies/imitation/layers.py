@@ -77,7 +77,7 @@ def resolve(
     if not any(entry["settings"]["ALGORITHMS"] for entry in datasets.values()):
         raise InputError(f"{listed.where}: no technique in ALGORITHMS takes this many groups.")
     if missing and not allow_untuned:
-        raise InputError(tuned.missing_message(missing))
+        raise InputError(tuned.missing_message(missing, project))
     _warn_of_stale(project, datasets, entries, searched)
     _warn_of_unlisted(datasets, layers)
     return Resolved({"datasets": datasets}, layers.schema)

@@ -11,7 +11,7 @@ from frwo.core.errors import InputError, suggest, warn
 from frwo.core.hashing import digest
 from frwo.data.dataset import Dataset
 from frwo.data.splits import split_rows
-from frwo.pipeline.project import Project
+from frwo.pipeline.project import TUNED_FILE, Project, shown
 from frwo.pipeline.settings import Layer, Schema, read_layer, values
 from frwo.pipeline.yaml_files import Document, read_yaml
 from frwo.studies.imitation.catalog import Technique
@@ -83,13 +83,17 @@ def context(
     return digest(data.checksum, experts, {key: settings.get(key) for key in keys})[:16]
 
 
-def missing_message(missing: Sequence[tuple[str, str]]) -> str:
+def missing_message(missing: Sequence[tuple[str, str]], project: Project) -> str:
     datasets, names = (list(dict.fromkeys(column)) for column in zip(*missing, strict=True))
     options = [("--dataset", datasets), ("--algorithm", names)]
     command = shlex.join(word for flag, items in options for item in items for word in (flag, item))
+    proposed = project.root / "configs" / f"{TUNED_FILE}.new"
+    waiting = f" {shown(proposed)} may hold them: if so, rename it to {TUNED_FILE}."
     return (
         f"There are no tuned values for {', '.join(names)} on {', '.join(datasets)}. Find them "
         f"with\n  frwo-tune {command}\nor run with the base's values by adding --allow-untuned."
+        + waiting
+        * proposed.is_file()
     )
 
 

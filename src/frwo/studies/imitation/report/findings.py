@@ -20,6 +20,11 @@ from frwo.studies.imitation.report.bootstrap import resample
 from frwo.studies.imitation.report.looks import group_name, loss_name
 from frwo.studies.imitation.trial import subdominance_measures
 
+MANY_GROUPS = (
+    "With more than two groups, noise widens every gap, and least for rules that decide most "
+    "people alike. The intervals do not allow for that, so a lead can look surer than it is."
+)
+
 
 def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     cases = [case for case in map(Case.with_results, arrange(runs)) if case.rows]
@@ -85,6 +90,8 @@ def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
     )
     if has_easy_experts(runs):
         caveats.append(EASY_EXPERTS)
+    if any(len(run["confusion_test"]) > 2 for run in runs):
+        caveats.append(MANY_GROUPS)
     if all(len(row.runs) == 1 for case in cases for row in case.rows.values()):
         caveats.append("There is one trial, so the tables give no standard deviation.")
     lacking = {
