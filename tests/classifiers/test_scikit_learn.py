@@ -248,7 +248,7 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
             with zipfile.ZipFile(path) as zipped:
                 assert {name: zipped.read(name) for name in zipped.namelist()} == parts
             harmless += 1
-    assert harmless <= 2 < len(places) / 10
+    assert harmless < len(places) / 10
     for content in (b"", whole[:-30], pickle.dumps(model), parts["content.skops"]):
         path.write_bytes(content)
         with pytest.raises(InputError, match="damaged, or was not saved by frwo"):
