@@ -1,0 +1,1 @@
+"""Scarce attention is spread over sites, and finds incidents only where it looks."""

@@ -1,0 +1,1 @@
+"""A disease spreads over a contact graph, and there are too few treatments for everyone."""

@@ -1,0 +1,118 @@
+"""Running a Gin config."""
+
+import difflib
+import inspect
+import re
+import sys
+import tokenize
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import gin
+
+from frwo.core.errors import InputError, suggest, warn
+from frwo.dynamics.gin_names import MODULES, PREFIX, original_names
+
+_UNKNOWN = re.compile(r"No configurable matching (?:reference )?'@?(?:[\w/]*/)?([\w.]+)")
+_NO_PARAMETER = re.compile(
+    r"Configurable '(?:[\w/]*/)?([\w.]+)' doesn't have a parameter named '(\w+)'"
+)
+_NO_MACRO = re.compile(r"No bindings specified for '(.*)/gin.macro'")
+_STRAY = '".'
+_HEADING = re.compile(r"^# Parameters for (.*):$", re.MULTILINE)
+_IN_CALL = re.compile(r" \(<(?:class|function) [^\n]*?>\)")
+
+
+def run_gin_config(path: str | Path, bindings: Sequence[str] = ()) -> Any:
+    """The report of the `Runner` that the file, and then `bindings`, configure.
+
+    The config may import modules from the current folder and from its own. Like a script, it can
+    run any code, so run only configs that you trust.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no Gin config at {path}.")
+    with _session([Path.cwd(), path.resolve().parent]):
+        # Faults in users' own code, once the simulation runs, keep their tracebacks.
+        with _explained(path):
+            with path.open(encoding="utf-8-sig") as file:
+                gin.parse_config(file)
+            gin.parse_config(list(bindings))
+            gin.finalize()
+            runner = gin.get_configurable(f"{PREFIX}.runner_lib.Runner")()
+            parts = runner.build()
+        report = runner.run_with(*parts)
+        _warn_of_unused()
+    return report
+
+
+@contextmanager
+def _session(folders: list[Path]) -> Iterator[None]:
+    before = list(sys.path)
+    sys.path[:0] = map(str, folders)
+    gin.clear_config()
+    try:
+        with original_names():
+            yield
+    finally:
+        sys.path[:] = before
+        gin.clear_config()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except SyntaxError as error:
+        place = f"{error.filename or '--gin_bindings'}, line {error.lineno}"
+        fault = error.msg.rpartition("\n")[2].strip().rstrip(".")
+        hint = " Text needs quotes, and a class an @." * ("parse token" in fault)
+        raise InputError(f"{place}: {fault}.{hint}\n    {(error.text or '').strip()}") from None
+    except tokenize.TokenError:
+        raise InputError(f"{path}: a bracket or a quote is never closed.") from None
+    except (ValueError, KeyError, TypeError, ImportError, OSError, RuntimeError) as error:
+        if macro := _NO_MACRO.search(str(error)):
+            raise InputError(f"{path}: %{macro[1]} has no value. Add {macro[1]} = ...") from None
+        first, newline, rest = _IN_CALL.sub("", str(error)).partition("\n")
+        sentences = f"{first.strip(_STRAY)}. {_hint(error)}".strip()
+        raise InputError(f"{path}: {sentences}{newline}{rest}") from None
+
+
+def _hint(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        if error.name == "gym":
+            return "frwo uses gymnasium. Import that, and run outside ML-fairness-gym's checkout."
+        near = _near((error.name or "").removeprefix(f"{PREFIX}."), MODULES)
+        return near or "A module of your own belongs in the current folder, or beside the config."
+    if unknown := _UNKNOWN.search(str(error)):
+        names = [f"{m.rpartition('.')[2]}.{name}" for m, own in MODULES.items() for name in own]
+        near = _near(unknown[1], [*names, *(name.partition(".")[2] for name in names)])
+        return near or "A class of your own needs @gin.configurable, and an import line."
+    if wrong := _NO_PARAMETER.search(str(error)):
+        target = gin.get_configurable(wrong[1])
+        taken = inspect.signature(target.__init__ if inspect.isclass(target) else target).parameters
+        return suggest(wrong[2], [name for name in taken if name != "self"])
+    return ""
+
+
+def _near(name: str, known: Iterable[str]) -> str:
+    """Only a close match, since the name may be one of the user's own."""
+    close = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
+    return suggest(name, close) if close else ""
+
+
+def _warn_of_unused() -> None:
+    """Gin is silent when a binding reaches nothing, and the run then uses the default."""
+    called = [heading.split("/") for heading in _HEADING.findall(gin.operative_config_str())]
+    for heading in _HEADING.findall(gin.config_str()):
+        *scopes, name = heading.split("/")
+        if not any(call[-1] == name and call[:-1][: len(scopes)] == scopes for call in called):
+            warn(
+                f"The bindings of {heading} had no effect, because nothing used it. Pass it on "
+                f"with a binding such as Runner.env_params_class = @{heading} or "
+                f"MyAgent.params = @{heading}()."
+            )

@@ -1,0 +1,1 @@
+"""Metrics that suit any environment. Those of one environment lie beside it."""

@@ -1,0 +1,1 @@
+"""Choosing thresholds from weighted examples. A score at or above its threshold is accepted."""
