@@ -72,8 +72,10 @@ def vector(
     name: str, values: Any, length: int | None = None, item: Callable[[str, Any], T] | None = None
 ) -> tuple[Any, ...]:
     """A tuple of checked items. A mapping from 0, 1, ... to the items will do."""
-    if isinstance(values, Mapping) and set(values) == set(range(len(values))):
-        values = [values[position] for position in range(len(values))]
+    if isinstance(values, Mapping):
+        by_text = {str(key): value for key, value in values.items()}
+        positions = list(map(str, range(len(values))))
+        values = [by_text[key] for key in positions] if set(by_text) == set(positions) else values
     if isinstance(values, np.ndarray):
         values = values.tolist()
     if not isinstance(values, list | tuple | range) or not values:

@@ -75,6 +75,8 @@ class ScoringAgent(Agent):
     and `chance`.
     """
 
+    params_class = ScoringAgentParams
+
     def __init__(
         self,
         action_space: Any,
@@ -94,6 +96,8 @@ class ScoringAgent(Agent):
         super().__init__(action_space, reward_fn, observation_space)
         self.frozen = False
         self.n_fits = 0
+        # Whether the latest action came from the rule, and not from `default_action_fn`.
+        self.is_deciding = False
         self._calls = self._next_fit = 0
         self._has_news = False
         self._last_action: Any = None
@@ -141,7 +145,8 @@ class ScoringAgent(Agent):
         case, is_burning_in = self.read(observation), self._calls < self.params.burnin
         if not (is_burning_in or self.frozen):
             self._refit()
-        action = self._decide(*case, is_burning_in or not self._has_rule())
+        self.is_deciding = not is_burning_in and self._has_rule()
+        action = self._decide(*case, not self.is_deciding)
         self._calls += 1
         self._last_case, self._last_observation, self._last_action = case, observation, action
         return action

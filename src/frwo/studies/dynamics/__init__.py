@@ -1,0 +1,1 @@
+"""The dynamics study: agents in simulated populations, over settings and seeded trials."""

@@ -1,0 +1,70 @@
+"""From resolved settings to jobs: one for each point of the grid and each trial."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from frwo.core.errors import InputError
+from frwo.data.tables import find_column, read_table
+from frwo.pipeline.grid import points
+from frwo.pipeline.jobs import Job
+from frwo.pipeline.project import Project, shown
+from frwo.studies import user_tables
+from frwo.studies.dynamics import catalog
+from frwo.studies.dynamics.build import Contacts, Settings
+
+_ENDS = ("source", "target")
+# About how many steps of any other agent one step of a refitted classifier costs.
+_CLASSIFIER_COST = 5
+
+
+def allow_own_modules(project: Project) -> None:
+    if str(project.root) not in sys.path:
+        sys.path.append(str(project.root))
+
+
+def read_contacts(settings: Settings, project: Project) -> Contacts | None:
+    if settings["PATH"] is None:
+        return None
+    path = shown(user_tables.table_path(settings, project))
+    table = read_table(path, user_tables.read_options(settings))
+    try:
+        ends = table[[find_column(table, name) for name in _ENDS]]
+    except InputError as error:
+        raise InputError(f"{path} needs the columns source and target. {error}") from None
+    if (gaps := ends.isna().any(axis=1)).any():
+        raise InputError(
+            f"{path}: {gaps.sum()} contacts lack a source or a target (the first is contact "
+            f"number {gaps.argmax() + 1}). Fill them in, or remove them."
+        )
+    return Contacts(tuple((_person(a), _person(b)) for a, b in ends.itertuples(index=False)))
+
+
+def _person(value: Any) -> str:
+    """One column can be read as numbers and the other as text, and still name the same people."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def plan(resolved: Mapping[str, Any], project: Project) -> list[Job]:
+    jobs = []
+    for point in points(resolved):
+        given = point.settings
+        code = {"run": "frwo.studies.dynamics.run:run", **catalog.code_of(given)}
+        if any(not name.startswith("frwo.") for name in code.values()):
+            allow_own_modules(project)
+        contacts = read_contacts(given, project)
+        # Neither the number of trials nor a file's place can change a trial's result.
+        own = {k: v for k, v in given.items() if k not in {"N_TRIALS", *user_tables.FILE_SCHEMA}}
+        own |= {
+            "ALGORITHM": point.case or given["CLASSIFIER"] or given["AGENT"],
+            "CASE": point.case,
+            "VARIED": [list(pair) for pair in point.varied.items()],
+        }
+        if contacts:
+            own |= {"DATASET": "contact graph", "DATA_CHECKSUM": contacts.checksum}
+        cost = given["N_STEPS"] * (_CLASSIFIER_COST if given["CLASSIFIER"] else 1)
+        jobs += [
+            Job(f"{point.name}, trial {trial}", code, own | {"TRIAL": trial}, contacts, cost=cost)
+            for trial in range(given["N_TRIALS"])
+        ]
+    return jobs

@@ -1,0 +1,1 @@
+"""The dynamics study's tables, figures and sentences."""

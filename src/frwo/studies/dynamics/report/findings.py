@@ -1,0 +1,110 @@
+"""Everything that the study's report holds, in the order that it is read."""
+
+import math
+from collections.abc import Sequence
+
+from frwo.core.errors import InputError, suggest
+from frwo.core.intervals import Interval
+from frwo.report.document import Findings, Section
+from frwo.studies.dynamics.labels import MEANINGS, heading, title
+from frwo.studies.dynamics.report import charts, tables
+from frwo.studies.dynamics.scenarios import (
+    Run,
+    Scenario,
+    arrange,
+    digits_for,
+    distinct,
+    headlines,
+    plus_minus,
+)
+from frwo.studies.dynamics.summary import early_ends
+
+_AUDIT = (
+    "Day one is the first step at which a fitted rule decides. Its promise is audited exactly, on "
+    "the whole population as it then stands, and includes any exploration. A lender learns only "
+    "from the loans that it makes, so a classifier's later fits can be fair on those and not on "
+    "all applicants."
+)
+_SIMULATED = (
+    "These are simulations. They show what follows from a model's assumptions, and the intervals "
+    "cover only the luck of the trials."
+)
+_MAX_DETAILS = 12
+
+
+def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
+    """`algorithm` names the one case whose curves are drawn; by default all are."""
+    families = arrange(runs)
+    everything = [scenario for own in families.values() for scenario in own]
+    ran = distinct(scenario.sample["ALGORITHM"] for scenario in everything)
+    if algorithm not in (None, *ran):
+        raise InputError(f"This session has no runs of {algorithm!r}. {suggest(algorithm, ran)}")
+    audited = [scenario for scenario in everything if scenario.values("day_one")]
+    answer, sections = [], []
+    for family, scenarios in families.items():
+        main, tag = headlines(family, scenarios), f" ({family})" * (len(families) > 1)
+        answer += [_extremes(scenarios, measure) for measure in main]
+        drawn = [s for s in scenarios if algorithm in (None, s.sample["ALGORITHM"])]
+        outcomes = tables.outcome_tables(family, scenarios)
+        sections += [
+            Section(f"Outcomes{tag}", [*charts.sweep_charts(family, scenarios, main), *outcomes]),
+            Section(
+                f"Is the difference real?{tag}", tables.difference_table(family, scenarios, main)
+            ),
+            Section(f"Over time{tag}", list(charts.curve_charts(family, drawn))),
+        ]
+    if audited:
+        items = [charts.promise_chart(audited), *tables.promise_tables(audited)]
+        sections.insert(0, Section("Promise and effect", items))  # type: ignore[arg-type]
+    caveats = [MEANINGS[family] for family in families if family in MEANINGS]
+    return Findings(
+        answer=list(filter(None, answer)),
+        details={s.name: [_promise(s)] for s in audited} if len(audited) <= _MAX_DETAILS else {},
+        caveats=[*caveats, *[_AUDIT] * bool(audited), *early_ends(everything), _SIMULATED],
+        sections=sections,
+        footnote=_footnote(everything),
+    )
+
+
+def _text(interval: Interval | None, signed: bool = False) -> str:
+    return plus_minus(interval, digits_for([interval]), signed)
+
+
+def _extremes(scenarios: Sequence[Scenario], measure: str) -> str:
+    intervals = {scenario: scenario.interval(measure) for scenario in scenarios}
+    means = {s: own.estimate for s, own in intervals.items() if own and math.isfinite(own.estimate)}
+    if not means:
+        return ""
+    low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+    if low is high:
+        return f"{heading(measure)}: {_text(intervals[low])}."
+    difference = high.minus(low, measure)
+    doubt = "" if difference and difference.excludes_zero else ", a difference that may be luck"
+    return (
+        f"{heading(measure)}: from {_text(intervals[low])} ({low.name}) to "
+        f"{_text(intervals[high])} ({high.name}){doubt}."
+    )
+
+
+def _promise(scenario: Scenario) -> str:
+    approval, recall = (
+        _text(scenario.interval(f"promised_{n}_gap")) for n in ("approval", "recall")
+    )
+    changes = "; ".join(
+        f"{title(measure)}: {_text(scenario.interval(measure), signed=True)}"
+        for measure in tables.credit_changes([scenario])
+    )
+    return (
+        f"On day one its approval gap is {approval} and its recall gap {recall}. Then, {changes}."
+    )
+
+
+def _footnote(scenarios: Sequence[Scenario]) -> str:
+    def span(counts: set[int]) -> str:
+        return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+
+    trials = {len(scenario.runs) for scenario in scenarios}
+    steps = span({scenario.sample["N_STEPS"] for scenario in scenarios})
+    if trials == {1}:
+        return f"From one trial of {steps} steps, so there are no intervals."
+    return f"From {span(trials)} trials of {steps} steps."

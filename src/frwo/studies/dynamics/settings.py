@@ -1,0 +1,166 @@
+"""The study's settings. Each point is checked by building its environment and its agent."""
+
+import functools
+import json
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator
+
+from frwo.core.errors import InputError, require_extra, suggest
+from frwo.pipeline.grid import GridSettings
+from frwo.pipeline.jobs import load_function
+from frwo.pipeline.project import Project
+from frwo.pipeline.settings import Layer, checked_by, one_of, values, whole
+from frwo.pipeline.study import Resolved
+from frwo.pipeline.yaml_files import Document
+from frwo.studies import user_tables
+from frwo.studies.dynamics import build, catalog, plan
+from frwo.studies.dynamics.run import family_of
+
+_OWN = re.compile(r"[\w.]+:\w+")
+
+
+def _named(name: Any, known: Mapping[str, str], what: str) -> Any:
+    if name is not None and not (isinstance(name, str) and (name in known or _OWN.fullmatch(name))):
+        hint = suggest(name, known) if known else ""
+        raise InputError(f"{name!r} is not {what}. {hint} Write your own as module:name.")
+    return name
+
+
+def _part(key: str, what: str) -> Any:
+    return checked_by(lambda name: _named(name, catalog.PARTS[key], what))
+
+
+def _as_stored(params: dict[str, Any]) -> Any:
+    try:
+        return json.loads(json.dumps(params, allow_nan=False))
+    except (TypeError, ValueError):
+        raise InputError("use finite numbers, text and lists. For no limit, write null.") from None
+
+
+_PARAMS = Annotated[dict[str, Any], AfterValidator(_as_stored)]
+SETTINGS = GridSettings(
+    {
+        "RANDOM_SEED": whole(0),
+        "N_TRIALS": whole(1),
+        "N_STEPS": whole(2),
+        "ENV": _part("ENV", "an environment"),
+        "ENV_PARAMS": _PARAMS,
+        "AGENT": _part("AGENT", "an agent"),
+        "AGENT_PARAMS": _PARAMS,
+        "CLASSIFIER": _part("CLASSIFIER", "a classifier"),
+        "CLASSIFIER_PARAMS": _PARAMS,
+        "LOOP": one_of(("auto", "ordinary", "stackelberg"), "a loop"),
+        "MEASURES": _part("MEASURES", "a function"),
+        **user_tables.FILE_SCHEMA,
+    },
+    {
+        "RANDOM_SEED": 42,
+        "N_TRIALS": 10,
+        "N_STEPS": 1000,
+        "LOOP": "auto",
+        **dict.fromkeys(["ENV", "AGENT", "CLASSIFIER", "MEASURES"]),
+        **{f"{part}_PARAMS": {} for part in ("ENV", "AGENT", "CLASSIFIER")},
+        **user_tables.FILE_DEFAULTS,
+    },
+)
+
+
+def resolve(
+    project: Project, config: Document, overrides: Mapping[str, Any], allow_untuned: bool
+) -> Resolved:
+    return SETTINGS.resolve(config, overrides, functools.partial(_check, project))
+
+
+def _check(project: Project, layer: Layer) -> None:
+    settings = values(layer)
+    _check_names(layer)
+    code = catalog.code_of(settings)
+    for key, target in code.items():
+        _check_import(project, target, layer[key].where if key in layer else layer["AGENT"].where)
+    with _blaming(layer, "PATH"):
+        contacts = plan.read_contacts(settings, project)
+    with _blaming(layer, "ENV"):
+        env = build.build_env(settings, code, contacts)
+    if settings["CLASSIFIER"]:
+        with _blaming(layer, "CLASSIFIER"):
+            _try_classifier(settings, code, getattr(env, "num_groups", 1))
+    with _blaming(layer, "AGENT"):
+        build.build_agent(settings, code, env)
+    if not (family_of(env) or settings["MEASURES"]):
+        raise InputError(
+            f"{layer['ENV'].where}: an environment of your own needs MEASURES: module:function, "
+            "which takes (env, agent) after a run and returns a dict of numbers."
+        )
+
+
+def _check_names(layer: Layer) -> None:
+    env, agent, classifier = (layer[key] for key in ("ENV", "AGENT", "CLASSIFIER"))
+    if env.value is None:
+        raise InputError(f"{env.where}: ENV is not set. {suggest('', catalog.ENVS)}")
+    suited = catalog.agents_for(env.value) or list(catalog.AGENTS)
+    if agent.value is None or (agent.value in catalog.AGENTS and agent.value not in suited):
+        fault = f"{agent.value} cannot act in {env.value}" if agent.value else "AGENT is not set"
+        raise InputError(f"{agent.where}: {fault}. {suggest('', suited)}")
+    if agent.value == catalog.FAIR_LENDER and classifier.value is None:
+        hint = suggest("", catalog.CLASSIFIERS)
+        raise InputError(f"{agent.where}: {catalog.FAIR_LENDER} needs a CLASSIFIER. {hint}")
+    if classifier.value and agent.value in catalog.AGENTS and agent.value != catalog.FAIR_LENDER:
+        raise InputError(f"{classifier.where}: CLASSIFIER needs AGENT: {catalog.FAIR_LENDER}.")
+    if layer["CLASSIFIER_PARAMS"].value and classifier.value is None:
+        raise InputError(f"{layer['CLASSIFIER_PARAMS'].where}: there is no CLASSIFIER to set.")
+    if layer["PATH"].value and (
+        env.value not in catalog.DISEASES or "population_graph" in layer["ENV_PARAMS"].value
+    ):
+        raise InputError(
+            f"{layer['PATH'].where}: PATH is the contact graph of SI, SIR or SEIR, in place of "
+            "population_graph."
+        )
+    for name, value in layer["AGENT_PARAMS"].value.items():
+        if name.endswith("_fn"):
+            with _blaming(layer, "AGENT", name):
+                _named(value, catalog.FUNCTIONS, "a known function")
+
+
+def _check_import(project: Project, target: str, where: str) -> None:
+    if not target.startswith("frwo."):
+        plan.allow_own_modules(project)
+    try:
+        is_callable = callable(load_function(target))
+    except Exception as error:
+        raise InputError(
+            f"{where}: {target} cannot be imported ({type(error).__name__}: {error}). "
+            "Its module must be installed, or lie in the project folder."
+        ) from None
+    if not is_callable:
+        raise InputError(f"{where}: {target} must be a class or a function.")
+
+
+def _try_classifier(settings: build.Settings, code: Mapping[str, str], n_groups: int) -> None:
+    """Estimators check their parameters only when fitted, so fit the quick ones on a few rows."""
+    model, name = build.build_classifier(settings, code), settings["CLASSIFIER"]
+    if name == catalog.NETWORK:
+        require_extra("torch", "nn", name)
+    elif name in catalog.CLASSIFIERS:
+        rows = np.arange(40 * n_groups)
+        groups = {} if name == "LogisticRegression" else {"sensitive_features": rows // 40}
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(rows[:, None] % 4, rows % 2, **groups)
+
+
+@contextmanager
+def _blaming(layer: Layer, key: str, entry: str | None = None) -> Iterator[None]:
+    """Give a refusal the place of the parameter that it names first, or else that of `key`."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        params = layer.get(f"{key}_PARAMS")
+        words = [entry, *re.findall(r"\w+", str(error))]
+        named = next((word for word in words if params and word in params.value), None)
+        place = params.item(named) if params and named else layer[key].where
+        raise InputError(f"{place}: {error}") from None
