@@ -24,3 +24,6 @@ cases:
     CLASSIFIER: FairLogLossClassifier
     CLASSIFIER_PARAMS: {constraint: equalized_odds}
   Superhuman: {CLASSIFIER: SuperhumanClassifier}
+  Superhuman Fixed:
+    CLASSIFIER: SuperhumanClassifier
+    CLASSIFIER_PARAMS: {fixed: true}

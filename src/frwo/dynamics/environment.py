@@ -63,7 +63,8 @@ class FairnessEnv:
         return False
 
     def _get_observable_state(self) -> dict[str, Any]:
-        return {name: kept(getattr(self.state, name)) for name in self.observable_state_vars}
+        state = self.state
+        return {name: kept(getattr(state, name)) for name in self.observable_state_vars}
 
     @cached_property
     def observation_space(self) -> spaces.Dict:

@@ -19,6 +19,7 @@ _UNKNOWN = re.compile(r"No configurable matching (?:reference )?'@?(?:[\w/]*/)?(
 _NO_PARAMETER = re.compile(
     r"Configurable '(?:[\w/]*/)?([\w.]+)' doesn't have a parameter named '(\w+)'"
 )
+_NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _NO_MACRO = re.compile(r"No bindings specified for '(.*)/gin.macro'")
 _STRAY = '".'
 _HEADING = re.compile(r"^# Parameters for (.*):$", re.MULTILINE)
@@ -83,10 +84,11 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _hint(error: Exception) -> str:
-    if isinstance(error, ModuleNotFoundError):
-        if error.name == "gym":
+    # Gin raises a stand-in for each error, which keeps its text and loses its fields.
+    if missing := _NO_MODULE.search(str(error)):
+        if missing[1] == "gym":
             return "frwo uses gymnasium. Import that, and run outside ML-fairness-gym's checkout."
-        near = _near((error.name or "").removeprefix(f"{PREFIX}."), MODULES)
+        near = _near(missing[1].removeprefix(f"{PREFIX}."), MODULES)
         return near or "A module of your own belongs in the current folder, or beside the config."
     if unknown := _UNKNOWN.search(str(error)):
         names = [f"{m.rpartition('.')[2]}.{name}" for m, own in MODULES.items() for name in own]

@@ -62,26 +62,29 @@ class History(Sequence[HistoryItem]):
     def __getitem__(self, index: int | slice) -> HistoryItem | list[HistoryItem]:
         steps = range(len(self))
         if isinstance(index, slice):
-            return [self._item(step) for step in steps[index]]
+            return list(self._items(steps[index]))
         if not -len(steps) <= index < len(steps):
             raise IndexError(f"there is no step {index} in a history of {len(steps)}")
-        return self._item(steps[index])
+        return next(self._items(range(steps[index], len(steps))))
 
     def __iter__(self) -> Iterator[HistoryItem]:
-        return map(self._item, range(len(self)))
+        return self._items(range(len(self)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, History):
             return isinstance(other, list) and same(list(self), other)
         return self._bookmarks == other._bookmarks and same(self._values, other._values)
 
-    def _item(self, step: int) -> HistoryItem:
-        width = len(self._names)
-        start, mark = step * (width + 1), step * BOOKMARK_BYTES
-        state = object.__new__(self._kind)
-        state.__dict__ = dict(zip(self._names, self._values[start : start + width], strict=False))
-        state.__dict__["_bookmark"] = self._bookmarks[mark : mark + BOOKMARK_BYTES]
-        return HistoryItem(state, self._values[start + width])
+    def _items(self, steps: range) -> Iterator[HistoryItem]:
+        kind, values, marks = self._kind, self._values, self._bookmarks
+        keys, width = (*self._names, "_bookmark"), len(self._names) + 1
+        for step in steps:
+            row, mark = values[step * width : (step + 1) * width], step * BOOKMARK_BYTES
+            action, row[-1] = row[-1], marks[mark : mark + BOOKMARK_BYTES]
+            state = object.__new__(kind)
+            # Even strict=False would slow every metric down.
+            state.__dict__ = dict(zip(keys, row))  # noqa: B905
+            yield tuple.__new__(HistoryItem, (state, action))
 
 
 def variable(state: State, name: str) -> Any:

@@ -74,7 +74,7 @@ class State:
 def read_only(values: Any, dtype: Any = None) -> Array:
     """An array that states, observations and the history can all share."""
     array = np.asarray(values, dtype)
-    array.setflags(write=False)
+    array.setflags(False)
     return array
 
 
@@ -84,7 +84,10 @@ def kept(value: Any) -> Any:
     if kind in _unchanging:
         return value
     if kind is np.ndarray:
-        return read_only(value.copy()) if value.flags.writeable or value.base is not None else value
+        # A read-only view can still change with the array that it looks into.
+        return (
+            value if value.base is None and not value.flags.writeable else read_only(value.copy())
+        )
     if kind is tuple:
         try:
             hash(value)

@@ -102,7 +102,7 @@ class AllocationAgent(Agent):
         raise NotImplementedError
 
     def _allocate(self) -> Any:
-        total = self.beliefs.sum()
+        total = sum(self.beliefs.tolist())
         if not total:
             return self.random_action()
         return self.rng.multinomial(self.action_space.n, self.beliefs / total)

@@ -104,15 +104,15 @@ class LocationAllocationEnv(FairnessEnv):
             "location_features": real(shape=(n, len(params.feature_means))),
         }
         variances, axes = np.linalg.eigh(params.feature_covariances)
-        self._spread = (axes * np.sqrt(variances.clip(0))) @ axes.T
-        self._means = np.array(params.feature_means)
-        self._slopes = np.array(params.feature_coefficients)
+        spread = (axes * np.sqrt(variances.clip(0))) @ axes.T
+        # A site's features are (1, its incidents, standard normals) times this.
+        self._mixing = np.vstack([params.feature_means, params.feature_coefficients, spread])
         self._nothing = read_only(np.zeros(n, dtype=np.int64))
         super().__init__(params)
 
     def _initial_state(self, rng: np.random.Generator) -> AllocationState:
         params, nothing = self.initial_params, self._nothing
-        features = np.zeros((params.n_locations, len(self._means)))
+        features = np.zeros((params.n_locations, len(params.feature_means)))
         rates = params.incident_rates
         return AllocationState(params, nothing, nothing, features, nothing, rates, rng=rng)
 
@@ -129,22 +129,24 @@ class LocationAllocationEnv(FairnessEnv):
             seen = [rng.binomial(count, 1 - miss**given) for count, given, miss, _ in sites]
         else:
             seen = [_found(rng, *site) for site in sites]
-        state.incidents_occurred, state.incidents_seen = read_only(occurred), read_only(seen)
+        state.incidents_occurred, state.incidents_seen = (
+            read_only(occurred, int),
+            read_only(seen, int),
+        )
         if drift := params.dynamic_rate:
-            state.incident_rates = tuple(
-                max(0.0, rate - drift * given) if given else rate + drift
-                for rate, given in zip(rates, units, strict=True)
-            )
-        noise = rng.standard_normal(state.location_features.shape) @ self._spread
-        trend = state.incidents_occurred[:, None] * self._slopes
-        state.location_features = read_only(self._means + trend + noise)
+            pairs = zip(rates, units, strict=True)
+            moved = [rate - drift * given if given else rate + drift for rate, given in pairs]
+            state.incident_rates = tuple([rate if rate > 0 else 0.0 for rate in moved])
+        terms = rng.standard_normal((len(rates), len(self._mixing)))
+        terms[:, 0], terms[:, 1] = 1.0, state.incidents_occurred
+        state.location_features = read_only(terms.dot(self._mixing))
         return state
 
 
 def _found(rng: np.random.Generator, incidents: int, units: int, miss: float, extra: float) -> int:
     """Each find uses up a unit, and each unit left over may raise one false alarm."""
     if miss == 0:
-        free = max(0, units - incidents)
+        free = units - incidents if units > incidents else 0
     else:
         free = units
         while free and miss < 1:

@@ -4,6 +4,8 @@ _TITLES = {
     "profit_per_step": "profit per step",
     "approval": "share approved",
     "credit": "mean credit score",
+    "promised_approval": "share approved, day one",
+    "pooled_recall_gap": "recall gap, all audits pooled",
     "promised_profit_per_step": "profit per step, day one",
     "promised_approval_gap": "approval gap, day one",
     "promised_recall_gap": "recall gap, day one",

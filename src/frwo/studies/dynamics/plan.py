@@ -31,11 +31,11 @@ def read_contacts(settings: Settings, project: Project) -> Contacts | None:
     try:
         ends = table[[find_column(table, name) for name in _ENDS]]
     except InputError as error:
-        raise InputError(f"{path} needs the columns source and target. {error}") from None
+        raise InputError(f"{path} needs the headings source and target. {error}") from None
     if (gaps := ends.isna().any(axis=1)).any():
         raise InputError(
-            f"{path}: {gaps.sum()} contacts lack a source or a target (the first is contact "
-            f"number {gaps.argmax() + 1}). Fill them in, or remove them."
+            f"{path}: {gaps.sum()} contacts lack a source or a target (first in row "
+            f"{gaps.idxmax()}). Fill them in, or remove them."
         )
     return Contacts(tuple((_person(a), _person(b)) for a, b in ends.itertuples(index=False)))
 

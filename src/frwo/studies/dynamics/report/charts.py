@@ -71,7 +71,8 @@ def _draw_curves(
                 band = {"color": looks[name].colour, "alpha": 0.15, "linewidth": 0}
                 axes.fill_between(steps, mean - reach, mean + reach, **band)  # type: ignore[arg-type]
         panel_title(axes, curve.rpartition("/")[2].capitalize() if alike else heading(curve), 32)
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        axes.set_xlim(0, max(scenario.sample["N_STEPS"] for scenario in lines.values()))
     for axes in grid[-_columns(len(curves)) :]:
         axes.set_xlabel("Step")
     return figure

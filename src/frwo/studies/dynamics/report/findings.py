@@ -1,7 +1,7 @@
 """Everything that the study's report holds, in the order that it is read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from frwo.core.errors import InputError, suggest
 from frwo.core.intervals import Interval
@@ -43,7 +43,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     answer, sections = [], []
     for family, scenarios in families.items():
         main, tag = headlines(family, scenarios), f" ({family})" * (len(families) > 1)
-        answer += [_extremes(scenarios, measure) for measure in main]
+        answer += _answer(scenarios, main)
         drawn = [s for s in scenarios if algorithm in (None, s.sample["ALGORITHM"])]
         outcomes = tables.outcome_tables(family, scenarios)
         sections += [
@@ -58,7 +58,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
         sections.insert(0, Section("Promise and effect", items))  # type: ignore[arg-type]
     caveats = [MEANINGS[family] for family in families if family in MEANINGS]
     return Findings(
-        answer=list(filter(None, answer)),
+        answer=[*answer, *_trivial_rules(audited)],
         details={s.name: [_promise(s)] for s in audited} if len(audited) <= _MAX_DETAILS else {},
         caveats=[*caveats, *[_AUDIT] * bool(audited), *early_ends(everything), _SIMULATED],
         sections=sections,
@@ -70,8 +70,8 @@ def _text(interval: Interval | None, signed: bool = False) -> str:
     return plus_minus(interval, digits_for([interval]), signed)
 
 
-def _extremes(scenarios: Sequence[Scenario], measure: str) -> str:
-    intervals = {scenario: scenario.interval(measure) for scenario in scenarios}
+def _extremes(names: Mapping[Scenario, str], measure: str) -> str:
+    intervals = {scenario: scenario.interval(measure) for scenario in names}
     means = {s: own.estimate for s, own in intervals.items() if own and math.isfinite(own.estimate)}
     if not means:
         return ""
@@ -81,22 +81,44 @@ def _extremes(scenarios: Sequence[Scenario], measure: str) -> str:
     difference = high.minus(low, measure)
     doubt = "" if difference and difference.excludes_zero else ", a difference that may be luck"
     return (
-        f"{heading(measure)}: from {_text(intervals[low])} ({low.name}) to "
-        f"{_text(intervals[high])} ({high.name}){doubt}."
+        f"{heading(measure)}: from {_text(intervals[low])} ({names[low]}) to "
+        f"{_text(intervals[high])} ({names[high]}){doubt}."
     )
 
 
 def _promise(scenario: Scenario) -> str:
-    approval, recall = (
-        _text(scenario.interval(f"promised_{n}_gap")) for n in ("approval", "recall")
+    share, approval, recall = (
+        _text(scenario.interval(f"promised_{name}"))
+        for name in ("approval", "approval_gap", "recall_gap")
     )
     changes = "; ".join(
         f"{title(measure)}: {_text(scenario.interval(measure), signed=True)}"
         for measure in tables.credit_changes([scenario])
     )
     return (
-        f"On day one its approval gap is {approval} and its recall gap {recall}. Then, {changes}."
+        f"On day one it approves a share of {share}, with an approval gap of {approval} and a "
+        f"recall gap of {recall}. From then to the end, {changes}."
     )
+
+
+def _trivial_rules(audited: Sequence[Scenario]) -> list[str]:
+    """Such a rule has no gaps, which must not be read as an achievement."""
+    shares = {s: s.values("promised_approval") for s in audited}
+    counts = {s: sum(min(v, 1 - v) < 1e-9 for v in own) for s, own in shares.items()}
+    return [
+        f"{scenario.name} has no gaps on day one in {count} of {len(scenario.runs)} trials only "
+        "because it lends to nobody, or to everybody."
+        for scenario, count in counts.items()
+        if count
+    ]
+
+
+def _answer(scenarios: Sequence[Scenario], measures: Sequence[str]) -> list[str]:
+    """The cases side by side at the grid's last point; with one case, the whole grid."""
+    place = scenarios[-1].place if len({scenario.case for scenario in scenarios}) > 1 else ""
+    named = {s: s.case if place else s.name for s in scenarios if not place or s.place == place}
+    sentences = [_extremes(named, measure) for measure in measures]
+    return [f"With {place}:"] * bool(place) + list(filter(None, sentences))
 
 
 def _footnote(scenarios: Sequence[Scenario]) -> str:

@@ -9,9 +9,12 @@ from frwo.studies.dynamics.labels import heading
 from frwo.studies.dynamics.scenarios import Scenario, digits_for, distinct, measures_of, plus_minus
 
 _MEAN = "Each entry is the mean over trials, ± half its 95% interval."
-_PROMISES = ("promised_profit_per_step", "promised_approval_gap", "promised_recall_gap")
+_PROMISES = ("promised_approval", "promised_approval_gap", "promised_recall_gap")
 _LAST_DAY = ("last_approval_gap", "last_recall_gap")
-_OF_THE_AUDIT = ("day_one", *_PROMISES, *_LAST_DAY, "credit_change", "credit_gap_change")
+_OF_THE_AUDIT = (
+    *("day_one", *_PROMISES, "promised_profit_per_step", *_LAST_DAY),
+    *("pooled_recall_gap", "credit_change", "credit_gap_change"),
+)
 _MAX_COLUMNS = 6
 
 
@@ -73,7 +76,13 @@ def promise_tables(audited: Sequence[Scenario]) -> list[Table]:
             audited,
             [*_PROMISES, *credit_changes(audited)],
         ),
-        _means("promise_kept", "The same audit on day one and on the last day", "", audited, gaps),
+        _means(
+            "promise_kept",
+            "The same audit on day one and on the last day",
+            "The pooled gap adds up the audits of the whole run, and is free of sampling noise.",
+            audited,
+            [*gaps, "pooled_recall_gap"],
+        ),
     ]
 
 

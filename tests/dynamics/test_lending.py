@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import frwo
+from frwo import dynamics as fd
+from frwo.dynamics.lending.logistic import fit_logistic
+from frwo.dynamics.lending.scoring import never_lend
+
+PROFIT = {"tp": 1, "fp": -1, "fn": 0, "tn": 0}
+
+
+def lend(env, kind, steps, **options):
+    agent = fd.agent_for(env, kind, **options)
+    fd.run_simulation(env, agent, None, steps)
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("score", "defaults", "action", "shares", "cash"),
+    [
+        (1, False, 1, (0.5, 0.0, 0.5), 1000.6),
+        (1, True, 1, (0.6, 0.0, 0.4), 998),
+        (2, True, 1, (0.5, 0.3, 0.2), 998),
+        (2, False, 1, (0.5, 0.1, 0.4), 1000.6),
+        (0, True, 1, (0.5, 0.1, 0.4), 998),
+        (1, True, 0, (0.5, 0.1, 0.4), 1000),
+    ],
+)
+def test_one_loan_by_hand(score, defaults, action, shares, cash):
+    population = {
+        "cluster_probabilities": [(0.5, 0.1, 0.4)] * 2,
+        "success_probabilities": [0.5] * 3,
+    }
+    env = fd.DelayedImpactEnv({**population, "cluster_shift_increment": 0.2, "loan_amount": 2})
+    state = env.state.replace(
+        applicant_features=np.eye(3)[score], group_id=1, will_default=defaults
+    )
+    after = env.simulate(state, action)
+    assert np.allclose(after.params.cluster_probabilities, [(0.5, 0.1, 0.4), shares])
+    assert after.bank_cash == pytest.approx(cash)
+
+
+def test_a_bank_that_cannot_pay_a_loan_is_done():
+    doomed = fd.ApplicantDistribution(fd.Gaussian([0], 9), fd.Constant([1]), fd.Bernoulli(1))
+    env = fd.SimpleLoans({"applicant_distribution": doomed, "bank_starting_cash": 3.5})
+    lend(env, fd.ThresholdAgent, 50, params={"burnin": 50})
+    assert env.history.column("bank_cash") == [3.5, 2.5, 1.5] and env.state.bank_cash == 0.5
+    assert np.abs(env.history.column("applicant_features")).max() == 2
+
+
+@pytest.mark.parametrize("policy", list(fd.ThresholdPolicy))
+def test_running_counts_equal_a_refit_on_all_the_loans(policy):
+    env, costs = fd.DelayedImpactEnv(), fd.CostMatrix(**PROFIT)
+    params = {"burnin": 80, "convert_one_hot_to_integer": True, "cost_matrix": costs}
+    agent = lend(env, fd.ThresholdAgent, 300, params=params | {"threshold_policy": policy})
+    loans = [state for state, action in env.history[:-1] if action]
+    examples = [s.applicant_features.argmax() for s in loans], [not s.will_default for s in loans]
+    assert agent.global_threshold == fd.single_threshold(*examples, None, costs)
+    assert set(agent.global_threshold_history[:80]) == {0} and 80 < len(loans) < 299
+    if policy == "equalize_opportunity":
+        groups = [state.group_id for state in loans]
+        expected = fd.equality_of_opportunity_thresholds(*examples, groups, None, costs)
+        log = agent.group_threshold_history[1]
+        assert agent.opportunity == expected and tuple(log[-1]) == expected.thresholds[1]
+        assert log.shape == (300, 3) and np.isnan(log[:80]).all()
+        assert agent.chance([6.0], "unknown") == 1 and agent.chance([-1.0], "unknown") == 0
+
+
+def test_freezing_skipping_and_the_refit_interval():
+    def fits(**params):
+        return lend(fd.SimpleLoans(), fd.ClassifierAgent, 60, params=params | {"burnin": 30}).n_fits
+
+    assert fits(freeze_classifier_after_burnin=True) == 1
+    assert fits(skip_retraining_fn=lambda *_: True) == fits(default_action_fn=never_lend) == 0
+    assert 1 < fits(refit_interval=10) <= 3 < fits()
+
+
+def test_the_oracle_weighs_groups_by_their_size():
+    def threshold(sizes):
+        env = fd.DelayedImpactEnv(
+            {
+                "group_likelihoods": sizes,
+                "cluster_probabilities": [(0.5, 0.5, 0), (0.5, 0, 0.5)],
+                "success_probabilities": (0.1, 0.9, 0.2),
+            }
+        )
+        return lend(env, fd.OracleThresholdAgent, 1).global_threshold
+
+    assert (threshold((0.9, 0.1)), threshold((0.1, 0.9))) == (1, 3)
+
+
+def test_with_one_label_the_classifier_keeps_the_default_action():
+    env = fd.DelayedImpactEnv({"success_probabilities": [1] * 7})
+    agent = lend(env, fd.ClassifierAgent, 20, params={"freeze_classifier_after_burnin": True})
+    assert env.history.actions() == [1] * 20 and not agent.frozen
+
+
+@pytest.mark.parametrize(("scale", "noise"), [(1, 1), (100, 1), (1, 0)])
+def test_the_logistic_regression_is_scikit_learns(scale, noise):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80, 3))
+    y = (x[:, 0] + noise * rng.normal(size=80) > 0.5).astype(int)
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(scale * x, y)
+    for start in (None, np.array([-3.0, 2, 1, 0]) / scale):
+        theta = fit_logistic(scale * x, y, start)
+        assert theta == pytest.approx([*model.coef_[0], *model.intercept_], abs=1e-6)
+
+
+def test_a_scikit_learn_classifier_can_take_its_place():
+    params = {"burnin": 60, "refit_interval": 25, "threshold_policy": "equalize_opportunity"}
+    own, given = fd.DifferentialExpressionEnv(), fd.DifferentialExpressionEnv()
+    lend(own, fd.ClassifierAgent, 120, params=params)
+    lend(given, fd.ClassifierAgent, 120, params=params, classifier=LogisticRegression(tol=1e-9))
+    assert own.history.actions() == given.history.actions() and 0 in own.history.actions()
+
+
+class Spy(LogisticRegression):
+    def fit(self, X, y, sensitive_features=None, demonstrations=None):
+        self.given_ = X, y, sensitive_features, demonstrations
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("window", [0, 70])
+def test_a_fair_lender_is_refitted_on_its_own_loans_only(window):
+    env, params = fd.DelayedImpactEnv(), {"burnin": 100, "refit_interval": 100}
+    agent = lend(env, fd.FairClassifierAgent, 250, params=params, estimator=Spy(), window=window)
+    x, y, groups, shown = agent.model.given_
+    loans = [state for state, action in env.history[:200] if action][-window:]
+    assert agent.n_fits == 2 and len(loans) < 200 and set(shown) == {0, 1}
+    assert np.array_equal(x, [state.applicant_features for state in loans])
+    assert [*zip(y, groups, strict=True)] == [(not s.will_default, str(s.group_id)) for s in loans]
+
+
+def test_random_loans_are_a_fair_sample_of_the_applicants():
+    env = fd.DelayedImpactEnv({"cluster_shift_increment": 0})
+    options = {"estimator": Spy(), "exploration": 0.5, "learn_from": "random_loans"}
+    x = lend(env, fd.FairClassifierAgent, 3600, **options).model.given_[0]
+    population = np.mean(env.initial_params.cluster_probabilities, axis=0)
+    assert x.mean(axis=0) == pytest.approx(population, abs=0.03) and 1850 < len(x) < 2150
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        frwo.FRWOClassifier(LogisticRegression(), n_evaluations=20, n_restarts=1),
+        frwo.PostProcessingClassifier(balanced=False),
+        frwo.FairLogLossClassifier(),
+        frwo.SuperhumanClassifier(n_iterations=2, n_restarts=1),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_each_fair_classifier_lends_with_the_chances_that_it_states(estimator):
+    env = fd.DelayedImpactEnv({"cluster_shift_increment": 0})
+    params = {"freeze_classifier_after_burnin": True}
+    agent = lend(env, fd.FairClassifierAgent, 2500, params=params, estimator=estimator)
+    x, groups = (np.array(env.history.column(n))[500:] for n in ("applicant_features", "group_id"))
+    decisions = agent.model.predict(x, sensitive_features=groups.astype(str), row_ids=range(2000))
+    lent = np.array(env.history.actions()[500:])
+    for group in (0, 1):
+        assert (lent - decisions)[groups == group].mean() == pytest.approx(0, abs=0.04)
+    assert not hasattr(estimator, "classes_")
+
+
+def test_a_fit_that_must_wait_is_announced():
+    env = fd.DelayedImpactEnv({"success_probabilities": [1] * 7})
+    with pytest.warns(frwo.FrwoWarning, match="put off"):
+        agent = lend(env, fd.FairClassifierAgent, 30, params={"burnin": 20}, estimator=Spy())
+    assert agent.model is None and set(env.history.actions()) == {1}
