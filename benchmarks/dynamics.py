@@ -65,6 +65,13 @@ def cpu_seconds(case: dict, steps: int, repeats: int = REPEATS) -> float:
     return min(times)
 
 
+def long_growth(case: dict) -> float:
+    """One long run between ten short ones, so that a busy machine slows both sides alike."""
+    before = sum(cpu_seconds(case, LONG_RUN, 1) for _ in range(5))
+    long = cpu_seconds(case, 10 * LONG_RUN, 1)
+    return 10 * long / (before + sum(cpu_seconds(case, LONG_RUN, 1) for _ in range(5)))
+
+
 def speed() -> None:
     print(f"{'':42}{'steps/s':>9}{'original':>9}{'ratio':>7}{'10N/N':>7}{'long':>7}")
     ratios = []
@@ -74,7 +81,7 @@ def speed() -> None:
         # Burn-in makes the short runs cheap, so growth is also measured well past it.
         growth = ""
         if any(kind in case["agent"] for kind in ("Threshold", "Matching", "Greedy")):
-            growth = f"{cpu_seconds(case, 10 * LONG_RUN, 2) / cpu_seconds(case, LONG_RUN):.1f}"
+            growth = f"{long_growth(case):.1f}"
         row = f"{10 * n / long:9.0f}{original:9}{ratios[-1]:7.1f}{long / short:7.1f}{growth:>7}"
         print(f"{name:42}{row}")
     print(f"Ratio: {geometric_mean(ratios):.1f} in the geometric mean, {min(ratios):.1f} at least.")

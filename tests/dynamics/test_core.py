@@ -194,6 +194,12 @@ def test_both_loops_stop_when_done_and_keep_the_metrics_shape(loop):
         agent.act(env.reset() | {"test_scores_y": np.full(20, 2.0)})
 
 
+@pytest.mark.parametrize("name", ["params", "bank_cahs"])
+def test_a_counterfactual_cannot_change_what_is_no_variable(name):
+    with pytest.raises(InputError, match=f"no variable '{name}'"):
+        fd.DelayedImpactEnv().state.replace(**{name: None})
+
+
 def test_rewards():
     seen = [{"x": x} for x in (5, 5, 3, 4)]
     assert list(map(fd.ScalarDeltaReward("x", 1), seen)) == [4, 0, -2, 1]

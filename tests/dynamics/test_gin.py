@@ -122,6 +122,17 @@ def test_a_mistake_gets_one_message_that_names_it(run, binding, named):
     assert named in error and error.count("error:") == 1
 
 
+def test_a_config_can_make_a_fair_classifier_the_bank(run):
+    bindings = [
+        "Runner.agent_class = @FairClassifierAgent",
+        "FairClassifierAgent.estimator = @frwo.PostProcessingClassifier()",
+        "PostProcessingClassifier.constraint = 'equalized_odds'",
+        "Runner.num_steps = 700",
+    ]
+    report = run(EXAMPLES / "lending.gin", *bindings)
+    assert max(report["metrics"]["recall"].values()) < 1 and "PostProcessing" not in run.err
+
+
 def test_a_fault_in_a_file_has_its_line(run, tmp_path):
     (tmp_path / "bad.gin").write_text("Runner.seed = 1\nRunner.env_class = @Missing\n")
     assert 'bad.gin", line 2' in run(tmp_path / "bad.gin", status=2)

@@ -1,9 +1,12 @@
 """`frwo-gin`: run an ML-fairness-gym Gin config."""
 
 import argparse
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+import frwo
 from frwo.cli.common import DONE, run_command, say
 from frwo.core.errors import InputError
 from frwo.core.files import write_atomically
@@ -31,6 +34,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command(parser, argv, _run)
 
 
+@functools.cache
+def _register_classifiers() -> None:
+    """As @frwo.FRWOClassifier() and so on. Each is imported only if a config uses it."""
+    import gin
+
+    def builder(name: str) -> Callable[..., Any]:
+        return lambda **params: getattr(frwo, name)(**params)
+
+    for name in frwo.__all__:
+        if name.endswith("Classifier"):
+            gin.external_configurable(builder(name), name, "frwo")
+
+
 def _run(arguments: argparse.Namespace) -> int:
     from frwo.dynamics.gin_config import run_gin_config
     from frwo.dynamics.jsonable import to_json
@@ -38,6 +54,7 @@ def _run(arguments: argparse.Namespace) -> int:
     config, output = arguments.gin_config_path, arguments.output_path
     if output and (output.is_dir() or output.resolve() == config.resolve()):
         raise InputError(f"--output_path {output} is a folder or the config. Name another file.")
+    _register_classifiers()
     report = run_gin_config(config, arguments.gin_bindings)
     # A user's report_fn may give finished text.
     text = report if isinstance(report, str) else to_json(report, indent=2)

@@ -59,7 +59,7 @@ from frwo.dynamics.lending.env import (
     LendingEnv,
     SimpleLoans,
 )
-from frwo.dynamics.lending.fair_classifier import FairClassifierAgent
+from frwo.dynamics.lending.fair_classifier import FairClassifierAgent, FairClassifierAgentParams
 from frwo.dynamics.lending.metrics import CreditDistribution, CumulativeLoans, CumulativeRecall
 from frwo.dynamics.lending.params import (
     DelayedImpactParams,
@@ -138,6 +138,7 @@ __all__ = [
     "DummyMetric",
     "EpisodeDoneError",
     "FairClassifierAgent",
+    "FairClassifierAgentParams",
     "FairnessEnv",
     "FinalValueMetric",
     "FixedJury",

@@ -53,7 +53,9 @@ MODULES: dict[str, dict[str, Any]] = {
     | _of(graphs, "contact_graph"),
     "agents.random_agents": _of(own, "RandomAgent"),
     "agents.classifier_agents": _of(
-        own, "ScoringAgent ScoringAgentParams ThresholdAgent ClassifierAgent FairClassifierAgent"
+        own,
+        "ScoringAgent ScoringAgentParams ThresholdAgent ClassifierAgent FairClassifierAgent "
+        "FairClassifierAgentParams",
     )
     | _of(scoring, "always_lend never_lend after_reject"),
     "agents.oracle_lending_agent": _of(own, "OracleThresholdAgent"),

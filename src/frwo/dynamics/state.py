@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, suggest
 
 Array = NDArray[Any]
 
@@ -45,8 +45,8 @@ class State:
 
     def replace(self, **changes: Any) -> Self:
         """A state that shares these variables, apart from `changes`."""
-        for name in changes.keys() - vars(self).keys() - {"rng"}:
-            getattr(self, name)
+        for name in changes.keys() - vars(self).keys():
+            raise InputError(f"The state has no variable {name!r}. {suggest(name, self.asdict())}")
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), **changes)
         return twin
@@ -74,7 +74,7 @@ class State:
 def read_only(values: Any, dtype: Any = None) -> Array:
     """An array that states, observations and the history can all share."""
     array = np.asarray(values, dtype)
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,19 @@ from frwo.dynamics.thresholds.single import single_threshold
 _MAX_REMEMBERED = 4096
 
 
+@dataclass(frozen=True, kw_only=True)
+class FairClassifierAgentParams(ScoringAgentParams):
+    """A fair classifier needs many examples, and is too slow to refit at every step."""
+
+    burnin: int = 500
+    refit_interval: int = 500
+
+
 class FairClassifierAgent(ScoringAgent):
     """Lends as `estimator` decides, and refits a copy of it as the outcomes of loans arrive.
 
     The estimator is one of frwo's classifiers, or any other in scikit-learn's manner. It is given
-    `sensitive_features` and `demonstrations` if its methods take them. Set `burnin` and
-    `refit_interval` in `params`: by default they are 500 each.
+    `sensitive_features` and `demonstrations` if its methods take them.
 
     Parameters
     ----------
@@ -36,6 +44,8 @@ class FairClassifierAgent(ScoringAgent):
     demonstrator : `(x, groups, y) -> decisions`, the rule that FRWO and Superhuman try to beat. By
         default the best single threshold, under `cost_matrix`, on a logistic regression.
     """
+
+    params_class = FairClassifierAgentParams
 
     def __init__(
         self,
@@ -55,8 +65,6 @@ class FairClassifierAgent(ScoringAgent):
             raise InputError(
                 f"estimator must be a classifier, such as frwo.FRWOClassifier(), not {estimator!r}."
             )
-        if params is None or isinstance(params, dict):
-            params = {"burnin": 500, "refit_interval": 500} | (params or {})  # type: ignore[assignment]
         super().__init__(action_space, reward_fn, observation_space, params)
         if self.params.threshold_policy == ThresholdPolicy.EQUALIZE_OPPORTUNITY:
             raise InputError(

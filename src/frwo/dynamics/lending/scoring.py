@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class ScoringAgent(Agent):
     and `chance`.
     """
 
-    params_class = ScoringAgentParams
+    params_class: ClassVar[type[ScoringAgentParams]] = ScoringAgentParams
 
     def __init__(
         self,
@@ -84,7 +84,9 @@ class ScoringAgent(Agent):
         observation_space: Any,
         params: ScoringAgentParams | None = None,
     ) -> None:
-        self.params = checks.record("params", ScoringAgentParams, params)
+        if not isinstance(params, ScoringAgentParams):
+            params = checks.record("params", self.params_class, params)
+        self.params = params
         needed = dict.fromkeys(self.params.feature_keys, "feature_keys")
         needed |= {self.params.group_key: "group_key"} if self.params.group_key else {}
         needed |= {"bank_cash": "the default reward_fn"} if reward_fn is None else {}
