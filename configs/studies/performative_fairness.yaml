@@ -7,7 +7,7 @@ common:
   DATASET: Adult
   N_DATASET_SAMPLES: 3000
   N_TRIALS: 2
-  ROUNDS: 8
+  ROUNDS: 6
   MUTABLE: [capital_gain, capital_loss]
   BOUNDS: observed
   # The one response that works on every model, so all of them meet the same people.

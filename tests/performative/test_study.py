@@ -90,6 +90,9 @@ def test_the_store_holds_what_the_library_computes(finished, applicants):
     )
     stored = runs.loc["loans", "RRM", 0]
     assert list(stored["group_names"]) == [TOWN, "south"]
+    assert stored["verdict"] == "neither" and stored["final_cost"] == approx(
+        direct.overall["cost"].xs("deployed", level="stage")[2:].mean(), abs=1e-5
+    )
     for prefix, stage in (("", "deployed"), ("updated_", "updated")):
         for name in ("acceptance", "cost"):
             expected = direct.groups.xs((4, stage))[name].to_numpy()
@@ -156,6 +159,7 @@ def test_the_report(finished):
     ]
     assert f"in {TOWN}, against 0 in south" in details["loans.csv: logistic by RRM"][-1]
     assert "<b>north" not in page and "&lt;b&gt;north" in page
+    assert "smallest group on loans.csv has" in page
     kinds = [chart.name.partition("_")[0] for chart in report.figures]
     assert kinds == ["paths", "landscape", "paths", "rounds", "rounds"]
 

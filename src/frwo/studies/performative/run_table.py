@@ -82,8 +82,11 @@ def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favour
 
 
 def _figures(result: StrategicRun) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Every curve begins with the static model. A cycle's final figure is its mean."""
-    metrics: dict[str, Any] = {}
+    """Every curve begins with the static model."""
+    # The last round of a run that has not settled may be a lucky one, so several are averaged.
+    spans = {"converged": 1, "cycling": result.verdict.period}
+    final = spans.get(result.verdict.kind, (len(result.steps) + 1) // 2)
+    metrics: dict[str, Any] = {"final_rounds": final}
     names = list(result.groups.index.get_level_values("group").unique())
     arrays: dict[str, Any] = {
         "group_names": np.array(names, dtype=str),
@@ -96,7 +99,7 @@ def _figures(result: StrategicRun) -> tuple[dict[str, Any], dict[str, Any]]:
         for name, column in result.overall.drop(index=other, level="stage").items():
             curve = arrays[f"curve/{prefix}{name}"] = column.to_numpy()
             metrics[f"static_{name}"] = curve[0]
-            metrics[f"final_{prefix}{name}"] = curve[-max(1, result.verdict.period) :].mean()
+            metrics[f"final_{prefix}{name}"] = curve[-final:].mean()
         for name, column in result.groups.drop(index=other, level="stage").items():
             arrays[f"{prefix}group_{name}"] = column.to_numpy().reshape(-1, len(names))
     for name in ("acceptance", "cost"):

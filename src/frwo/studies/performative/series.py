@@ -69,9 +69,9 @@ class Series:
         return np.array([curve for _, curve in self._of_group(measure, group)])
 
     def finals(self, measure: str, group: str) -> list[float]:
-        """Each trial's last round, or the mean of its cycle."""
+        """Each trial's mean over its final rounds."""
         pairs = self._of_group(measure, group)
-        return [float(curve[-max(1, run["period"]) :].mean()) for run, curve in pairs]
+        return [float(curve[-run["final_rounds"] :].mean()) for run, curve in pairs]
 
     def _of_group(self, measure: str, group: str) -> list[tuple[Run, Floats]]:
         return [

@@ -17,7 +17,10 @@ _TABLE_COLUMNS = {
     "Final gap": "final_acceptance_gap",
     "Cost": "final_cost",
 }
-_GAPS = "A gap is the spread of acceptance between groups: before anyone responds, and at the end."
+_GAPS = (
+    "A gap is the spread of acceptance between groups: before anyone responds, and at the end. "
+    "The end of a run that has not converged is a mean over its cycle, or its later half."
+)
 
 
 def summarise(runs: Sequence[Run]) -> list[Summary]:
@@ -28,7 +31,7 @@ def _summary(problem: Problem) -> Summary:
     wanted = _TABLE_COLUMNS if problem.is_table else _SCENARIO_COLUMNS
     columns = {heading: name for heading, name in wanted.items() if name in problem.first}
     return Summary(
-        f"{problem.name}, after the last round",
+        f"{problem.name}, at the end",
         ["Model" if problem.is_table else "Optimizer", "Verdict", *columns],
         [[s.name, s.verdict, *map(s.text, columns.values())] for s in problem.series],
         [_GAPS] if problem.is_table else [],

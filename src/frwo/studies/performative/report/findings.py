@@ -48,6 +48,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
             *(_widening(p) for p in problems if p.is_table and len(p.series[0].groups) > 1),
         ],
         details=details,
+        limits=[_noise(problem) for problem in problems if problem.is_table],
         caveats=_caveats(problems, done),
         sections=[
             Section(p.name, [*(groups if p.is_table else scenarios).items(p), *shifted_rows(p)])
@@ -77,6 +78,14 @@ def _widening(problem: Problem) -> str:
         return f"{text}."
     worst = max(wider, key=wider.__getitem__)
     return f"{text}, by up to {wider[worst]:.3f} ({worst})."
+
+
+def _noise(problem: Problem) -> str:
+    fewest = min(run["group_rows"].min() for series in problem.series for run in series.runs)
+    error = (
+        f", so its rates have a standard error of up to {0.5 / fewest**0.5:.3f}" if fewest else ""
+    )
+    return f"The smallest group on {problem.name} has {fewest:,} test rows{error}."
 
 
 def _caveats(problems: Sequence[Problem], runs: Sequence[Run]) -> list[str]:

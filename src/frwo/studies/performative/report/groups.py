@@ -34,7 +34,8 @@ _BY_GROUP = {
 }
 _STAGES = (
     "Static is the first model before anyone responds. Final is the last deployed model once "
-    "people have answered it, or the mean over a cycle."
+    "people have answered it; or the mean over a cycle, or over the later half of a run that "
+    "neither converged nor cycled."
 )
 
 
