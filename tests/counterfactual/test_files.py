@@ -120,6 +120,20 @@ def test_a_changing_level_and_a_lost_row_are_pointed_out(read):
         cf.read_trajectory_from_dataframe(table, "z1", "state1", "action", "reward", "ID")
 
 
+def test_a_slip_in_a_text_action_is_pointed_out_and_durations_are_times():
+    table = cf.convert_trajectory_to_dataframe(*sample())
+    table["timestamp"] = pd.to_timedelta(table["timestamp"], "D")
+    table["action"] = table["action"].map({0: "pill", 1: "rest"})
+    table.loc[6, "action"] = "pil"
+    with pytest.warns(FrwoWarning, match=r"row 6 \(ID 2\).* 'pil' is in only 1 of 240 rows"):
+        log = cf.read_trajectory_from_dataframe(
+            table[::-1], "z1", "state1", "action", "reward", "ID"
+        )
+    same([log.states[::-1]], [sample()[1]])
+    with pytest.warns(FrwoWarning, match="takes action 0 fewer than 5 times"):
+        cf.FQI(3, gamma=0).train(*log.arrays, 1)
+
+
 def test_the_default_layout_keeps_its_types_and_is_read_back_in_any_order(tmp_path):
     log, ids = sample(count=4, steps=2), np.array([["p"], ["007"], ["=1+1"], ["'-"]])
     table = cf.convert_trajectory_to_dataframe(*log, ids)

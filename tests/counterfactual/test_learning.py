@@ -206,6 +206,16 @@ def test_fqes_interval_is_that_of_refitting_on_resampled_individuals():
     assert cf.Estimate(1 / 3).describe(2) == "0.33" and ours.describe().count(",") == 1
 
 
+def test_a_rare_diverged_resample_leaves_an_interval_usable_and_many_do_not():
+    values = np.random.default_rng(0).normal(size=201)
+    plain = cf.Estimate.of(values)
+    assert plain.high - plain == pytest.approx(1.96 * values[1:].std(ddof=1), rel=1e-3)
+    values[-2:] = 1e90
+    assert plain.high < cf.Estimate.of(values).high < plain.high + 0.4
+    values[-20:] = 1e90
+    assert cf.Estimate.of(values).high > 1e80
+
+
 def fits(log, **options):
     return [
         lambda: cf.SequentialPreprocessor(LEVELS, 2, **options).train_preprocessor(*log),

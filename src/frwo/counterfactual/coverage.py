@@ -7,7 +7,7 @@ from frwo.core.errors import InputError, warn
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.logs import Log
 
-_FEW_INDIVIDUALS = 10
+_FEW_INDIVIDUALS, _FEW_TRANSITIONS = 10, 5
 
 
 def action_counts(log: Log, level: Ints, n_levels: int, num_actions: int) -> Ints:
@@ -48,6 +48,18 @@ def warn_of_gaps(counts: Ints, levels: Levels, needed: Bools) -> None:
     if gaps:
         more = f" (and {len(gaps) - 3} more such pairs)" if len(gaps) > 3 else ""
         warn(f"In the log, {'; '.join(gaps[:3])}{more}. What would follow is extrapolated.")
+
+
+def warn_of_rare_actions(counts: Ints) -> None:
+    """`counts` has one entry for each action."""
+    if never := np.flatnonzero(counts == 0).tolist():
+        listed = ", ".join(map(str, never))
+        warn(f"The log never takes action {listed}, so the policy will not either.")
+    if rare := np.flatnonzero((counts > 0) & (counts < _FEW_TRANSITIONS)).tolist():
+        warn(
+            f"The log takes action {', '.join(map(str, rare))} fewer than {_FEW_TRANSITIONS} "
+            "times, so the policy may favour or shun it by chance."
+        )
 
 
 def refuse_unlogged(actions: Ints, logged: Bools) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats
-from frwo.core.errors import InputError, warn
+from frwo.core.errors import InputError
 from frwo.counterfactual.agents import Agent
 from frwo.counterfactual.arguments import as_floats
-from frwo.counterfactual.coverage import action_counts
+from frwo.counterfactual.coverage import action_counts, warn_of_rare_actions
 from frwo.counterfactual.fitted_q import FittedQ, QFit
 from frwo.counterfactual.logs import Log, check_finite, check_log, step_states
 from frwo.counterfactual.preprocessor import Preprocessor
@@ -60,9 +60,7 @@ class FQI(FittedQ, Agent):
         if preprocess and self.preprocessor is not None:
             log = _preprocessed(self.preprocessor, log)
         level = np.zeros(len(log), dtype=int)
-        if unlogged := np.flatnonzero(action_counts(log, level, 1, self.num_actions) == 0).tolist():
-            listed = ", ".join(map(str, unlogged))
-            warn(f"The log never takes action {listed}, so the policy will not either.")
+        warn_of_rare_actions(action_counts(log, level, 1, self.num_actions)[0])
         for damping in _DAMPINGS if self._recipe().name == "auto" else _DAMPINGS[:1]:
             fit = self._iterate(log, level, np.zeros((1, 0)), max_iter, damping=damping)
             if not fit.diverged:

@@ -13,7 +13,7 @@ from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.columns import sorted_values
 from frwo.core.errors import InputError, warn
 
-_MOST_CATEGORIES = 50
+_MOST_CATEGORIES, _RARE = 50, 2
 _FLAGS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
 
@@ -28,7 +28,8 @@ class LongTable:
     def where(self, column: str, bad: Bools) -> str:
         first = int(bad.argmax())
         person = self.rows[self.id_label].iloc[first]
-        owner = "" if pd.isna(person) or column == self.id_label else f" ({self.id_label} {person})"
+        is_named = column != self.id_label and not self.missing(self.id_label)[first]
+        owner = f" ({self.id_label} {person})" if is_named else ""
         return f"{self.source}, row {self.rows.index[first]}{owner}, column {column!r}"
 
     def refuse(self, column: str, bad: Bools, fault: str) -> None:
@@ -98,6 +99,13 @@ class LongTable:
             )
         codes = pd.Index(list(dict.fromkeys(names)), dtype=object).get_indexer(pd.Index(values))
         self.refuse(column, (codes < 0) & among, f"{{}} is not one of {list(names)}.")
+        counts = np.bincount(codes[np.broadcast_to(among, len(codes))], minlength=len(names))
+        if known is None and counts.min() <= _RARE and counts.max() >= 20 * _RARE:
+            rare = int(counts.argmin())
+            warn(
+                f"{self.where(column, (codes == rare) & among)}: {names[rare]!r} is in only "
+                f"{counts[rare]} of {counts.sum():,} rows. If it is a slip, correct it."
+            )
         return codes, names
 
     def flags(self, column: str) -> Bools:
@@ -134,7 +142,7 @@ class LongTable:
     def _times(self, column: str) -> Any:
         self.require(column, fix="Every row needs its time.")
         values = self.rows[column]
-        if not pd.api.types.is_datetime64_any_dtype(values):
+        if values.dtype.kind not in "mM":
             if not self.is_text(column):
                 return self.numbers(column)
             text = values.astype(str).str.strip()
