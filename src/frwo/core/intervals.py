@@ -1,8 +1,10 @@
-"""The one way to resample rows, and to draw an interval from the resamples."""
+"""The one way to resample rows, and to draw an interval from resamples or from trials."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from frwo.core.arrays import Floats
 
@@ -50,3 +52,23 @@ def bounded_interval(estimate: float, least: Floats, most: Floats) -> Interval:
         return Interval(estimate, np.nan, np.nan)
     below, above = np.quantile(most[known], 0.975), np.quantile(least[known], 0.025)
     return Interval(estimate, estimate - float(below), estimate - float(above))
+
+
+def mean_interval(values: ArrayLike) -> Interval:
+    """The mean of independent trials, with its 95% Student interval.
+
+    Values that are not finite are left out. With fewer than two left, both ends are NaN.
+    """
+    mean, reach = map(float, mean_and_reach(values))
+    return Interval(mean, mean - reach, mean + reach)
+
+
+def mean_and_reach(trials: ArrayLike) -> tuple[Floats, Floats]:
+    """`mean_interval` for curves: the mean along the first axis, and half its interval."""
+    values = np.asarray(trials, dtype=float)
+    known = np.isfinite(values)
+    count = known.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.where(known, values, 0).sum(axis=0) / count
+        variance = (np.where(known, values - mean, 0) ** 2).sum(axis=0) / (count - 1)
+        return mean, stdtrit(count - 1, 0.975) * np.sqrt(variance / count)

@@ -5,33 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from scipy.special import stdtrit
-
-from frwo.core.arrays import Floats
-from frwo.core.intervals import Interval
+from frwo.core.intervals import Interval, mean_interval
 from frwo.pipeline.grid import Point
 from frwo.studies.dynamics.labels import HEADLINES
 
 Run = Mapping[str, Any]
 
 _MAX_HEADLINES = 4
-
-
-def mean_and_reach(trials: Any) -> tuple[Floats, Floats]:
-    """The mean along the first axis, and half its 95% Student interval. NaN is left out."""
-    values = np.asarray(trials, dtype=float)
-    known = np.isfinite(values)
-    count = known.sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.where(known, values, 0).sum(axis=0) / count
-        variance = (np.where(known, values - mean, 0) ** 2).sum(axis=0) / (count - 1)
-        return mean, stdtrit(count - 1, 0.975) * np.sqrt(variance / count)
-
-
-def _interval(trials: Sequence[float]) -> Interval:
-    mean, reach = map(float, mean_and_reach(trials))
-    return Interval(mean, mean - reach, mean + reach)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +45,13 @@ class Scenario:
         return [run[measure] for run in self.runs.values() if measure in run]
 
     def interval(self, measure: str) -> Interval | None:
-        return _interval(own) if (own := self.values(measure)) else None
+        return mean_interval(own) if (own := self.values(measure)) else None
 
     def minus(self, other: "Scenario", measure: str) -> Interval | None:
         """Trial by trial, since equal trials share their luck."""
         pairs = [(run, other.runs.get(trial, {})) for trial, run in self.runs.items()]
         gaps = [a[measure] - b[measure] for a, b in pairs if measure in a and measure in b]
-        return _interval(gaps) if gaps else None
+        return mean_interval(gaps) if gaps else None
 
 
 def distinct(names: Iterable[str]) -> list[str]:

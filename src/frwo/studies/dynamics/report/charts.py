@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from frwo.core.intervals import mean_and_reach
 from frwo.report.charts import BLACK, GREY, Chart, Look, line_look, panel_title, panels
 from frwo.report.text import wrapped
 from frwo.studies.dynamics.labels import heading
 from frwo.studies.dynamics.report.tables import credit_changes
-from frwo.studies.dynamics.scenarios import Scenario, distinct, mean_and_reach, measures_of
+from frwo.studies.dynamics.scenarios import Scenario, distinct, measures_of
 
 _MAX_PANELS, _MAX_LINES, _MAX_SLICES = 9, 14, 3
 _BANDS = "Lines are means over trials, and bands their 95% intervals."

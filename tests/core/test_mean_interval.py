@@ -1,0 +1,26 @@
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from frwo.core.intervals import mean_and_reach, mean_interval
+
+
+@pytest.mark.parametrize("count", [2, 3, 30])
+def test_the_interval_is_students_and_leaves_out_what_is_not_finite(count):
+    values = np.random.default_rng(count).normal(size=count)
+    expected = (values.mean(), *stats.ttest_1samp(values, 0).confidence_interval())
+    assert astuple(mean_interval([np.nan, *values, np.inf])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("values", "mean"), [([], np.nan), ([np.nan], np.nan), ([2, np.nan], 2)])
+def test_fewer_than_two_trials_give_no_interval(values, mean):
+    np.testing.assert_equal(astuple(mean_interval(values)), (mean, np.nan, np.nan))
+    assert not mean_interval(values).excludes_zero
+
+
+def test_each_point_of_a_curve_has_its_own_interval():
+    curves = np.array([[1, 5], [2, np.nan], [4, 8]])
+    for mean, reach, point in zip(*mean_and_reach(curves), curves.T, strict=True):
+        assert astuple(mean_interval(point)) == pytest.approx((mean, mean - reach, mean + reach))
