@@ -20,7 +20,7 @@ use() {
     # Follow the message's advice, on one trial of one dataset.
     frwo --config main --set "$(grep -o "ALGORITHMS=[^']*" refusal)" \
         --set N_TRIALS=1 --set 'SELECTED_DATASETS=["COMPAS"]' > run.log
-    grep "26 runs converged, 0 failed" run.log
+    grep "26 runs succeeded, 0 failed" run.log
     frwo-init own > /dev/null
     diff -r -x presets -x '*.new' own/configs "$checkout/configs"
     python -c "import frwo; frwo.read_packaged('compas').to_csv('compas.csv', index=False)"

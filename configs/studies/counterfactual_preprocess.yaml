@@ -1,6 +1,6 @@
 # Workflow 1: replace each logged state by the states that the individual would have had at every
 # level. To write the new table:
-#   python -m frwo.studies.counterfactual.export counterfactual_preprocess FOLDER
+#   frwo-export counterfactual_preprocess FOLDER
 # For a table of your own, see counterfactual_real_data.yaml.
 STUDY: counterfactual
 common:

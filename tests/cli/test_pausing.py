@@ -84,7 +84,7 @@ def test_a_request_can_be_withdrawn(lab):
     assert "goes on" in lab.ok("--cancel", command="frwo-pause").out
     assert "is running" in lab.refused(command="frwo-resume")
     lab.release()
-    assert f"{N_RUNS} runs converged" in lab.finish(process).out
+    assert f"{N_RUNS} runs succeeded" in lab.finish(process).out
 
 
 def test_a_schedulers_signals_pause_even_when_the_workers_get_them_too(lab, unbroken):
@@ -140,7 +140,7 @@ def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     assert "lost its worker 4 times" in lab.run("--jobs", "2", *one, status=1).err
     assert len(lab.fits()) == 4 and lab.results()["ALGORITHM"].tolist() == ["Post Proc DP"]
     (lab.root / "die").unlink()
-    assert "2 runs converged" in lab.ok(command="frwo-resume").out
+    assert "2 runs succeeded" in lab.ok(command="frwo-resume").out
 
 
 def test_after_ctrl_c_the_bare_commands_reach_a_new_run_and_then_the_old(lab, unbroken):
@@ -180,7 +180,7 @@ def test_no_pause_answers_only_to_its_id_and_changed_code_must_be_allowed(lab):
     error = lab.refused("--session", session, command="frwo-resume")
     assert "probe.py" in error and "--allow-changed" in error
     outcome = lab.ok("--session", session, "--allow-changed", command="frwo-resume")
-    assert f"{N_RUNS} runs converged" in outcome.out and "changed: probe.py" in outcome.err
+    assert f"{N_RUNS} runs succeeded" in outcome.out and "changed: probe.py" in outcome.err
 
 
 def test_a_full_disk_and_a_damaged_state_file_lose_nothing(lab, unbroken):

@@ -82,7 +82,7 @@ def test_the_credit_config(lab, made_up_credit):
     lab.write("credit.csv", made_up_credit.to_csv())
     shutil.copy(ROOT / "examples/credit.yaml", lab.root)
     out = lab.ok("--config", "credit.yaml", *sets(PATH="credit.csv", ROUNDS=1)).out
-    assert "7 runs converged" in out
+    assert "7 runs succeeded" in out
 
 
 def test_the_snippets(capsys):

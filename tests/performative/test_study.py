@@ -251,4 +251,4 @@ def test_without_torch_only_what_needs_it_is_refused(lab, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     assert "'nn' extra" in lab.refused(*RUN)
     lab.write("configs/studies/trial.yaml", f"STUDY: performative\ncommon:\n  {LOANS}ROUNDS: 1")
-    assert "1 runs converged" in lab.ok(*RUN).out
+    assert "1 runs succeeded" in lab.ok(*RUN).out

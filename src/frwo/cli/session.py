@@ -172,7 +172,7 @@ class _Run:
             complain(f"error: {job.name} lost its worker {MAX_RETRIES + 1} times, and is pending.")
         if lost:
             complain(f"It may need more memory. To try again: {self.resume_command}")
-        say(f"\nSession {self.session.id}: {len(runs) - failed} runs converged, {failed} failed.")
+        say(f"\nSession {self.session.id}: {len(runs) - failed} runs succeeded, {failed} failed.")
         if warned := sum(bool(run["warnings"]) for run in runs):
             say(f"{warned} runs have a note in their `warnings` column.")
         first = self.session.experiments[0]["name"]

@@ -12,6 +12,7 @@ from frwo.pipeline.environment import describe_environment
 from frwo.pipeline.experiments import Experiment
 from frwo.pipeline.fingerprint import differences
 from frwo.pipeline.jobs import Job
+from frwo.pipeline.own_code import allow_imports
 from frwo.pipeline.pools import Pool
 from frwo.pipeline.project import Project
 from frwo.pipeline.records import Link, Result, Session
@@ -49,6 +50,7 @@ class Plan:
 def make_plan(
     project: Project, studies: Mapping[str, Study], experiments: Sequence[Experiment]
 ) -> Plan:
+    allow_imports(project)
     return Plan({e.name: studies[e.study].plan(e.settings, project) for e in experiments})
 
 

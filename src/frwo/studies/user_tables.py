@@ -1,9 +1,9 @@
 """The config keys that describe a user's table, for any study that takes one."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import BeforeValidator
 
@@ -13,6 +13,8 @@ from frwo.data.roles import Roles
 from frwo.data.tables import ReadOptions
 from frwo.pipeline.project import Project, shown
 from frwo.pipeline.settings import checked_by, whole
+
+T = TypeVar("T")
 
 
 def _value(value: Any) -> Any:
@@ -79,7 +81,7 @@ def read_options(settings: Mapping[str, Any]) -> ReadOptions:
 
 
 def load_cases(settings: Mapping[str, Any], project: Project) -> Cases:
-    """The table that these settings describe. An unchanged file is read once."""
+    """The table that these settings describe."""
     given = TABLE_DEFAULTS | dict(settings)
     if absent := [key for key in ("PATH", "LABEL", "POSITIVE") if given[key] is None]:
         raise InputError(
@@ -98,11 +100,15 @@ def load_cases(settings: Mapping[str, Any], project: Project) -> Cases:
         given["UNSEEN_IF"],
         tuple(_as_list(given["DECISION_NEGATIVE"])),
     )
-    path = table_path(given, project)
+    return read_once(read_cases, table_path(given, project), roles, read_options(given))
+
+
+def read_once(read: Callable[..., T], path: Path, *arguments: Hashable) -> T:
+    """`read(path, *arguments)`, remembered for as long as the file is unchanged."""
     state = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
-    return _read_once(shown(path), roles, read_options(given), state)
+    return cast(T, _remembered(read, shown(path), arguments, state))
 
 
 @functools.lru_cache(maxsize=8)
-def _read_once(path: str, roles: Roles, options: ReadOptions, file_state: object) -> Cases:
-    return read_cases(path, roles, options)
+def _remembered(read: Any, path: str, arguments: tuple[Any, ...], file_state: object) -> Any:
+    return read(path, *arguments)

@@ -13,7 +13,8 @@ from frwo.data.tables._values import fold, tidy
 
 MAX_COLUMNS = 2_000
 HEAD_ROWS = 200
-_CHUNK_ROWS = 20_000
+# Few enough that the garbage collector does not keep walking the rows.
+_CHUNK_ROWS = 256
 
 # A row's number, as a spreadsheet shows it, and its cells.
 Record = tuple[int, Sequence[str]]

@@ -15,12 +15,12 @@ from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.logs import check_log
 from frwo.counterfactual.models.recipe import NAMED_MODELS
 from frwo.pipeline.jobs import load_function
+from frwo.pipeline.own_code import allow_imports
 from frwo.pipeline.project import Project
 from frwo.pipeline.settings import Layer, values
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
 from frwo.studies.counterfactual import methods
-from frwo.studies.counterfactual.plan import allow_own_code
 from frwo.studies.counterfactual.settings import (
     ASSESS,
     GRID,
@@ -45,7 +45,7 @@ def resolve(
     project: Project, config: Document, overrides: Mapping[str, Any], allow_untuned: bool
 ) -> Resolved:
     def check(layer: Layer) -> None:
-        allow_own_code(values(layer), project)
+        allow_imports(project)
         _check_methods(layer)
         _check_models(layer)
         if layer["PATH"].value:

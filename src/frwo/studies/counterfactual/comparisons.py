@@ -31,7 +31,7 @@ TWO_MODELS = (
     "on everyone, so it repeats the sequential preprocessor's errors and flatters it. The held-out "
     "model is fitted on the test individuals alone, and its own errors count against the policy."
 )
-HOW_TO_EXPORT = "Write the results out with: python -m frwo.studies.counterfactual.export {} FOLDER"
+HOW_TO_EXPORT = "Write the results out with: frwo-export {} FOLDER"
 
 
 @dataclass(frozen=True)

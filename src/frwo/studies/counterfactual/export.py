@@ -1,21 +1,19 @@
-"""`python -m frwo.studies.counterfactual.export CONFIG FOLDER`: a session's tables and policies."""
+"""A session's tables and policies, as files."""
 
-import argparse
 import copy
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from frwo import counterfactual as cf
-from frwo.core.errors import FrwoError, InputError
+from frwo.core.errors import InputError
 from frwo.counterfactual.writing import write_table
+from frwo.pipeline.own_code import allow_imports
 from frwo.pipeline.project import Project, find_project
 from frwo.pipeline.results import find_session, open_store, session_rows
 from frwo.report.text import file_name
 from frwo.studies.counterfactual.comparisons import Run
-from frwo.studies.counterfactual.plan import allow_own_code
 from frwo.studies.counterfactual.run import recommend, train_on_split
 from frwo.studies.counterfactual.settings import LEARN, PREPROCESS
 from frwo.studies.counterfactual.sources import read_log, source_of
@@ -65,26 +63,10 @@ def _table(run: Run) -> pd.DataFrame:
 
 def _policy(run: Run, project: Project) -> cf.Agent:
     """The store holds numbers only. A run is repeatable, so its policy is trained again."""
-    allow_own_code(run, project)
+    allow_imports(project)
     data = read_log(run, project) if "PATH" in run else None
     if data is None or data.checksum == run["DATA_CHECKSUM"]:
         policy, test = train_on_split(run, source_of(run, data))
         if np.array_equal(recommend(run, copy.deepcopy(policy), test), run["recommended"]):
             return policy
     raise InputError("The table or the code has changed since this run. Run the config again.")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=export.__doc__)
-    parser.add_argument("config")
-    parser.add_argument("folder")
-    parser.add_argument("--root", metavar="DIR", help="the project folder")
-    try:
-        print(*export(**vars(parser.parse_args())), sep="\n")
-    except (FrwoError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,5 @@
 """From settings to jobs: one for each point of the grid, trial and method."""
 
-import sys
 from itertools import product
 
 from frwo.pipeline.grid import Point, points
@@ -13,18 +12,10 @@ from frwo.studies.counterfactual.sources import UserLog, read_log
 CODE_KEYS = ("ENVIRONMENT", "MODEL", "CUSTOM_PREPROCESSOR")
 
 
-def allow_own_code(settings: Settings, project: Project) -> None:
-    """Users' modules may lie in the project folder."""
-    named = any(":" in (settings.get(key) or "") for key in CODE_KEYS)
-    if named and str(project.root) not in sys.path:
-        sys.path.append(str(project.root))
-
-
 def plan(resolved: Settings, project: Project) -> list[Job]:
     jobs = []
     for point in points(resolved):
         settings = point.settings
-        allow_own_code(settings, project)
         data = read_log(settings, project) if settings["PATH"] else None
         for trial, method in product(range(settings["N_TRIALS"]), methods_of(settings)):
             jobs.append(_job(point, trial, method, data))

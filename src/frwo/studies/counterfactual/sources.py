@@ -1,6 +1,5 @@
 """Where a run's log comes from: a user's table, or an environment."""
 
-import functools
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,8 +13,8 @@ from frwo.core.hashing import digest
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.tables import fold
 from frwo.pipeline.jobs import load_function
-from frwo.pipeline.project import Project, shown
-from frwo.studies.user_tables import read_options, table_path
+from frwo.pipeline.project import Project
+from frwo.studies.user_tables import read_once, read_options, table_path
 
 Settings = Mapping[str, Any]
 
@@ -48,15 +47,11 @@ def seed_of(settings: Settings, purpose: str) -> int:
 
 
 def read_log(settings: Settings, project: Project) -> UserLog:
-    """An unchanged file is read once."""
-    path = table_path(settings, project)
-    state = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
     roles = json.dumps([settings[key] for key in (*_COLUMNS, *_OPTIONAL)])
-    return _read_once(shown(path), roles, read_options(settings), state)
+    return read_once(_read, table_path(settings, project), roles, read_options(settings))
 
 
-@functools.lru_cache(maxsize=8)
-def _read_once(path: str, roles: str, options: Any, file_state: object) -> UserLog:
+def _read(path: str, roles: str, options: Any) -> UserLog:
     *columns, time, terminal, categories = json.loads(roles)
     log = cf.read_trajectory_from_csv(
         path,

@@ -1,6 +1,5 @@
 """From resolved settings to jobs: one for each point of the grid and each trial."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,11 +15,6 @@ from frwo.studies.dynamics.build import Contacts, Settings
 _ENDS = ("source", "target")
 # About how many steps of any other agent one step of a refitted classifier costs.
 _CLASSIFIER_COST = 5
-
-
-def allow_own_modules(project: Project) -> None:
-    if str(project.root) not in sys.path:
-        sys.path.append(str(project.root))
 
 
 def read_contacts(settings: Settings, project: Project) -> Contacts | None:
@@ -50,8 +44,6 @@ def plan(resolved: Mapping[str, Any], project: Project) -> list[Job]:
     for point in points(resolved):
         given = point.settings
         code = {"run": "frwo.studies.dynamics.run:run", **catalog.code_of(given)}
-        if any(not name.startswith("frwo.") for name in code.values()):
-            allow_own_modules(project)
         contacts = read_contacts(given, project)
         # Neither the number of trials nor a file's place can change a trial's result.
         own = {k: v for k, v in given.items() if k not in {"N_TRIALS", *user_tables.FILE_SCHEMA}}

@@ -13,7 +13,7 @@ from pydantic import AfterValidator
 
 from frwo.core.errors import InputError, require_extra, suggest
 from frwo.pipeline.grid import GridSettings
-from frwo.pipeline.jobs import load_function
+from frwo.pipeline.own_code import load_own
 from frwo.pipeline.project import Project
 from frwo.pipeline.settings import Layer, checked_by, one_of, values, whole
 from frwo.pipeline.study import Resolved
@@ -82,7 +82,7 @@ def _check(project: Project, layer: Layer) -> None:
     _check_names(layer)
     code = catalog.code_of(settings)
     for key, target in code.items():
-        _check_import(project, target, layer[key].where if key in layer else layer["AGENT"].where)
+        load_own(target, project, layer[key].where if key in layer else layer["AGENT"].where)
     with _blaming(layer, "PATH"):
         contacts = plan.read_contacts(settings, project)
     with _blaming(layer, "ENV"):
@@ -125,20 +125,6 @@ def _check_names(layer: Layer) -> None:
         if name.endswith("_fn"):
             with _blaming(layer, "AGENT", name):
                 _named(value, catalog.FUNCTIONS, "a known function")
-
-
-def _check_import(project: Project, target: str, where: str) -> None:
-    if not target.startswith("frwo."):
-        plan.allow_own_modules(project)
-    try:
-        is_callable = callable(load_function(target))
-    except Exception as error:
-        raise InputError(
-            f"{where}: {target} cannot be imported ({type(error).__name__}: {error}). "
-            "Its module must be installed, or lie in the project folder."
-        ) from None
-    if not is_callable:
-        raise InputError(f"{where}: {target} must be a class or a function.")
 
 
 def _try_classifier(settings: build.Settings, code: Mapping[str, str], n_groups: int) -> None:

@@ -2,12 +2,11 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 from frwo.core.errors import InputError
-from frwo.pipeline.jobs import load_function
+from frwo.pipeline.own_code import load_own
 from frwo.pipeline.project import Project
 from frwo.studies.imitation.catalog import TECHNIQUES, Technique
 from frwo.studies.imitation.schema import SCHEMA
@@ -18,12 +17,10 @@ def all_techniques(
     declared: Mapping[str, str], project: Project, where: str = "the session's settings"
 ) -> dict[str, Technique]:
     """The built-in techniques and the declared, whose modules may lie in the project folder."""
-    if declared and str(project.root) not in sys.path:
-        sys.path.append(str(project.root))
     techniques = dict(TECHNIQUES)
     for name, target in declared.items():
         place = f"{where}: TECHNIQUES: {name}"
-        keys = tuple(setting_names(name, _load_class(target, place)))
+        keys = tuple(setting_names(name, _load_class(target, project, place)))
         taken = {key for technique in techniques.values() for key in technique.keys} | set(SCHEMA)
         if name in techniques or taken & set(keys):
             raise InputError(f"{place}: this name, or a setting made from it, is taken. Rename it.")
@@ -32,14 +29,8 @@ def all_techniques(
     return techniques
 
 
-def _load_class(target: str, place: str) -> Any:
-    try:
-        found = load_function(target)
-    except Exception as error:
-        raise InputError(
-            f"{place}: {target} cannot be imported ({type(error).__name__}: {error}). "
-            "Its module must be installed, or lie in the project folder."
-        ) from None
+def _load_class(target: str, project: Project, place: str) -> Any:
+    found = load_own(target, project, place)
     if not (inspect.isclass(found) and hasattr(found, "fit") and hasattr(found, "predict")):
         raise InputError(f"{place}: {target} must be a class with fit and predict methods.")
     return found

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS
+from frwo.pipeline.own_code import load_own
 from frwo.pipeline.project import Project
 from frwo.studies.performative.schema import (
     CREDIT,
@@ -11,7 +12,6 @@ from frwo.studies.performative.schema import (
     STEPPED,
     TABLE,
     argument_names,
-    load_code,
 )
 from frwo.studies.user_tables import FILE_SCHEMA, TABLE_SCHEMA
 
@@ -51,11 +51,11 @@ def accepted_params(settings: Settings, project: Project) -> dict[str, Collectio
     if scenario in SCENARIOS:
         accepted["SCENARIO_PARAMS"] = SCENARIOS[scenario][1]
     elif scenario != TABLE:
-        accepted["SCENARIO_PARAMS"] = argument_names(load_code(scenario, project))
+        accepted["SCENARIO_PARAMS"] = argument_names(load_own(scenario, project))
     elif is_stepped(settings):
         accepted["MODEL_PARAMS"] = STEPPED[settings["MODEL"]]
     else:
-        make = load_code(estimator_code(settings), project)
+        make = load_own(estimator_code(settings), project)
         accepted["MODEL_PARAMS"] = argument_names(
             type(make()) if settings["MODEL"] in ESTIMATORS else make
         )
@@ -63,7 +63,7 @@ def accepted_params(settings: Settings, project: Project) -> dict[str, Collectio
         name = _optimizer(settings)
         own = name and name not in OPTIMIZERS
         accepted["OPTIMIZER_PARAMS"] = (
-            argument_names(load_code(name, project)) if own else OPTIMIZERS.get(name)
+            argument_names(load_own(name, project)) if own else OPTIMIZERS.get(name)
         )
     return accepted
 

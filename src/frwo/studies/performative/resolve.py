@@ -11,6 +11,7 @@ from frwo.data.dataset import Dataset
 from frwo.performative.credit_data import PERDOMO_MUTABLE, moving_columns
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS, check, check_known, check_start
 from frwo.performative.strategic.encoding import column_limits, mutable_columns
+from frwo.pipeline.own_code import load_own
 from frwo.pipeline.project import Project
 from frwo.pipeline.settings import Layer, values
 from frwo.pipeline.study import Resolved
@@ -23,7 +24,7 @@ from frwo.studies.performative.reach import (
     is_stepped,
     reaching,
 )
-from frwo.studies.performative.schema import CREDIT, GRID, STEPWISE, TABLE, load_code
+from frwo.studies.performative.schema import CREDIT, GRID, STEPWISE, TABLE
 from frwo.studies.performative.sources import load_rows
 
 _PARAMS = ("SCENARIO_PARAMS", "OPTIMIZER_PARAMS", "MODEL_PARAMS")
@@ -41,7 +42,7 @@ def resolve(
         for key in ("SCENARIO", "OPTIMIZER", "MODEL"):
             if ":" in str(settings[key]):
                 with _at(layer, key):
-                    load_code(settings[key], project)
+                    load_own(settings[key], project)
         own = reaching(settings, project)
         _check_point(layer, own, project)
         used.update(_places(layer, own), data_keys(settings))
@@ -132,7 +133,7 @@ def _check_model(layer: Layer, own: Settings, project: Project) -> None:
         return
     with _at(layer, "MODEL_PARAMS" if own["MODEL_PARAMS"] else "MODEL"):
         try:
-            estimator = load_code(estimator_code(own), project)(**own["MODEL_PARAMS"])
+            estimator = load_own(estimator_code(own), project)(**own["MODEL_PARAMS"])
             if hasattr(estimator, "_parameter_constraints"):
                 estimator._validate_params()
         except (TypeError, ValueError) as error:

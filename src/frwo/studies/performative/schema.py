@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Collection
 from typing import Annotated, Any
 
@@ -12,8 +11,6 @@ from frwo.core.errors import InputError, suggest
 from frwo.data.builtin import DATASETS
 from frwo.performative.settings import OPTIMIZERS, RESPONSES, SCENARIOS
 from frwo.pipeline.grid import GridSettings
-from frwo.pipeline.jobs import load_function
-from frwo.pipeline.project import Project
 from frwo.pipeline.settings import checked_by, list_of, number, one_of, whole
 from frwo.studies.user_tables import TABLE_DEFAULTS, TABLE_SCHEMA
 
@@ -77,22 +74,6 @@ GRID = GridSettings(
     {key: kind for key, (kind, _) in _SETTINGS.items()} | TABLE_SCHEMA,
     {key: default for key, (_, default) in _SETTINGS.items()} | TABLE_DEFAULTS,
 )
-
-
-def load_code(target: str, project: Project) -> Any:
-    """What "module:name" names. The module may lie in the project folder."""
-    if str(project.root) not in sys.path:
-        sys.path.append(str(project.root))
-    try:
-        found = load_function(target)
-    except Exception as error:  # The module is the user's, and may raise anything.
-        raise InputError(
-            f"{target} cannot be imported ({type(error).__name__}: {error}). Install its module, "
-            "or put it in the project folder."
-        ) from None
-    if not callable(found):
-        raise InputError(f"{target} must be a class or a function, not a {type(found).__name__}.")
-    return found
 
 
 def argument_names(function: Any) -> list[str] | None:

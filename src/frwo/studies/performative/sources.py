@@ -14,16 +14,16 @@ from frwo.performative.credit_data import AGE_GROUPS, FEATURES, LABEL, is_older,
 from frwo.pipeline.project import Project
 from frwo.studies.performative.reach import Settings
 from frwo.studies.performative.schema import CREDIT, TABLE
-from frwo.studies.user_tables import load_cases, read_options, table_path
+from frwo.studies.user_tables import load_cases, read_once, read_options, table_path
 
 
 def load_rows(settings: Settings, project: Project) -> Dataset | None:
     """None for a scenario that makes its own."""
     source = settings["DATASET"] if settings["SCENARIO"] == TABLE else settings["SCENARIO"]
     if source == CREDIT:
-        path = table_path(settings, project) if settings["PATH"] else None
-        state = (path.stat().st_size, path.stat().st_mtime_ns) if path and path.is_file() else None
-        return _credit(path, read_options(settings), state)
+        if not settings["PATH"]:
+            return _downloaded_credit()
+        return read_once(_credit, table_path(settings, project), read_options(settings))
     if settings["SCENARIO"] != TABLE:
         return None
     if source is not None:
@@ -48,8 +48,12 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
     )
 
 
-@functools.lru_cache(maxsize=2)
-def _credit(path: Path | None, options: ReadOptions, file_state: object) -> Dataset:
+@functools.cache
+def _downloaded_credit() -> Dataset:
+    return _credit(None, ReadOptions())
+
+
+def _credit(path: str | None, options: ReadOptions) -> Dataset:
     table = load_credit(path, options)
     labels, groups = table[LABEL].to_numpy(), is_older(table).astype(int)
     return Dataset(CREDIT, table[list(FEATURES)], labels, groups, 0, group_names=AGE_GROUPS)
