@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,13 @@ import pytest
 
 from frwo.pipeline.yaml_edit import edit_yaml
 from frwo.pipeline.yaml_files import parse_yaml
+from tests.lab import TINY
 from tests.loans import loans
+from tests.promises.freeze import SWEEP
+from tests.promises.surface import recorded
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -35,6 +39,49 @@ def run_commands(lab, page):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text("utf-8")):
+        headings = re.findall(
+            r"^#+ (.+)", (page.parent / (target or page.name)).read_text("utf-8"), re.M
+        )
+        assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [p.name for p in PAGES if p.name != "README.md" and f"{p.name})" not in readme] == []
+
+
+def test_every_command_in_the_docs_takes_its_flags():
+    flags = {name: {w.rstrip("=") for w in words} for name, words in recorded().items()}
+    lines = [
+        shlex.split(line, comments=True)
+        for page in PAGES
+        for text in re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.S)
+        for line in re.split(r"\n|&&", text.replace("\\\n", " ").replace("uv run ", ""))
+        if line.strip().startswith("frwo")
+    ]
+    assert len(lines) > 20
+    for command, *words in lines:
+        assert {w for w in words if w.startswith("--")} <= flags[f"command:{command}"], command
+
+
+def test_getting_started_runs_as_written(make_lab):
+    lab = make_lab(N_TRIALS=1, N_DATASET_SAMPLES=300)
+    shutil.rmtree(lab.root / "configs")
+    lines = [
+        line
+        for line in "".join(blocks("getting-started.md", "sh")).splitlines()
+        if line.startswith("frwo")
+    ]
+    lab.ok(*shlex.split(lines.pop(0), comments=True)[1:], command="frwo-init")
+    lab.edit_base(**TINY | {"N_TRIALS": 1, "ALGORITHMS": ["Fair LogLoss DP"]})
+    lab.write("configs/sweeps/fair_logloss_dp.yaml", SWEEP)
+    for command, *words in (shlex.split(line, comments=True) for line in lines):
+        is_planned = command == "frwo" and words[1] != "main"
+        if command not in ("frwo-pause", "frwo-resume"):
+            lab.ok(*words, *["--dry-run"] * is_planned, command=command)
+    assert (lab.root / "configs/tuned_hyperparameters.yaml.new").exists()
+    assert list(lab.root.rglob("main.html"))
 
 
 def test_the_python_example_closes_the_real_tools_gaps(capsys):
@@ -48,6 +95,8 @@ def test_the_python_example_closes_the_real_tools_gaps(capsys):
 def test_the_config_and_results_examples(lab, monkeypatch):
     lab.write("configs/experiments/example.yaml", block("configs.md", "yaml"))
     assert "28 runs" in lab.ok("--config", "example", "--dry-run").out
+    lab.write("configs/studies/grid.yaml", blocks("configs.md", "yaml")[1])
+    assert "12 runs" in lab.ok("--config", "grid", "--dry-run").out
     lab.ok("--config", "main")
     monkeypatch.chdir(lab.root)
     names = {}

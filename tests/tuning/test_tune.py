@@ -161,6 +161,14 @@ def test_an_interrupted_sweep_whose_file_changed_starts_over(lab):
     assert sessions.to_dict() == {"Probe": 2, "Fair LogLoss DP": 1}
 
 
+def test_a_sweep_resumes_under_changed_code_only_when_allowed(lab, unbroken):
+    interrupted(lab)
+    lab.write("probe.py", (lab.root / "probe.py").read_text() + "# edited\n")
+    assert "probe.py" in lab.refused(command="frwo-tune-resume")
+    assert not lab.ok("--allow-changed", command="frwo-tune-resume").err
+    assert outcome(lab) == unbroken
+
+
 def test_a_colleagues_sweep_of_the_same_name_is_not_taken_for_ours(lab, make_lab, unbroken):
     interrupted(lab)
     colleague = set_up(make_lab(**SETTINGS, RANDOM_SEED=7))
