@@ -6,7 +6,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
 from frwo import FRWOClassifier, FrwoWarning, InputError
+from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS, minimise
+from frwo.core.reuse import Memo, reusing
 from frwo.data.splits import random_halves
 from tests import oracles
 
@@ -132,3 +134,14 @@ def test_bad_parameters_are_explained(train, options, message):
 def test_demonstrations_must_use_the_labels(train):
     with pytest.raises(InputError, match="holds 'approved'"):
         FRWOClassifier().fit(train.x, train.y, demonstrations=["approved"] * len(train.y))
+
+
+def test_shared_work_is_never_taken_from_a_fit_on_other_rows_or_labels(train):
+    def chances():
+        model = FRWOClassifier(CountedForest(5), random_state=0)
+        sets = [(train.x, train.y), (train.x, 1 - train.y), (train.x[::-1], train.y)]
+        return [model.fit(x, y).predict_proba(train.x[:50]) for x, y in sets]
+
+    alone = chances()
+    with reusing(Memo()):
+        assert np.array_equal(chances(), alone)

@@ -8,6 +8,8 @@ from scipy.optimize import linprog
 
 from benchmarks.textbook import TextbookSolver
 from frwo import FrwoWarning, InputError, PolicySolver
+from frwo.classifiers.hull import ranked_hull
+from frwo.classifiers.policy.realise import Ranking
 from tests.reference import FRWO
 
 GAPS = ["AccPar", "DemPar", "EqOpp", "TNRPar", "FNRPar", "EqOdds", "error_rate_diff"]
@@ -172,3 +174,16 @@ def test_empty_states_change_nothing():
 def test_bad_input_is_explained(counts, groups, names, weights, message):
     with pytest.raises(InputError, match=message):
         PolicySolver(counts, groups, names).solve(weights)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_band_takes_the_states_that_lie_at_least_half_inside(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.integers(1, 9, (rng.integers(1, 12), 2)).astype(float)
+    sizes = counts.sum(axis=1).astype(int)
+    ranking = Ranking.of(ranked_hull(counts), np.arange(len(counts)), sizes.astype(float))
+    people = np.repeat(ranking.states, sizes[ranking.states])
+    for low, high in np.sort(rng.integers(len(people) + 1, size=(30, 2))):
+        inside = np.bincount(people[low:high], minlength=len(sizes))
+        taken = ranking.between(low / len(people), high / len(people))
+        assert sorted(taken) == np.flatnonzero(2 * inside >= sizes).tolist()
