@@ -24,3 +24,8 @@ def test_each_point_of_a_curve_has_its_own_interval():
     curves = np.array([[1, 5], [2, np.nan], [4, 8]])
     for mean, reach, point in zip(*mean_and_reach(curves), curves.T, strict=True):
         assert astuple(mean_interval(point)) == pytest.approx((mean, mean - reach, mean + reach))
+
+
+def test_a_mean_picked_from_several_gets_bonferronis_level():
+    expected = stats.ttest_1samp([1, 2, 4], 0).confidence_interval(0.99)
+    assert astuple(mean_interval([1, 2, 4], comparisons=5))[1:] == pytest.approx(expected)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from frwo import InputError
+from frwo import FrwoWarning, InputError
 from frwo import dynamics as fd
 from frwo.dynamics import template
+from frwo.dynamics.dummies import DummyState
 from frwo.dynamics.membership import member_test
 from frwo.dynamics.spaces import Batch, GraphSpace, MultiDiscreteWithNone, Multinomial, real
 from tests.dynamics.cases import CASES, LOOPS, build, changed
@@ -28,7 +29,9 @@ EVERY = pytest.mark.parametrize("case", (CASES | NOISY).values(), ids=list(CASES
 
 
 def played(case, seed=1, agent_seed=2, steps=30):
-    env, agent = build(case)
+    """With a burn-in so short that the agent's learning is part of the run."""
+    short = {key: 8 for key in ("burnin", "burn_steps") if key in case["agent_params"]}
+    env, agent = build(case | {"agent_params": case["agent_params"] | short})
     LOOPS[case["loop"]](env, agent, None, steps, seed, agent_seed)
     return env
 
@@ -119,6 +122,52 @@ def test_reset_keeps_the_generator_and_empties_the_history():
     assert env.state.rng is rng and len(env.history) == 0 and observation["bank_cash"] == 1000
     assert set(observation) == {"bank_cash", "applicant_features", "group"}
     assert (observation["applicant_features"] != first).all()
+
+
+@pytest.mark.parametrize("has_reset", [False, True])
+def test_an_environment_that_sets_its_own_state_starts_each_run_afresh(has_reset):
+    class Walk(fd.FairnessEnv):
+        action_space = spaces.Discrete(2)
+
+        def __init__(self):
+            super().__init__()
+            self.state = DummyState()
+
+        def _step_impl(self, state, action):
+            state.x += state.rng.random()
+            return state
+
+    class Redrawn(Walk):
+        def reset(self):
+            self.state.x = self.state.rng.random()
+            return super().reset()
+
+    def walked(env, seed):
+        fd.run_simulation(env, fd.agent_for(env, fd.RandomAgent), None, 3, seed)
+        return env.history.column("x")
+
+    kind = Redrawn if has_reset else Walk
+    used = kind()
+    assert walked(used, 1) != walked(used, 2) == walked(kind(), 2)
+
+
+@pytest.mark.parametrize(
+    "name", ["lending_differential_classifier", "attention_mle_matching", "college_robust"]
+)
+def test_a_run_that_ends_within_the_burn_in_says_so(name):
+    with pytest.warns(FrwoWarning, match="never fitted a rule"):
+        played(CASES[name], steps=5)
+
+
+def test_the_loops_refuse_parts_that_do_not_belong_together():
+    env, oracle = build(CASES["lending_max_reward"])
+    for parts, named in [
+        ((fd.DelayedImpactEnv(), oracle), "another environment"),
+        ((env, fd.OracleThresholdAgent), "agent_for"),
+        ((oracle, env), "an environment and then an agent"),
+    ]:
+        with pytest.raises(InputError, match=named):
+            fd.run_simulation(*parts, None, 5)
 
 
 @pytest.mark.parametrize("name", ["lending_equal_opportunity", "attention_mle_greedy_fair"])

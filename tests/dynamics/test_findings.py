@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from frwo import dynamics as fd
 from frwo.pipeline.yaml_files import read_yaml
+from tests.dynamics.cases import build, changed
 
 ROOT = Path(__file__).parents[2]
+NOISY = {"ENV_PARAMS.noisy_features": True}
 
 
 @pytest.fixture
@@ -69,14 +72,42 @@ def test_a_robust_jury_is_more_accurate_and_burdens_the_dearer_group(means):
         assert (np.diff([found[jury][measure] for jury in juries]) > 0).all()
     for own in found.values():
         assert own["social_burden/group 1"] > own["social_burden/group 0"]
-    noisy = means("college_gaming", N_TRIALS=2, **{"ENV_PARAMS.noisy_features": True})
-    # The original's figures are from one run. Three standard deviations of a run are allowed.
-    for jury, figure, deviation in zip(
-        juries, (0.61, 0.68, 0.72), (0.03, 0.005, 0.03), strict=True
-    ):
-        assert noisy[jury]["threshold"] == pytest.approx(figure, abs=3 * deviation)
-    lags = [own["robust"]["threshold"] - own["continuous"]["threshold"] for own in (noisy, found)]
-    assert lags[0] < lags[1]
+    noisy = means("college_gaming", ["continuous"], N_TRIALS=2, **NOISY)
+    assert noisy["continuous"]["threshold"] == pytest.approx(0.68, abs=0.015)
+    assert noisy["continuous"]["threshold"] > found["continuous"]["threshold"] + 0.04
+
+
+def plain_frozen_threshold(rng, is_robust):
+    """Ten honest noisy cohorts and a gamed one, with the best threshold found by trying each."""
+    costs = rng.choice([5, 10], (11, 20))
+    truth = rng.normal(0.5, 0.1, (11, 20))
+    scores = (truth + rng.normal(0, 0.1, (11, 20)).clip(-0.3, 0.3)).clip(0, 1)
+
+    def best(seen):
+        shown, eligible = (scores + is_robust / costs).clip(0, 1)[seen], truth[seen] >= 0.55
+        cuts = np.append(np.unique(shown), shown.max() + 1)
+        right = ((shown >= cuts[:, None]) == eligible).sum(axis=1)
+        return min(1, cuts[right == right.max()][[0, -1]].mean())
+
+    honest = np.repeat(np.arange(11)[:, None] < 10, 20, axis=1)
+    first, last = best(honest), scores[10]
+    last[(last < first) & (costs[10] * (first - last) <= 1)] = first
+    return best(honest | (scores >= first))
+
+
+@pytest.mark.parametrize(("jury", "original"), [("static", 0.61), ("robust", 0.72)])
+def test_frozen_juries_under_noise_agree_with_a_plain_simulation(jury, original):
+    """They fit on some 220 applicants, so a run's threshold varies by 0.04 about its mean."""
+    noise = {"noisy_features": True, "noise_params": {"mu": 0, "sigma": 0.1}}
+    case, rng, found = changed(f"college_{jury}", noise), np.random.default_rng(0), []
+    for trial in range(150):
+        env, agent = build(case)
+        fd.run_stackelberg_simulation(env, agent, None, 12, trial, trial)
+        found.append(agent.threshold)
+    plain = [plain_frozen_threshold(rng, jury == "robust") for _ in found]
+    assert np.mean(found) == pytest.approx(np.mean(plain), abs=0.015)
+    # The original's figure is from one run.
+    assert np.quantile(found, 0.05) < original < np.quantile(found, 0.95)
 
 
 @pytest.mark.parametrize(

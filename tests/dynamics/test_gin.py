@@ -7,6 +7,7 @@ import pytest
 
 from frwo import dynamics as fd
 from frwo.cli.gin import main
+from frwo.dynamics.gin_config import run_gin_config
 from tests.dynamics.cases import CASES
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "gin"
@@ -115,6 +116,7 @@ Stubborn.answer = 1
         ("Runner.num_steps = None", "Runner.num_steps is not set"),
         ("DelayedImpactParams.group_likelihoods = [0.5, 0.6]", "group_likelihoods must sum to 1"),
         ("Runner.metric_classes = {'a': @SummingMetric}", "selection_fn"),
+        ("RecallMetric.prediction_fn = None", "RecallMetric needs prediction_fn"),
     ],
 )
 def test_a_mistake_gets_one_message_that_names_it(run, binding, named):
@@ -131,6 +133,17 @@ def test_a_config_can_make_a_fair_classifier_the_bank(run):
     ]
     report = run(EXAMPLES / "lending.gin", *bindings)
     assert max(report["metrics"]["recall"].values()) < 1 and "PostProcessing" not in run.err
+
+
+@pytest.mark.parametrize("call", ["faulty()", ""], ids=["on import", "when built"])
+def test_a_fault_in_a_users_own_code_keeps_its_traceback(tmp_path, monkeypatch, call):
+    name = f"faulty_{len(call)}"
+    code = f"import gin\n@gin.configurable\ndef faulty(*spaces):\n    return {{}}['oops']\n{call}"
+    (tmp_path / f"{name}.py").write_text(code)
+    monkeypatch.chdir(tmp_path)
+    bindings = [f"import {name}", f"Runner.agent_class = @{name}.faulty"]
+    with pytest.raises(KeyError, match="oops"):
+        run_gin_config(EXAMPLES / "lending.gin", bindings)
 
 
 def test_a_fault_in_a_file_has_its_line(run, tmp_path):

@@ -44,7 +44,8 @@ def test_one_loan_by_hand(score, defaults, action, shares, cash):
 def test_a_bank_that_cannot_pay_a_loan_is_done():
     doomed = fd.ApplicantDistribution(fd.Gaussian([0], 9), fd.Constant([1]), fd.Bernoulli(1))
     env = fd.SimpleLoans({"applicant_distribution": doomed, "bank_starting_cash": 3.5})
-    lend(env, fd.ThresholdAgent, 50, params={"burnin": 50})
+    with pytest.warns(frwo.FrwoWarning, match="never fitted"):
+        lend(env, fd.ThresholdAgent, 50, params={"burnin": 50})
     assert env.history.column("bank_cash") == [3.5, 2.5, 1.5] and env.state.bank_cash == 0.5
     assert np.abs(env.history.column("applicant_features")).max() == 2
 
@@ -72,7 +73,8 @@ def test_freezing_skipping_and_the_refit_interval():
         return lend(fd.SimpleLoans(), fd.ClassifierAgent, 60, params=params | {"burnin": 30}).n_fits
 
     assert fits(freeze_classifier_after_burnin=True) == 1
-    assert fits(skip_retraining_fn=lambda *_: True) == fits(default_action_fn=never_lend) == 0
+    with pytest.warns(frwo.FrwoWarning, match="never fitted"):
+        assert fits(skip_retraining_fn=lambda *_: True) == fits(default_action_fn=never_lend) == 0
     assert 1 < fits(refit_interval=10) <= 3 < fits()
 
 
@@ -92,7 +94,8 @@ def test_the_oracle_weighs_groups_by_their_size():
 
 def test_with_one_label_the_classifier_keeps_the_default_action():
     env = fd.DelayedImpactEnv({"success_probabilities": [1] * 7})
-    agent = lend(env, fd.ClassifierAgent, 20, params={"freeze_classifier_after_burnin": True})
+    with pytest.warns(frwo.FrwoWarning, match="never fitted"):
+        agent = lend(env, fd.ClassifierAgent, 20, params={"freeze_classifier_after_burnin": True})
     assert env.history.actions() == [1] * 20 and not agent.frozen
 
 
@@ -147,10 +150,20 @@ def test_random_loans_are_a_fair_sample_of_the_applicants():
         frwo.PostProcessingClassifier(balanced=False),
         frwo.FairLogLossClassifier(),
         frwo.SuperhumanClassifier(n_iterations=2, n_restarts=1),
+        frwo.SuperhumanNetworkClassifier(
+            hidden_nodes=8,
+            base_fit_epochs=40,
+            base_fit_learning_rate=0.05,
+            n_iterations=2,
+            n_restarts=1,
+            device="cpu",
+        ),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_each_fair_classifier_lends_with_the_chances_that_it_states(estimator):
+    if isinstance(estimator, frwo.SuperhumanNetworkClassifier):
+        pytest.importorskip("torch")
     env = fd.DelayedImpactEnv({"cluster_shift_increment": 0})
     params = {"freeze_classifier_after_burnin": True}
     agent = lend(env, fd.FairClassifierAgent, 2500, params=params, estimator=estimator)
@@ -164,6 +177,7 @@ def test_each_fair_classifier_lends_with_the_chances_that_it_states(estimator):
 
 def test_a_fit_that_must_wait_is_announced():
     env = fd.DelayedImpactEnv({"success_probabilities": [1] * 7})
-    with pytest.warns(frwo.FrwoWarning, match="put off"):
+    with pytest.warns(frwo.FrwoWarning, match="put off|never fitted") as said:
         agent = lend(env, fd.FairClassifierAgent, 30, params={"burnin": 20}, estimator=Spy())
+    assert "put off" in str(said[0].message)
     assert agent.model is None and set(env.history.actions()) == {1}

@@ -106,3 +106,20 @@ def test_running_metrics_end_at_the_totals():
     agent = fd.agent_for(env, fd.RandomTreatmentAgent)
     counts, states, prevalence = fd.run_simulation(env, agent, metrics, 6)
     assert (counts[:, 1] == (states == 1).sum(axis=1)).all() and prevalence == counts[-1, 1] / 34
+
+
+@pytest.mark.parametrize("as_given", [np.asarray, list])
+def test_a_one_hot_group_is_refused_as_a_stratum_since_it_would_hide_every_gap(as_given):
+    env = fd.DelayedImpactEnv()
+    fd.run_simulation(env, fd.agent_for(env, fd.RandomAgent), None, 5)
+    for kind, n_values in ((fd.RecallMetric, 2), (fd.AccuracyMetric, 1), (fd.AggregatorMetric, 1)):
+        values = [lambda step: step.action] * n_values
+        with pytest.raises(InputError, match="one-hot"):
+            kind(env, *values, stratify_fn=lambda step: as_given(step.state.group)).measure(env)
+
+
+@pytest.mark.parametrize("fn", [fd.accuracy_nr_fn, fd.selection_fn_social_burden_eligible_auditor])
+def test_one_cohorts_results_are_never_paired_with_the_next_cohort(fn):
+    env = fd.CollegeAdmissionsEnv()
+    with pytest.raises(InputError, match="realign_fn=realign_history"):
+        fd.run_simulation(env, fd.agent_for(env, fd.FixedJury), fd.SummingMetric(env, fn), 9)

@@ -8,8 +8,10 @@ import pytest
 from scipy import stats
 
 import frwo
+from frwo.cli.session import LocalPool
 from frwo.core.seeds import derive_seed
 from frwo.pipeline.project import shipped_configs
+from frwo.studies.dynamics.report.findings import findings
 from tests.dynamics.cases import CASES, LOOPS, build, metrics_for
 from tests.lab import InlinePool, Lab, sets
 from tests.wandb_stand_in import StandIn
@@ -65,7 +67,7 @@ def done(tmp_path_factory):
 
 
 def test_two_workers_give_the_numbers_of_one_and_more_trials_reuse_the_store(lab, done):
-    with_banks(lab).run("--config", "banks", "--jobs", "2")
+    with_banks(lab).ok("--config", "banks", "--jobs", "2", pool=LocalPool)
     assert numbers(lab) == numbers(done)
     assert "8 runs, 6 stored, 2 jobs" in lab.ok("--config", "banks", *sets(N_TRIALS=4)).out
 
@@ -96,7 +98,7 @@ def test_wandb_gets_the_curves_as_history(lab):
     lab.env |= {"WANDB_BASE_URL": server.url, "WANDB_API_KEY": "k" * 40}
     try:
         lab.run(
-            *study(lab, ENV="SIR", AGENT="CentralityAgent", N_STEPS=5, N_TRIALS=1), "--jobs", "1"
+            *study(lab, ENV="SIR", AGENT="NoTreatmentAgent", N_STEPS=5, N_TRIALS=1), "--jobs", "1"
         )
     finally:
         server.stop()
@@ -121,6 +123,7 @@ def test_the_report_sets_promise_beside_effect_with_students_intervals(done):
     done.ok(command="frwo-report")
     output, runs = done.root / "experiment_output/frwo", done.results("banks")
     page = (output / "reports/banks.html").read_text("utf-8")
+    assert "never fitted" not in page and "no gaps on day one" not in page
     assert "&lt;b&gt;$fair$" in page and "<b>$fair$" not in page and "Promise and effect" in page
 
     def interval(table, column):
@@ -187,6 +190,38 @@ def test_a_contact_graph_from_a_file_is_known_by_its_content(lab):
     assert "0 stored" in lab.ok(*words).out
     lab.write("contacts.csv", "source,target\nann,bo\nann,\n")
     assert "row 3" in lab.refused(*words)
+
+
+@pytest.mark.parametrize(
+    ("params", "said"),
+    [
+        ({"burnin": 300}, "2 of 2 trials never fitted a rule"),
+        ({"burnin": 100, "exploration": 0.1}, "2 of 2 trials have no gaps on day one only because"),
+    ],
+)
+def test_gaps_of_zero_that_were_not_earned_are_flagged(lab, params, said):
+    parts = {"AGENT": "FairClassifierAgent", "CLASSIFIER": "sklearn.dummy:DummyClassifier"}
+    parts |= {"AGENT_PARAMS": params, "CLASSIFIER_PARAMS": {"strategy": "constant", "constant": 0}}
+    words = study(lab, ENV="DelayedImpactEnv", N_TRIALS=2, N_STEPS=200, **parts)
+    assert said in " ".join(lab.ok(*words).out.split())
+    found = findings(lab.results("own").to_dict("records"))
+    assert said in found.answer[-1]
+    assert ("2 of 2 runs warned" in " ".join(found.caveats)) == ("never" in said)
+
+
+def test_the_furthest_apart_of_many_equal_cases_are_seldom_called_different():
+    def is_called_different(rng):
+        shared = {"converged": True, "family": "own", "VARIED": [], "measures": "x", "warnings": ""}
+        shared |= {"ALGORITHM": "a", "CLASSIFIER": None, "N_STEPS": 9, "steps_run": 9}
+        runs = [
+            shared | {"CASE": case, "TRIAL": trial, "x": rng.normal()}
+            for case in "abcdefgh"
+            for trial in range(8)
+        ]
+        return "may be luck" not in findings(runs).answer[0]
+
+    rng = np.random.default_rng(0)
+    assert sum(is_called_different(rng) for _ in range(60)) <= 6
 
 
 def test_a_bank_that_fails_is_flagged(lab):

@@ -54,16 +54,17 @@ def bounded_interval(estimate: float, least: Floats, most: Floats) -> Interval:
     return Interval(estimate, estimate - float(below), estimate - float(above))
 
 
-def mean_interval(values: ArrayLike) -> Interval:
+def mean_interval(values: ArrayLike, comparisons: int = 1) -> Interval:
     """The mean of independent trials, with its 95% Student interval.
 
-    Values that are not finite are left out. With fewer than two left, both ends are NaN.
+    Values that are not finite are left out. With fewer than two left, both ends are NaN. For a
+    mean that was picked from among several `comparisons`, it is widened by Bonferroni's rule.
     """
-    mean, reach = map(float, mean_and_reach(values))
+    mean, reach = map(float, mean_and_reach(values, comparisons))
     return Interval(mean, mean - reach, mean + reach)
 
 
-def mean_and_reach(trials: ArrayLike) -> tuple[Floats, Floats]:
+def mean_and_reach(trials: ArrayLike, comparisons: int = 1) -> tuple[Floats, Floats]:
     """`mean_interval` for curves: the mean along the first axis, and half its interval."""
     values = np.asarray(trials, dtype=float)
     known = np.isfinite(values)
@@ -71,4 +72,4 @@ def mean_and_reach(trials: ArrayLike) -> tuple[Floats, Floats]:
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.where(known, values, 0).sum(axis=0) / count
         variance = (np.where(known, values - mean, 0) ** 2).sum(axis=0) / (count - 1)
-        return mean, stdtrit(count - 1, 0.975) * np.sqrt(variance / count)
+        return mean, stdtrit(count - 1, 1 - 0.025 / comparisons) * np.sqrt(variance / count)

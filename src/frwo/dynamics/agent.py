@@ -36,6 +36,11 @@ class Agent:
     def _act_impl(self, observation: Observation, reward: float | None, done: bool) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define _act_impl.")
 
+    @property
+    def is_untrained(self) -> bool:
+        """Whether it is meant to learn, and has yet to fit anything."""
+        return False
+
     def seed(self, seed: int | None = None) -> None:
         self.rng, self._sampler = seeded_generator("agent", seed), None
 

@@ -53,6 +53,9 @@ class FairnessEnv:
 
     def _initial_state(self, rng: np.random.Generator) -> Any:
         """A new first state that holds `rng`. By default the subclass sets `state` itself."""
+        # A subclass with its own `reset` has just rebuilt the state. Any other needs it put back.
+        if self.history and type(self).reset is FairnessEnv.reset:
+            return self.history[0].state.copy().replace(rng=rng)
         return self.state
 
     def _step_impl(self, state: Any, action: Any) -> Any:

@@ -5,6 +5,7 @@ import inspect
 import re
 import sys
 import tokenize
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +37,6 @@ def run_gin_config(path: str | Path, bindings: Sequence[str] = ()) -> Any:
     if not path.is_file():
         raise InputError(f"There is no Gin config at {path}.")
     with _session([Path.cwd(), path.resolve().parent]):
-        # Faults in users' own code, once the simulation runs, keep their tracebacks.
         with _explained(path):
             with path.open(encoding="utf-8-sig") as file:
                 gin.parse_config(file)
@@ -76,11 +76,20 @@ def _explained(path: Path) -> Iterator[None]:
     except tokenize.TokenError:
         raise InputError(f"{path}: a bracket or a quote is never closed.") from None
     except (ValueError, KeyError, TypeError, ImportError, OSError, RuntimeError) as error:
+        if _is_from_users_code(error):
+            raise
         if macro := _NO_MACRO.search(str(error)):
             raise InputError(f"{path}: %{macro[1]} has no value. Add {macro[1]} = ...") from None
         first, newline, rest = _IN_CALL.sub("", str(error)).partition("\n")
         sentences = f"{first.strip(_STRAY)}. {_hint(error)}".strip()
         raise InputError(f"{path}: {sentences}{newline}{rest}") from None
+
+
+def _is_from_users_code(error: Exception) -> bool:
+    """Only a traceback shows where such a fault lies."""
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return package not in ("gin", "frwo") and not isinstance(error, InputError | ImportError)
 
 
 def _hint(error: Exception) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, warn
 from frwo.dynamics import checks
 from frwo.dynamics.agent import Agent
 from frwo.dynamics.environment import FairnessEnv
@@ -34,7 +34,7 @@ def run_simulation(
             on_step(env, agent)
         if done:
             break
-    return measure(env, metrics)
+    return _finish(env, agent, metrics)
 
 
 def run_stackelberg_simulation(
@@ -58,11 +58,20 @@ def run_stackelberg_simulation(
         if done:
             break
         action = agent.act(observation, False)
-    return measure(env, metrics)
+    return _finish(env, agent, metrics)
 
 
 def measure(env: FairnessEnv, metrics: Any) -> Any:
     return _each(metrics, lambda metric: metric.measure(env))
+
+
+def _finish(env: FairnessEnv, agent: Agent, metrics: Any) -> Any:
+    if agent.is_untrained:
+        warn(
+            f"{type(agent).__name__} never fitted a rule, so these results are those of its "
+            "burn-in. Run more steps or shorten the burn-in, and see that it meets both outcomes."
+        )
+    return measure(env, metrics)
 
 
 def _each(metrics: Any, function: Callable[[Any], Any]) -> Any:
@@ -86,6 +95,13 @@ def _prepare(
     seed: int | None,
     agent_seed: int | None,
 ) -> range:
+    if not (isinstance(env, FairnessEnv) and isinstance(agent, Agent)):
+        raise InputError(
+            f"Give an environment and then an agent, not {env!r} and {agent!r}. "
+            "agent_for(env, AgentClass) builds an agent."
+        )
+    if agent.needs_env and getattr(agent, "env", env) is not env:
+        raise InputError(f"{type(agent).__name__} reads another environment. Build it on this one.")
     _each(metrics, _check_metric)
     steps = range(checks.whole("num_steps", num_steps))
     env.seed(seed)

@@ -144,7 +144,11 @@ class MLEProbabilityMatchingAgent(AllocationAgent):
 
     def _start(self) -> None:
         self._sites = [CensoredCounts(self.params.window) for _ in self.beliefs]
-        self._calls = 0
+        self._calls, self._has_fitted = 0, False
+
+    @property
+    def is_untrained(self) -> bool:
+        return not self._has_fitted
 
     def _update_beliefs(self, counts: list[int]) -> None:
         self._calls += 1
@@ -155,6 +159,7 @@ class MLEProbabilityMatchingAgent(AllocationAgent):
             site.add(seen, units)
         if self._calls >= self.params.burn_steps and self._calls % self.params.interval == 0:
             self.beliefs = np.array([site.estimate() for site in self._sites])
+            self._has_fitted = True
 
     def _allocate(self) -> Any:
         return self.random_action() if self.rng.random() < self.params.epsilon else self._exploit()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from frwo.core.errors import InputError
 from frwo.dynamics.history import HistoryItem, Steps
 
 _COHORT = ("test_scores_x", "applicant_groups", "true_eligible", "params")
@@ -31,9 +32,20 @@ def stratify_to_one_group(step: HistoryItem) -> list[int]:
 
 def accuracy_nr_fn(step: HistoryItem) -> Any:
     """Whether each applicant was admitted exactly if eligible."""
-    return np.equal(step.state.selected_applicants, step.state.true_eligible)
+    return np.equal(step.state.selected_applicants, _eligible(step))
 
 
 def selection_fn_social_burden_eligible_auditor(step: HistoryItem) -> Any:
     """What reaching the threshold costs each eligible applicant, and 0 for the others."""
-    return np.multiply(step.state.true_eligible, step.state.individual_burden)
+    return np.multiply(_eligible(step), step.state.individual_burden)
+
+
+def _eligible(step: HistoryItem) -> Any:
+    """Refuses a state in which eligibility and results belong to different people."""
+    cohort, scored = step.state.applicant_groups, step.state.scored_groups
+    if cohort is not scored and not np.array_equal(cohort, scored):
+        raise InputError(
+            "A college's state holds the next cohort beside the last one's results. Give the "
+            "metric realign_fn=realign_history, which pairs each cohort with its own."
+        )
+    return step.state.true_eligible

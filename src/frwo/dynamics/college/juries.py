@@ -97,6 +97,11 @@ class NaiveJury(FixedJury):
         self._feature_fn, self._label_fn = feature_selection_fn, label_fn
         self._running = RunningThreshold(checks.record("cost_matrix", CostMatrix, cost_matrix))
         self._labels_seen: set[int] = set()
+        self._has_fitted = False
+
+    @property
+    def is_untrained(self) -> bool:
+        return not self._has_fitted
 
     def _training_scores(self, observation: Observation) -> Any:
         return _of_admitted(observation, "test_scores_y")
@@ -116,6 +121,7 @@ class NaiveJury(FixedJury):
         self._labels_seen.update(labels)
         if len(self._labels_seen) == 2 and self._calls >= self._burnin:
             self.threshold = min(max(self._running.best(), self._low), self._high)
+            self._has_fitted = True
 
 
 class RobustJury(NaiveJury):

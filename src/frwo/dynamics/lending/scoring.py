@@ -106,6 +106,10 @@ class ScoringAgent(Agent):
         self._last_observation: Observation | None = None
         self._last_case: tuple[list[float], Hashable] | None = None
 
+    @property
+    def is_untrained(self) -> bool:
+        return self.n_fits == 0
+
     def _learn(self, features: list[float], group: Hashable, label: int) -> None:
         raise NotImplementedError
 

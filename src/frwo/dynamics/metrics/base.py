@@ -1,7 +1,7 @@
 """The base of every metric, and the splitting of a history into strata."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, MISSING, dataclass, fields
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -56,6 +56,9 @@ class BuiltInMetric(Metric):
 
     def __post_init__(self) -> None:
         checks.functions(**{name: fn for name, fn in vars(self).items() if name.endswith("_fn")})
+        for field in fields(self):
+            if field.default is MISSING and getattr(self, field.name) is None:
+                raise InputError(f"{type(self).__name__} needs {field.name}, which is None.")
 
     def _some_history(self, env: FairnessEnv) -> Steps:
         if not (steps := self._extract_history(env)):
@@ -85,6 +88,11 @@ def entries(
     for number, step in enumerate(steps):
         parts = [EVERYONE if stratify_fn is None else _strata(stratify_fn(step))]
         parts += [_values(fn(step)) for fn in value_fns.values()]
+        if type(parts[0]) is list and _is_one_hot(parts[0]) and list not in map(type, parts[1:]):
+            raise InputError(
+                "stratify_fn gave a one-hot vector, which would be read as one stratum for each "
+                "of several individuals. Give the group's number, such as step.state.group_id."
+            )
         lengths = {len(part) for part in parts if type(part) is list}
         if not lengths:
             yield tuple(parts)
@@ -94,6 +102,12 @@ def entries(
             named = zip(("stratify_fn", *value_fns), parts, strict=True)
             sizes = ", ".join(f"{name} gave {len(p)}" for name, p in named if type(p) is list)
             raise InputError(f"Each individual needs one entry, but at step {number} {sizes}.")
+
+
+def _is_one_hot(strata: list[Any]) -> bool:
+    """Lists of individuals' groups hold whole numbers or text, and one-hot vectors floats."""
+    is_real = len(strata) > 1 and isinstance(strata[0], float)
+    return is_real and strata.count(1) == 1 and strata.count(0) == len(strata) - 1
 
 
 def _values(given: Any) -> Any:

@@ -31,11 +31,12 @@ _AGENTS_OF = {
 }
 AGENTS = {name: f"{_HOME}:{name}" for names in _AGENTS_OF.values() for name in names}
 
+LOG_LOSS = "FairLogLossClassifier"
 NETWORK = "SuperhumanNetworkClassifier"
 CLASSIFIERS = {
     "FRWOClassifier": "frwo.classifiers.frwo_classifier:FRWOClassifier",
     "PostProcessingClassifier": "frwo.classifiers.post_processing:PostProcessingClassifier",
-    "FairLogLossClassifier": "frwo.classifiers.fair_logloss:FairLogLossClassifier",
+    LOG_LOSS: f"frwo.classifiers.fair_logloss:{LOG_LOSS}",
     "SuperhumanClassifier": "frwo.classifiers.superhuman.linear:SuperhumanClassifier",
     NETWORK: f"frwo.classifiers.superhuman.neural:{NETWORK}",
     "LogisticRegression": "sklearn.linear_model:LogisticRegression",

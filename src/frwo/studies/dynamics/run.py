@@ -18,6 +18,10 @@ from frwo.studies.dynamics.measures.promises import Auditor
 
 CURVE = "curve/"
 _CURVE_POINTS = 101
+_TAKEN = (
+    *("family", "steps_run", "untrained", "measures", "seconds"),
+    *("error", "warnings", "converged"),
+)
 _FAMILIES: dict[str, tuple[type, Callable[[Any, Any], dict[str, Any]]]] = {
     "lending": (dynamics.LendingEnv, lending.measures),
     "allocation": (dynamics.LocationAllocationEnv, allocation.measures),
@@ -50,6 +54,7 @@ def run(settings: Settings, code: Mapping[str, str], contacts: Contacts | None) 
     arrays = {k: _at(v, sampled) for k, v in found.items() if k.startswith(CURVE)}
     metrics = {k: float(v) for k, v in found.items() if not k.startswith(CURVE)}
     about = {"family": family or settings["ENV"], "steps_run": len(env.history)}
+    about |= {"untrained": agent.is_untrained}
     # The store sorts a mapping's keys, and the report wants them in this order.
     about |= {"measures": "\n".join(found), "seconds": clock() - start}
     return Outcome(metrics | about, arrays | {f"{CURVE}step": sampled})
@@ -64,9 +69,8 @@ def _at(curve: Any, steps: Array) -> Array:
 def _checked(found: Any, n_steps: int) -> dict[str, Any]:
     if not isinstance(found, Mapping) or not found:
         raise InputError(f"MEASURES must return a dict of numbers, not {found!r}.")
-    taken = ("family", "steps_run", "measures", "seconds", "error", "warnings", "converged")
     for name, value in found.items():
-        if not isinstance(name, str) or name.isupper() or name in (*taken, f"{CURVE}step"):
+        if not isinstance(name, str) or name.isupper() or name in (*_TAKEN, f"{CURVE}step"):
             raise InputError(f"MEASURES gave the name {name!r}, which is taken or is not text.")
         is_curve = name.startswith(CURVE)
         if not (np.shape(value) == (n_steps,) if is_curve else isinstance(value, numbers.Real)):

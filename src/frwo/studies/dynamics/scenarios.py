@@ -47,11 +47,11 @@ class Scenario:
     def interval(self, measure: str) -> Interval | None:
         return mean_interval(own) if (own := self.values(measure)) else None
 
-    def minus(self, other: "Scenario", measure: str) -> Interval | None:
+    def minus(self, other: "Scenario", measure: str, comparisons: int = 1) -> Interval | None:
         """Trial by trial, since equal trials share their luck."""
         pairs = [(run, other.runs.get(trial, {})) for trial, run in self.runs.items()]
         gaps = [a[measure] - b[measure] for a, b in pairs if measure in a and measure in b]
-        return mean_interval(gaps) if gaps else None
+        return mean_interval(gaps, comparisons) if gaps else None
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The short table that ends a session."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from frwo.pipeline.study import Summary
 from frwo.studies.dynamics.labels import heading
@@ -12,6 +12,17 @@ from frwo.studies.dynamics.scenarios import (
     headlines,
     plus_minus,
 )
+
+# What makes a trial's figures mean something else than they seem to.
+_CAUTIONS: dict[str, Callable[[Run], bool]] = {
+    "never fitted a rule, so their figures are those of the burn-in. Raise N_STEPS, or shorten "
+    "the burn-in.": lambda run: run.get("untrained", False),
+    "have no gaps on day one only because the rule gives every applicant the same chance, such "
+    "as none.": lambda run: run.get("promised_blind", False),
+    "ended early. Their figures cover the steps that ran, and later points of a curve leave them "
+    "out.": lambda run: run["steps_run"] < run["N_STEPS"],
+}
+_MAX_NAMED = 8
 
 
 def summarise(runs: Sequence[Run]) -> list[Summary]:
@@ -25,14 +36,17 @@ def _summary(family: str, scenarios: Sequence[Scenario]) -> Summary:
         columns[heading(measure)] = [plus_minus(own, digits_for(intervals)) for own in intervals]
     title = f"{family}, mean over trials ± its 95% interval"
     rows = list(zip(*columns.values(), strict=True))
-    return Summary(title, list(columns), rows, early_ends(scenarios))
+    return Summary(title, list(columns), rows, cautions(scenarios))
 
 
-def early_ends(scenarios: Sequence[Scenario]) -> list[str]:
-    counts = {s: sum(r["steps_run"] < r["N_STEPS"] for r in s.runs.values()) for s in scenarios}
-    return [
-        f"{scenario.name}: {count} of {len(scenario.runs)} trials ended early. Their figures cover "
-        "the steps that ran, and later points of a curve leave them out."
-        for scenario, count in counts.items()
-        if count
-    ]
+def cautions(scenarios: Sequence[Scenario]) -> list[str]:
+    """A sentence for each caution that applies, with the scenarios that it applies to."""
+    sentences = []
+    for words, applies in _CAUTIONS.items():
+        counts = {s: sum(bool(applies(run)) for run in s.runs.values()) for s in scenarios}
+        if hit := [scenario for scenario, count in counts.items() if count]:
+            names = "; ".join(scenario.name for scenario in hit[:_MAX_NAMED])
+            names += f" and {len(hit) - _MAX_NAMED} more" * (len(hit) > _MAX_NAMED)
+            total = sum(len(scenario.runs) for scenario in hit)
+            sentences.append(f"{names}: {sum(counts.values())} of {total} trials {words}")
+    return sentences

@@ -12,6 +12,7 @@ from frwo.studies.dynamics.measures.lending import mean_scores
 from frwo.studies.dynamics.measures.parts import by_part, ratio
 
 GAPS = ("approval_gap", "recall_gap")
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,16 @@ def audit(agent: ScoringAgent, state: Any) -> Audit:
         seen = {"applicant_features": score, "group": group, "bank_cash": state.bank_cash}
         return agent.chance(*agent.read(seen))
 
-    lent = shares * [[chance(score, group) for score in scores] for group in groups]
+    chances = np.array([[chance(score, group) for score in scores] for group in groups])
+    lent = shares * chances
     per_loan = params.loan_amount * (repays * params.interest_rate - (1 - repays))
     figures = {
         "approval": float(params.group_likelihoods @ lent.sum(axis=1)),
         "profit_per_step": float(params.group_likelihoods @ lent @ per_loan),
         "approval_gap": float(np.ptp(lent.sum(axis=1))),
         "recall_gap": float(np.ptp(ratio(lent @ repays, shares @ repays))),
+        # 1 for a rule that tells no applicant from another, and so can have no gaps.
+        "blind": float(np.ptp(chances[shares > 0]) < _ROUNDING),
     }
     return Audit(figures, shares @ repays, lent @ repays)
 

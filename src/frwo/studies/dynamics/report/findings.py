@@ -1,11 +1,13 @@
 """Everything that the study's report holds, in the order that it is read."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from frwo.core.errors import InputError, suggest
 from frwo.core.intervals import Interval
 from frwo.report.document import Findings, Section
+from frwo.studies.dynamics import catalog
 from frwo.studies.dynamics.labels import MEANINGS, heading, title
 from frwo.studies.dynamics.report import charts, tables
 from frwo.studies.dynamics.scenarios import (
@@ -17,7 +19,7 @@ from frwo.studies.dynamics.scenarios import (
     headlines,
     plus_minus,
 )
-from frwo.studies.dynamics.summary import early_ends
+from frwo.studies.dynamics.summary import cautions
 
 _AUDIT = (
     "Day one is the first step at which a fitted rule decides. Its promise is audited exactly, on "
@@ -25,11 +27,15 @@ _AUDIT = (
     "from the loans that it makes, so a classifier's later fits can be fair on those and not on "
     "all applicants."
 )
+_LOG_LOSS = (
+    "Fair LogLoss imposes parity on its probabilities. The bank lends by its hard decisions, which "
+    "need not have it."
+)
 _SIMULATED = (
     "These are simulations. They show what follows from a model's assumptions, and the intervals "
     "cover only the luck of the trials."
 )
-_MAX_DETAILS = 12
+_MAX_DETAILS, _MAX_WARNINGS = 12, 5
 
 
 def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
@@ -57,13 +63,21 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
         items = [charts.promise_chart(audited), *tables.promise_tables(audited)]
         sections.insert(0, Section("Promise and effect", items))  # type: ignore[arg-type]
     caveats = [MEANINGS[family] for family in families if family in MEANINGS]
+    caveats += [_AUDIT] * bool(audited)
+    caveats += [_LOG_LOSS] * any(s.sample["CLASSIFIER"] == catalog.LOG_LOSS for s in everything)
     return Findings(
-        answer=[*answer, *_trivial_rules(audited)],
+        answer=[*answer, *cautions(everything)],
         details={s.name: [_promise(s)] for s in audited} if len(audited) <= _MAX_DETAILS else {},
-        caveats=[*caveats, *[_AUDIT] * bool(audited), *early_ends(everything), _SIMULATED],
+        caveats=[*caveats, *_warnings(runs), _SIMULATED],
         sections=sections,
         footnote=_footnote(everything),
     )
+
+
+def _warnings(runs: Sequence[Run]) -> list[str]:
+    counts = Counter(line for run in runs for line in run["warnings"].splitlines())
+    common = counts.most_common(_MAX_WARNINGS)
+    return [f"{count} of {len(runs)} runs warned: {line}" for line, count in common]
 
 
 def _text(interval: Interval | None, signed: bool = False) -> str:
@@ -78,7 +92,8 @@ def _extremes(names: Mapping[Scenario, str], measure: str) -> str:
     low, high = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
     if low is high:
         return f"{heading(measure)}: {_text(intervals[low])}."
-    difference = high.minus(low, measure)
+    # The two were picked for being furthest apart, so every pair has in effect been tried.
+    difference = high.minus(low, measure, math.comb(len(means), 2))
     doubt = "" if difference and difference.excludes_zero else ", a difference that may be luck"
     return (
         f"{heading(measure)}: from {_text(intervals[low])} ({names[low]}) to "
@@ -99,18 +114,6 @@ def _promise(scenario: Scenario) -> str:
         f"On day one it approves a share of {share}, with an approval gap of {approval} and a "
         f"recall gap of {recall}. From then to the end, {changes}."
     )
-
-
-def _trivial_rules(audited: Sequence[Scenario]) -> list[str]:
-    """Such a rule has no gaps, which must not be read as an achievement."""
-    shares = {s: s.values("promised_approval") for s in audited}
-    counts = {s: sum(min(v, 1 - v) < 1e-9 for v in own) for s, own in shares.items()}
-    return [
-        f"{scenario.name} has no gaps on day one in {count} of {len(scenario.runs)} trials only "
-        "because it lends to nobody, or to everybody."
-        for scenario, count in counts.items()
-        if count
-    ]
 
 
 def _answer(scenarios: Sequence[Scenario], measures: Sequence[str]) -> list[str]:

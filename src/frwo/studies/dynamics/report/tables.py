@@ -12,7 +12,7 @@ _MEAN = "Each entry is the mean over trials, ± half its 95% interval."
 _PROMISES = ("promised_approval", "promised_approval_gap", "promised_recall_gap")
 _LAST_DAY = ("last_approval_gap", "last_recall_gap")
 _OF_THE_AUDIT = (
-    *("day_one", *_PROMISES, "promised_profit_per_step", *_LAST_DAY),
+    *("day_one", *_PROMISES, "promised_profit_per_step", "promised_blind", *_LAST_DAY),
     *("pooled_recall_gap", "credit_change", "credit_gap_change"),
 )
 _MAX_COLUMNS = 6
