@@ -98,7 +98,7 @@ def test_wandb_gets_the_curves_as_history(lab):
     lab.env |= {"WANDB_BASE_URL": server.url, "WANDB_API_KEY": "k" * 40}
     try:
         lab.run(
-            *study(lab, ENV="SIR", AGENT="NoTreatmentAgent", N_STEPS=5, N_TRIALS=1), "--jobs", "1"
+            *study(lab, ENV="SIR", AGENT="CentralityAgent", N_STEPS=5, N_TRIALS=1), "--jobs", "1"
         )
     finally:
         server.stop()
@@ -116,7 +116,20 @@ def test_the_promise_on_day_one_by_hand(done):
     assert run["promised_approval_gap"] == pytest.approx(0.2)
     assert run["promised_recall_gap"] == pytest.approx(recalls[0] - recalls[1])
     assert run["credit_change/group 1"] == pytest.approx(run["credit/group 1"] - 2.6)
+    assert run["credit_gap_change"] == pytest.approx(run["credit_gap"] - 1.0)
+    assert done.results("banks")["profit_per_step"][:3].nunique() == 3
     assert done.results("banks").iloc[-1]["day_one"] == 150
+
+
+def test_the_promise_is_what_an_unchanging_population_then_gets(lab):
+    frozen = {"burnin": 150, "freeze_classifier_after_burnin": True, "exploration": 0.4}
+    parts = {"AGENT": "FairClassifierAgent", "CLASSIFIER": "LogisticRegression"}
+    parts |= {"AGENT_PARAMS": frozen, "ENV_PARAMS": {"cluster_shift_increment": 0}}
+    lab.ok(*study(lab, ENV="DelayedImpactEnv", N_TRIALS=1, N_STEPS=6000, **parts))
+    run = lab.results("own").iloc[0].to_dict()
+    run["approval"] = (run["approval/group 0"] + run["approval/group 1"]) / 2
+    for name in ("approval", "approval_gap", "recall_gap", "profit_per_step"):
+        assert run[f"promised_{name}"] == pytest.approx(run[name], abs=0.025)
 
 
 def test_the_report_sets_promise_beside_effect_with_students_intervals(done):
