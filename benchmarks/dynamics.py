@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import time
+import warnings
 from statistics import geometric_mean
 
 from frwo import dynamics as fd
@@ -73,6 +74,8 @@ def long_growth(case: dict) -> float:
 
 
 def speed() -> None:
+    # The original's shortest workload ends within the burn-in.
+    warnings.filterwarnings("ignore", ".* never fitted a rule")
     print(f"{'':42}{'steps/s':>9}{'original':>9}{'ratio':>7}{'10N/N':>7}{'long':>7}")
     ratios = []
     for name, (case, n, original) in WORKLOADS.items():
