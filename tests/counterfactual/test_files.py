@@ -1,21 +1,13 @@
-"""Reading and writing trajectories, and saving what was learned."""
+"""Reading and writing trajectories."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
 
 from frwo import FrwoWarning, InputError
 from frwo import counterfactual as cf
 from frwo.data.tables import ReadOptions
-from tests.counterfactual.worlds import (
-    LEVELS,
-    TINY_NETWORK,
-    fair_agent,
-    linear_environment,
-    same,
-    sample,
-)
+from tests.counterfactual.worlds import same, sample
 
 VISITS = """who,week,sex,pain,mood,drug,relief,left
 b,2,f,3.5,low,pill,1,
@@ -187,39 +179,13 @@ def test_a_split_keeps_individuals_whole_and_every_level_on_both_sides():
     same(test.arrays, [array[test.ids] for array in arrays])
 
 
-@pytest.mark.parametrize("model", ["auto", "nn", ExtraTreesRegressor(2)], ids=str)
-def test_a_loaded_agent_goes_on_from_the_step_that_it_had_reached(model, tmp_path):
-    zs, xs, actions, rewards = sample(cf.nonlinear_environment(), 100)
-    zs = np.array([["f"], ["m"]])[zs[:, 0]]
-    agent = fair_agent((zs, xs, actions, rewards), ["f", "m"], reg_model=model, **TINY_NETWORK)
-    agent.act(zs, xs[:, 0])
-    cf.save(agent, tmp_path / "agent")
-    step = zs, xs[:, 1], xs[:, 0], actions[:, 0]
-    same([cf.load(tmp_path / "agent").act(*step)], [agent.act(*step)])
-
-
-def own_start(zs, ux0, z_coef):
-    return zs + ux0
-
-
-def test_saving_environments_and_evaluators_and_trusting_only_named_code(tmp_path):
-    log, path, policy = sample(), tmp_path / "saved", cf.RandomAgent(2)
-
-    def again(model, trusted=()):
-        cf.save(model, path)
-        return cf.load(path, trusted)
-
-    for env in (cf.nonlinear_environment(), cf.SimulatedEnvironment(2).fit(*log)):
-        same(sample(again(env)), sample(env))
-    fqe, oracle = (
-        cf.FQE(2, policy).fit(*log),
-        cf.OraclePreprocessor(cf.published_environment(), LEVELS),
-    )
-    same([again(fqe).evaluate(*log[:3])], [fqe.evaluate(*log[:3])])
-    same(again(oracle).preprocess_multiple_steps(*log), oracle.preprocess_multiple_steps(*log))
-    own = cf.SyntheticEnvironment(f_x0=own_start)
-    with pytest.raises(InputError, match="own_start"):
-        again(own)
-    same(sample(again(own, [own_start])), sample(own))
-    with pytest.raises(InputError, match="lambda"):
-        cf.save(linear_environment(), path)
+def test_actions_beside_the_state_that_they_were_taken_in_are_pointed_out():
+    zs, xs, actions, rewards = log = sample()
+    table, roles = cf.convert_trajectory_to_dataframe(*log), ("z1", "state1", "action", "reward")
+    same(cf.read_trajectory_from_dataframe(table.fillna(0), *roles, "ID").arrays, log)
+    early = table[table["timestamp"] < 5].assign(action=actions.ravel(), reward=rewards.ravel())
+    with pytest.warns(FrwoWarning, match="shift both down by one row"):
+        cf.read_trajectory_from_dataframe(early, *roles, "ID")
+    early[["action", "reward"]] = early.groupby("ID")[["action", "reward"]].shift()
+    mended = cf.read_trajectory_from_dataframe(early, *roles, "ID")
+    same(mended.arrays, (zs, xs[:, :4], actions[:, :3], rewards[:, :3]))

@@ -338,6 +338,11 @@ def test_steps_out_of_order_are_refused():
         (lambda: cf.FQI(2, gamma=1.1), "gamma must be"),
         (lambda: cf.FQI(2, hidden_dims=32), "hidden_dims must be a list"),
         (lambda: cf.FQI(2, early_stopping_patience_q=0), "early_stopping_patience_q must be"),
+        (lambda: cf.FQI(2, preprocessor=cf.FullPreprocessor), "not the class FullPreprocessor"),
+        (lambda: sample(policy=cf.FullPreprocessor(LEVELS)), "policy must be an object with act"),
+        (lambda: cf.evaluate_reward_through_fqe(*sample(), cf.FQI), "not the class FQI"),
+        (lambda: cf.RandomAgent(2).act([0], [0], uat=[-0.3]), "uat must be uniform"),
+        (lambda: cf.read_trajectory_from_dataframe("a.csv", *"zsari"), "read_trajectory_from_csv"),
         (lambda: cf.FQI(2).act([0], [0.0]), "not trained"),
         (
             lambda: cf.FQI(2, preprocessor=cf.SequentialPreprocessor(LEVELS, 2)).train(*sample()),
@@ -371,6 +376,16 @@ def test_q_is_watched_on_any_scale_with_one_warning_a_fit(scale):
     assert warned(lambda: cf.FQI(2, "lm").train(*log, 8)) == [cf.FluctuatingQValueWarning]
     changes = cf.FQI(2, "lm", is_early_stopping_q=True, is_q_monitored=False).train(*log).q_changes_
     assert changes[-6] > 0.005 >= changes[-5:].max()
+
+
+@pytest.mark.parametrize("gamma", [0.9, 0.98, 0.99, 0.999])
+@pytest.mark.parametrize("stop", [False, True])
+def test_a_value_that_leaves_out_much_of_the_horizon_is_warned_of(gamma, stop):
+    log, ones = sample()[:3], np.ones((60, 4))
+    fqe = cf.FQE(2, cf.RandomAgent(2), "lm", gamma=gamma, is_early_stopping_q=stop)
+    caught = warned(lambda: fqe.fit(*log, ones, 300))
+    is_short = fqe.evaluate(*log).mean() < 0.95 / (1 - gamma)
+    assert caught == [cf.FluctuatingQValueWarning] * int(is_short)
 
 
 def test_networks_warn_once_a_fit_and_can_stop_early_unmonitored():

@@ -34,11 +34,12 @@ def compare(env, logs, reference, levels=LEVELS):
         ),
         "sequential": lambda log: fair_agent(log, levels),
     }
-    values = {}
+    values, agents = {}, {}
     for method in makers.keys() & reference.keys():
+        agents[method] = list(map(makers[method], logs))
         runs = [
-            scores(env, makers[method](log), 1500, levels, seed=s, resamples=20)
-            for s, log in enumerate(logs)
+            scores(env, agent, 1500, levels, seed=s, resamples=20)
+            for s, agent in enumerate(agents[method])
         ]
         (value, value_se), (unfairness, unfairness_se) = reference[method].values()
         ours = np.mean(runs, axis=0)
@@ -49,14 +50,14 @@ def compare(env, logs, reference, levels=LEVELS):
         else:
             assert ours[1] == pytest.approx(unfairness, abs=3 * unfairness_se + 0.1), method
         values[method] = ours[0] - 3 * noise
-    return values
+    return values, agents
 
 
 @pytest.mark.parametrize(("count", "z_coef"), [(100, 0.5), (100, 2), (200, 1)])
 def test_the_published_experiments(count, z_coef):
     env = cf.published_environment(z_coef)
     logs = [sample(env, count, 10, seed, cf.BehaviourAgent()) for seed in (1, 2)]
-    values = compare(env, logs, REFERENCE["published"][f"{count} {z_coef}"])
+    values, _ = compare(env, logs, REFERENCE["published"][f"{count} {z_coef}"])
     assert max(values.values()) < REFERENCE["exact"]["best_by_delta"].get(str(z_coef), np.inf)
 
 
@@ -70,11 +71,11 @@ def test_the_published_experiments(count, z_coef):
 )
 def test_the_measured_cases(case, env, count, policy, levels):
     logs = [sample(env, count, 10, seed, policy, levels) for seed in (1, 2)]
-    compare(env, logs, REFERENCE["measured"][case], levels)
+    _, agents = compare(env, logs, REFERENCE["measured"][case], levels)
     errors = [
-        cf.SequentialPreprocessor(levels, 2).train_preprocessor(*log)[0]
+        agent.preprocessor.preprocess_multiple_steps(*log[:3])
         - cf.OraclePreprocessor(env, levels).preprocess_multiple_steps(*log[:3])
-        for log in logs
+        for log, agent in zip(logs, agents["sequential"], strict=True)
     ]
     assert np.sqrt(np.mean(np.square(errors))) < REFERENCE["measured"][case]["state_rmse"]
 

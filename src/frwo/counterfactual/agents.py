@@ -9,7 +9,13 @@ import numpy as np
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
-from frwo.counterfactual.arguments import accepts, as_floats, check_shares, check_whole
+from frwo.counterfactual.arguments import (
+    accepts,
+    as_floats,
+    check_instance,
+    check_shares,
+    check_whole,
+)
 from frwo.counterfactual.levels import as_attributes
 from frwo.counterfactual.logs import Log, step_actions, step_numbers
 from frwo.counterfactual.noise import Maker, action_noise
@@ -59,9 +65,12 @@ class _DrawingAgent(Agent):
         if uat is None:
             self._draws += 1
             uat = stream(self.seed, self._draws).random(len(chances))
+        draws = step_numbers("uat", uat, len(chances))
+        if draws.min() < 0 or draws.max() > 1:
+            raise InputError("uat must be uniform on [0, 1]. If f_ua makes it, check that.")
         # Small draws give the high actions: with two, a = 1 where u < P(a = 1).
         at_least = chances[:, :0:-1].cumsum(axis=1)
-        return (step_numbers("uat", uat, len(chances))[:, None] < at_least).sum(axis=1)
+        return (draws[:, None] < at_least).sum(axis=1)
 
 
 class RandomAgent(_DrawingAgent):
@@ -89,6 +98,7 @@ class BehaviourAgent(_DrawingAgent):
 
 def decide(policy: Agent, z: Any, *step: Any) -> Ints:
     """The policy's checked actions. `step` is xt, xtm1, atm1 and uat."""
+    check_instance("policy", policy, "act", "a trained FQI")
     return step_actions("The policy's answer", policy.act(z, *step), len(z), None)
 
 
@@ -105,6 +115,7 @@ def replay(
     policy: Agent, log: Log, num_actions: int | None, f_ua: Maker | None, seed: int
 ) -> Floats:
     """The policy's probabilities (N, T + 1, K) along the logged histories."""
+    check_instance("policy", policy, "act", "a trained FQI")
     asked = {"is_return_probs": True} if accepts(policy.act, "is_return_probs") else {}
     steps = history(log.states, log.actions, f_ua, seed)
     answers = [as_floats(policy.act(log.zs, *s, **asked), "The policy's answer") for s in steps]

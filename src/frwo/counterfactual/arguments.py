@@ -37,6 +37,12 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
         raise InputError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
 
 
+def check_instance(name: str, value: Any, method: str, example: str) -> None:
+    if isinstance(value, type) or not hasattr(value, method):
+        given = f"the class {value.__name__}" if isinstance(value, type) else type(value).__name__
+        raise InputError(f"{name} must be an object with {method}, such as {example}, not {given}.")
+
+
 def check_shares(name: str, shares: Any, count: int) -> Floats:
     """`count` probabilities that add up to 1. None means equal ones."""
     if shares is None:

@@ -18,12 +18,13 @@ class FullPreprocessor(Preprocessor):
     """Appends the sensitive attributes to the state, so that the policy may use them freely."""
 
     def __init__(self, z_space: Any) -> None:
-        self.levels = Levels.of(z_space, "z_space")
+        self._levels = Levels.of(z_space, "z_space")
+        self.z_space = self._levels.table()
 
     def preprocess_single_step(
         self, z: Any, xt: Any, xtm1: Any = None, atm1: Any = None, rtm1: Any = None
     ) -> Any:
-        attributes = self.levels.features()[self.levels.numbers(z, "z")]
+        attributes = self._levels.features()[self._levels.numbers(z, "z")]
         state = np.column_stack([step_states("xt", xt, len(attributes), None), attributes])
         return state if rtm1 is None else (state, rtm1)
 
@@ -47,7 +48,9 @@ class OraclePreprocessor(RecursivePreprocessor):
     ) -> None:
         check_whole(1, num_actions=num_actions)
         levels, shares = level_shares(z_space, z_probs, "z_space")
-        starts = env.start(levels.table(), np.zeros((len(levels), env.state_dim)))
+        self.env, self.num_actions = env, num_actions
+        self.z_space, self.z_probs = levels.table(), shares
+        starts = env.start(self.z_space, np.zeros((len(levels), env.state_dim)))
         truth = Dynamics(starts, _TrueModel(env, levels))
         self._truth = Worlds(levels, shares, (truth,), np.ones(num_actions, dtype=bool))
 

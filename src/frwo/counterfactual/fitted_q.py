@@ -14,9 +14,12 @@ from frwo.counterfactual.logs import Log
 from frwo.counterfactual.models.q_functions import QFunction, Sample, make_learner
 from frwo.counterfactual.models.recipe import Recipe, make_recipe
 from frwo.counterfactual.models.rows import Layout
+from frwo.counterfactual.models.selection import Choice
 
 _FIXED_POINT = 1e-10
 _DIVERGED_SHARE = 0.01
+# At the default gamma, a calm change leaves about this many of its size still to come.
+_SHORTFALL_IN_DELTAS = 10
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,14 @@ class QFit:
     function: QFunction
     # The logged actions, which are the rows of the function's values.
     actions: Ints
+    # The rest tells how the fit went, and is not saved.
     # After each iteration but the first, the change in Q over the size of Q, as root mean squares.
-    changes: tuple[float, ...]
-    settled: tuple[bool, ...]
-    diverged: bool
-    fault: str
+    changes: tuple[float, ...] = ()
+    settled: tuple[bool, ...] = ()
+    diverged: bool = False
+    fault: str = ""
+    # The basis and the penalties of a least-squares fit.
+    choice: Choice | None = None
 
     def warn(self, owner: str) -> None:
         warn_of_losses(owner, self.settled)
@@ -102,4 +108,19 @@ class FittedQ(QSettings):
                 f"the Q values still changed by {max(changes[-watch.monitor.steps :]):.1%} in the "
                 f"last of {max_iter} iterations. Raise max_iter, or use a steadier model_type."
             )
-        return QFit(function, logged, tuple(changes), tuple(learner.settled), diverged, fault)
+        elif chances is not None and watch.monitor:
+            fault = _cut_short(self.gamma, changes, _SHORTFALL_IN_DELTAS * watch.monitor.delta)
+        settled = tuple(learner.settled)
+        return QFit(function, logged, tuple(changes), settled, diverged, fault, learner.choice)
+
+
+def _cut_short(gamma: float, changes: Sequence[float], allowed: float) -> str:
+    """Each iteration adds one step of reward. With gamma near 1, many small steps add up."""
+    steps = len(changes) + 1
+    still_to_come = changes[-1] * (gamma / (1 - gamma) if gamma < 1 else steps) if changes else 0
+    if min(gamma**steps, still_to_come) <= allowed:
+        return ""
+    return (
+        f"the values count only the first {steps} steps of reward, and at gamma = {gamma:g} the "
+        "later ones still matter. Raise max_iter and do not stop early, or lower gamma."
+    )

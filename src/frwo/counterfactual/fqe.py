@@ -23,7 +23,6 @@ from frwo.counterfactual.fitted_q import FittedQ, QFit
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.linear_fqe import reweighted_means
 from frwo.counterfactual.logs import Log, check_log
-from frwo.counterfactual.models.q_functions import BasisQ
 from frwo.counterfactual.models.rows import Layout
 from frwo.counterfactual.noise import Maker
 
@@ -154,12 +153,11 @@ class FQE(FittedQ):
     ) -> Callable[[Floats], tuple[float, float]]:
         """From how often each individual is drawn to the two means."""
         features = self._levels.features()
-        if isinstance(fit.function, BasisQ):
+        if fit.choice is not None:
             layout, steps = Layout(features, len(fit.actions)), len(fit.changes) + 1
             compact = replace(log, actions=np.searchsorted(fit.actions, log.actions))
             known = chances[:, :, fit.actions]
-            choice = fit.function.choice
-            return reweighted_means(choice, layout, compact, level, known, self.gamma, steps)
+            return reweighted_means(fit.choice, layout, compact, level, known, self.gamma, steps)
 
         def refit(times: Floats) -> tuple[float, float]:
             people = np.repeat(np.arange(len(log)), times.astype(int))

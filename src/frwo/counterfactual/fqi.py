@@ -9,7 +9,7 @@ import numpy as np
 from frwo.core.arrays import Floats
 from frwo.core.errors import InputError
 from frwo.counterfactual.agents import Agent
-from frwo.counterfactual.arguments import as_floats
+from frwo.counterfactual.arguments import as_floats, check_instance
 from frwo.counterfactual.coverage import action_counts, warn_of_rare_actions
 from frwo.counterfactual.fitted_q import FittedQ, QFit
 from frwo.counterfactual.logs import Log, check_finite, check_log, step_states
@@ -40,6 +40,9 @@ class FQI(FittedQ, Agent):
     def __post_init__(self) -> None:
         self._fit: QFit | None = None
         self._recipe()
+        if self.preprocessor is not None:
+            example = "a trained SequentialPreprocessor"
+            check_instance("preprocessor", self.preprocessor, "preprocess_single_step", example)
 
     def train(
         self,

@@ -99,6 +99,8 @@ def read_trajectory_from_dataframe(
     timestamp, time, step or date, else the order of the rows. To code the text of a second table
     like that of a first, pass the first's `categories`.
     """
+    if not isinstance(data, pd.DataFrame):
+        raise InputError("data must be a DataFrame. For a file, use read_trajectory_from_csv.")
     source, data = data.attrs.get("source", "The table"), data.rename(columns=str)
 
     def find(name: str) -> str:
@@ -116,6 +118,7 @@ def read_trajectory_from_dataframe(
     time = find(time_label) if time_label else _time_column(data, roles)
     table = LongTable(data, person, source).in_order(time)
     table, terminals = _episodes(table, terminal, T, allow_shorter)
+    _warn_of_early_rewards(table, action, reward)
     known = {find(name): tuple(values) for name, values in (categories or {}).items()}
     states, labels = _states(table, state_names, known)
     return Trajectories(
@@ -164,6 +167,19 @@ def _episodes(
             "unequal length, leave T out or pass allow_shorter=True.",
         )
     return table, ends[is_last]
+
+
+def _warn_of_early_rewards(table: LongTable, action: str, reward: str) -> None:
+    """Most logs put an action beside the state that it was taken in. Read as ours, it is late."""
+    first = table.step == 0
+    is_filled = not (table.missing(action) | table.missing(reward))[first].any()
+    if is_filled and max(table.rows[name][first].nunique() for name in (action, reward)) > 1:
+        warn(
+            f"{table.source}: every individual's first row has {action!r} and {reward!r}, which "
+            "are ignored there, since a row holds those that led to its state. If yours hold the "
+            "action taken next, shift both down by one row within each individual. If not, empty "
+            "those first cells."
+        )
 
 
 def _attributes(table: LongTable, names: list[str]) -> NDArray[Any]:

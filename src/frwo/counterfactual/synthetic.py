@@ -38,9 +38,6 @@ def default_reward(zs: Any, xt: Floats, at: Ints, urtm1: Floats, z_coef: float) 
     return np.asarray(-0.3 + 0.3 * s + (0.5 + 0.7 * s) * at + shift * (0.5 + 0.2 * s - at))
 
 
-RULES: tuple[Rule, ...] = (default_start, default_transition, default_reward)
-
-
 @dataclass(eq=False)
 class SyntheticEnvironment:
     """The default rules are those of Wang et al. (2025); `z_coef` scales the level's effect.

@@ -42,19 +42,19 @@ class QFunction(Protocol):
 
 @dataclass(frozen=True)
 class BasisQ:
-    choice: Choice
+    basis: Basis
     # (levels, actions, width)
     coefficients: Floats
 
     @property
     def name(self) -> str:
-        return self.choice.basis.name
+        return self.basis.name
 
     def values(self, x: Floats, level: Ints) -> Floats:
         values = np.empty((self.coefficients.shape[1], len(x)))
         for number, members in groups(level):
             for chunk in chunks(len(members)):
-                features = self.choice.basis(x[members[chunk]])
+                features = self.basis(x[members[chunk]])
                 values[:, members[chunk]] = self.coefficients[number] @ features.T
         return values
 
@@ -75,6 +75,9 @@ class FlatQ:
 class Learner(Protocol):
     # For each network so far, whether its loss had settled.
     settled: list[bool]
+
+    @property
+    def choice(self) -> Choice | None: ...
 
     def fit(self, targets: Floats, iteration: int) -> tuple[QFunction, Floats]:
         """The fit, and its values at all of the sample's states."""
@@ -103,7 +106,7 @@ class BasisLearner:
         choice = Choice(choice.basis, choice.penalty.at_least(self._damping * len(rows)))
         layout, nothing = sample.layout, np.empty((len(rows), 0))
         grams, _ = cell_sums(choice.basis, rows.x, nothing, rows.cells(layout), layout.n_cells)
-        self._choice, self._solve = choice, Solver(grams, choice.basis, choice.penalty, layout)
+        self.choice, self._solve = choice, Solver(grams, choice.basis, choice.penalty, layout)
         self._features.clear()
         for level, members in self._members.items():
             self._features[level] = _features(choice.basis, sample.states[members])
@@ -114,17 +117,17 @@ class BasisLearner:
             is_final = not self.may_change(iteration)
             self._adopt(choose(sample.rows(), targets[:, None], layout, is_final)[0])
         self._spread[sample.action, sample.source] = targets
-        moments = np.zeros((layout.n_levels, layout.num_actions, self._choice.basis.width))
+        moments = np.zeros((layout.n_levels, layout.num_actions, self.choice.basis.width))
         if layout.n_levels == 1:  # Spares gathering and scattering every state.
             moments[0] = self._spread @ self._features[0]
             coefficients = self._coefficients(moments)
-            return BasisQ(self._choice, coefficients), coefficients[0] @ self._features[0].T
+            return BasisQ(self.choice.basis, coefficients), coefficients[0] @ self._features[0].T
         for level, members in self._members.items():
             moments[level] = self._spread[:, members] @ self._features[level]
         coefficients, values = self._coefficients(moments), np.empty_like(self._spread)
         for level, members in self._members.items():
             values[:, members] = coefficients[level] @ self._features[level].T
-        return BasisQ(self._choice, coefficients), values
+        return BasisQ(self.choice.basis, coefficients), values
 
     def _coefficients(self, moments: Floats) -> Floats:
         return self._solve(moments.reshape(-1, moments.shape[2], 1)).reshape(moments.shape)
@@ -142,6 +145,8 @@ def _features(basis: Basis, x: Floats) -> Floats:
 
 class FlatLearner:
     """Fits a fresh network, or fresh estimators, at every iteration."""
+
+    choice = None
 
     def __init__(self, sample: Sample, recipe: Recipe, seed: int) -> None:
         self.settled: list[bool] = []
