@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from frwo import InputError
 from frwo import counterfactual as cf
 from frwo.pipeline.project import shipped_configs
-from frwo.studies.counterfactual.export import export
+from frwo.studies.counterfactual.centring import CentringPreprocessor
 from tests.counterfactual.worlds import sample
 from tests.lab import sets, wait_until
 from tests.wandb_stand_in import StandIn
@@ -134,7 +133,9 @@ def test_exports_hold_the_new_table_the_advice_and_the_policy(lab, tmp_path):
     )
     lab.ok("--config", "own")
     assert "<b>m" not in report(lab)
-    files = {path.name: path for path in export("own", tmp_path / "out", lab.root)}
+    listed = lab.ok("own", str(tmp_path / "out"), command="frwo-export").out.splitlines()
+    files = {path.name: path for path in (tmp_path / "out").iterdir()}
+    assert sorted(listed) == sorted(map(str, files.values())) and len(files) == 3
     given = visits().rename(columns={"week": "timestamp"})
     table = pd.read_csv(files["table-sequential-0.csv"]).merge(
         given, on=["patient", "timestamp", "sex"]
@@ -148,8 +149,24 @@ def test_exports_hold_the_new_table_the_advice_and_the_policy(lab, tmp_path):
     )
     assert np.array(["pill", "rest"])[actions].tolist() == first["recommended_next_action"].tolist()
     write_visits(lab, visits().assign(pain=0.5))
-    with pytest.raises(InputError, match="has changed since"):
-        export("own", tmp_path / "out", lab.root)
+    assert "has changed since" in lab.refused("own", "later", command="frwo-export")
+    assert not (lab.root / "later").exists()
+
+
+def test_the_export_command_finds_its_session_and_saves_a_custom_policy(lab):
+    own = f"{CentringPreprocessor.__module__}:CentringPreprocessor"
+    config(lab, **SMALL, WORKFLOW="learn", METHODS=["custom"], CUSTOM_PREPROCESSOR=own)
+    lab.refused("own", "out", command="frwo-export")
+    lab.ok("--config", "own")
+    session = lab.results("own")["SESSION_ID"][0]
+    lab.ok("--config", "own", *sets(WORKFLOW="assess"))
+    assert "--set WORKFLOW=learn" in lab.refused("own", "out", command="frwo-export")
+    assert "Did you mean 'own'" in lab.refused("onw", "out", command="frwo-export")
+    lab.ok("own", "out", "--session", session, command="frwo-export")
+    table = pd.read_csv(lab.root / "out/default-custom-0.csv")
+    policy = cf.load(lab.root / "out/default-custom-0.frwo", [CentringPreprocessor])
+    advised = policy.act(table[["z1"]], table[["state1"]])
+    assert advised.tolist() == table["recommended_next_action"].tolist() and advised.std() > 0
 
 
 @pytest.mark.parametrize(

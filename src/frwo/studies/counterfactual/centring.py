@@ -21,5 +21,5 @@ class CentringPreprocessor(Preprocessor):
     ) -> Any:
         state = np.array(xt, dtype=float)
         for level, mean in self.means.items():
-            state[(z == level).all(axis=1)] -= mean
+            state[(np.asarray(z) == level).all(axis=1)] -= mean
         return state if rtm1 is None else (state, rtm1)

@@ -19,22 +19,28 @@ from frwo.studies.counterfactual.settings import LEARN, PREPROCESS
 from frwo.studies.counterfactual.sources import read_log, source_of
 
 
-def export(config: str, folder: str | Path, root: str | Path | None = None) -> list[Path]:
+def export(config: str, folder: str, root: str | None, session: str | None) -> list[Path]:
     """A CSV for each run of the preprocess and learn workflows, and each learned policy."""
     project = find_project(root)
     with open_store(project) as store:
-        runs = session_rows(store, find_session(store, config, None), config, arrays=True)
+        runs = session_rows(store, find_session(store, config, session), config, arrays=True)
     runs = [run for run in runs if run["converged"] and run.get("WORKFLOW") in (PREPROCESS, LEARN)]
     if not runs:
-        raise InputError(f"{config} has no finished run of the preprocess or the learn workflow.")
+        raise InputError(
+            f"That session of {config} has no finished run of the counterfactual study's "
+            "preprocess or learn workflow. Run the config with --set WORKFLOW=learn, or name "
+            "another session with --session."
+        )
+    # These come first, so that a refusal leaves no new table beside an old policy.
+    policies = [_policy(run, project) if run["WORKFLOW"] == LEARN else None for run in runs]
     written = []
-    for run in runs:
+    for run, policy in zip(runs, policies, strict=True):
         stem = f"{file_name(run['POINT'])}-{run['METHOD']}-{run['TRIAL']}"
         written.append(Path(folder, f"{stem}.csv"))
         write_table(written[-1], _table(run), index=False)
-        if run["WORKFLOW"] == LEARN:
+        if policy is not None:
             written.append(Path(folder, f"{stem}.frwo"))
-            cf.save(_policy(run, project), written[-1])
+            cf.save(policy, written[-1])
     return written
 
 
