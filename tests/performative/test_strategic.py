@@ -10,7 +10,10 @@ from pytest import approx
 from scipy.optimize import minimize
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
@@ -136,8 +139,14 @@ def test_the_search_finds_the_threshold_response_on_a_linear_model(deploy):
     assert searched.moves == approx(exact.moves, abs=0.01) and exact.moves.any()
 
 
-def test_the_search_comes_close_to_a_full_grid_on_a_forest(deploy):
-    model, people = deploy(forest())
+@pytest.mark.parametrize(
+    "estimator",
+    [forest(), frwo.FRWOClassifier(forest()), frwo.PostProcessingClassifier(balanced=False)],
+    ids=["forest", "FRWO", "PostProcessing"],
+)
+def test_the_search_comes_as_close_to_a_full_grid_on_every_model(deploy, estimator, monkeypatch):
+    """A model that it searched less well would look harder to game than its rivals."""
+    model, people = deploy(estimator)
     searched = Response("search")(model, people)
     grid = np.array(list(itertools.product(np.linspace(-0.9, 0.9, 31), repeat=2)))
     everyone = people.take(np.repeat(np.arange(len(people)), len(grid)))
@@ -145,7 +154,26 @@ def test_the_search_comes_close_to_a_full_grid_on_a_forest(deploy):
     start = model.acceptance(people)
     best = (model.acceptance(everyone) - everyone.cost(everyone.moves)).reshape(len(people), -1)
     gains = model.acceptance(searched) - searched.cost(searched.moves) - start
-    assert gains.min() >= 0 and gains.sum() > 0.9 * (best.max(axis=1) - start).sum() > 5
+    possible = np.maximum(best.max(axis=1) - start, gains)
+    assert gains.min() >= 0 and gains.sum() > 0.95 * possible.sum() > 5
+    monkeypatch.setattr("frwo.performative.strategic.search._ROWS_AT_ONCE", 3 * len(people))
+    assert Response("search")(model, people).moves == approx(searched.moves)
+
+
+@pytest.mark.parametrize("values", [2, 3, 50])
+def test_a_tree_has_no_gradient_however_far_its_steps_are_from_the_rows(values):
+    x = np.arange(300)[:, None] % values
+    with pytest.raises(frwo.InputError, match="needs a smooth score"):
+        pp.simulate_strategic(x, x[:, 0] >= values / 2, estimator=forest(), mutable=[0])
+
+
+def test_gaps_do_not_hide_that_a_pipeline_is_linear(play, applicants):
+    X = applicants[["income", "debt"]].assign(debt=applicants["debt"][60:])
+    estimator = make_pipeline(SimpleImputer(), LogisticRegression())
+    run = play(X, estimator=estimator, encode=False, response="threshold", rounds=1)
+    rows = run.shifted_rows()
+    assert rows["cost"][rows["debt before"].isna()].any()
+    assert run.overall["flipped"].iloc[1] == approx((rows["cost"] > 0).mean())
 
 
 def test_finite_differences_follow_a_curved_score(deploy):
@@ -237,6 +265,9 @@ def test_what_moves_by_default_and_what_never_does(play, applicants):
     X["debt"] = X["debt"].mask(X.index % 7 == 0).astype("Float64")
     groups = pd.DataFrame({"town": applicants["town"], "half": X.index < 300})
     run = play(X, sensitive_features=groups, rounds=1)
+    # The study gives intersections as one column.
+    joined = groups["town"] + groups["half"].astype(str)
+    assert play(X, sensitive_features=joined, rounds=1).mutable == run.mutable
     rows = run.shifted_rows()
     assert run.mutable == ["income", "debt"] and len(run.groups.xs((0, "static"))) == 4
     assert rows["debt after"].isna().equals(rows["debt before"].isna())
@@ -244,6 +275,12 @@ def test_what_moves_by_default_and_what_never_does(play, applicants):
     for name in ("age", "code", "north", "job"):
         with pytest.raises(frwo.InputError, match=f"'{name}' .* cannot be mutable"):
             play(X, mutable=[name])
+
+
+def test_a_tiny_group_with_the_highest_value_does_not_fix_a_column(applicants):
+    groups = applicants["town"].mask(applicants["income"] == applicants["income"].max(), "alone")
+    train, _ = gather(applicants[["income"]], applicants["outcome"], groups, 1)
+    assert train.of.mutable == ["income"]
 
 
 def test_a_group_that_lacks_a_label_has_no_rate_and_no_gap(play, applicants):
@@ -267,6 +304,17 @@ def test_a_group_that_lacks_a_label_has_no_rate_and_no_gap(play, applicants):
             {"estimator": LinearRegression(), "y": np.arange(600) % 2, "favourable_label": 1},
             "not a regressor",
         ),
+        ({"estimator": FrozenEstimator(LogisticRegression())}, "encode=False"),
+        ({"estimator": frwo.FRWOClassifier(FrozenEstimator(GaussianNB()))}, "encode=False"),
+        ({"estimator": frwo.FRWOClassifier(sensitive_columns="job")}, "encode=False"),
+        ({"estimator": GridSearchCV(FAIR["FairLogLoss"], {})}, "would not pass them on"),
+        ({"estimator": pp.OptimizedClassifier(), "encode": False}, "no effect"),
+        ({"estimator": pp.OptimizedClassifier(), "fit_params": {"w": [1] * 600}}, "no effect"),
+        (
+            {"X": pd.DataFrame({"day": pd.date_range("2020", periods=600)})},
+            "'day' of X holds times",
+        ),
+        ({"epsilon": pd.Series({"north": 1})}, r"has none for \['south'\]"),
         ({"response": "treshold"}, "Did you mean 'threshold'"),
         ({"epsilon": {"north": 1}}, r"has none for \['south'\]"),
         ({"epsilon": {"nort": 1}}, "Did you mean 'north'"),

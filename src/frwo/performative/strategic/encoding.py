@@ -14,6 +14,8 @@ from frwo.data.cases import MAX_CATEGORIES
 from frwo.performative.settings import is_number
 
 Bounds = Mapping[Any, Sequence[float | None]] | str | None
+# A smaller group could hold a column's highest values by chance.
+_BEYOND_CHANCE = 5
 
 
 def numeric_columns(table: pd.DataFrame) -> list[Any]:
@@ -87,12 +89,10 @@ def _words(column: pd.Series) -> list[str]:
     return ["" if gap else f"={value}" for value, gap in zip(column, column.isna(), strict=True)]
 
 
-def mutable_columns(
-    table: pd.DataFrame, chosen: Sequence[Any] | None, groupings: Sequence[Any]
-) -> list[Any]:
+def mutable_columns(table: pd.DataFrame, chosen: Sequence[Any] | None, groups: Ints) -> list[Any]:
     """By default the numeric ones with three values or more, except any that gives the group."""
     numeric = numeric_columns(table)
-    protected = [name for name in numeric if any(_reveals(table[name], g) for g in groupings)]
+    protected = [name for name in numeric if _reveals(table[name], groups)]
     if chosen is None:
         chosen = [name for name in numeric if name not in protected and table[name].nunique() > 2]
     elif isinstance(chosen, str):
@@ -113,15 +113,16 @@ def mutable_columns(
     return list(dict.fromkeys(chosen))
 
 
-def _reveals(column: pd.Series, groups: Any) -> bool:
-    """Whether it is the group under another name, or the number that the groups were cut from."""
-    ranges = column.groupby(np.asarray(groups)).agg(["min", "max"]).dropna().sort_values("min")
-    low, high = ranges.to_numpy(dtype=float).T
-    return (
-        column.nunique() > 1
-        and len(low) > 1
-        and bool((low == high).all() or (high[:-1] < low[1:]).all())
-    )
+def _reveals(column: pd.Series, groups: Ints) -> bool:
+    """Whether it is the group under another name, or a number that the groups were cut from.
+
+    Then some value has each group wholly on one side, even if other columns divide them further.
+    """
+    ranges = column.groupby(groups).agg(["min", "max", "count"]).dropna().sort_values("min")
+    low, high, rows = ranges.to_numpy(dtype=float).T
+    cuts, below = np.maximum.accumulate(high)[:-1] < low[1:], rows.cumsum()[:-1]
+    both_sides = np.minimum(below, rows.sum() - below) >= _BEYOND_CHANCE
+    return bool(cuts.any() and ((low == high).all() or cuts.all() or (cuts & both_sides).any()))
 
 
 def column_limits(table: pd.DataFrame, mutable: list[Any], bounds: Bounds) -> dict[Any, Floats]:

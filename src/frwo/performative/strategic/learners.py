@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from frwo.core.arrays import Floats
 from frwo.core.errors import InputError
 from frwo.performative.strategic.people import People
 
-_STEP, _TINY_STEP, _WIDE_STEP = 1e-5, 1e-7, 0.5
+_STEP, _TINY_STEP, _WIDE_STEPS = 1e-5, 1e-7, (0.5, 2, 8)
 _PROBED_ROWS = 256
 SUREST = 1e-15
 
@@ -67,17 +68,35 @@ class Refitting:
     fit_params: Mapping[str, Any]
 
     def deployments(self, train: People, respond: Responder, seed: int) -> Iterator[Deployment]:
+        self._check(len(train.of.group_names))
         model = self._fit(train, seed)
         while True:
             yield Deployment(model, model)
             model = self._fit(respond(model, train), seed)
 
-    def _fit(self, people: People, seed: int) -> "FittedEstimator":
+    def _check(self, n_groups: int) -> None:
         if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
             raise InputError(
                 "estimator must be an object with fit and predict, such as LogisticRegression(), "
                 f"or an OptimizedClassifier, not {self.estimator!r}."
             )
+        outer = FittedEstimator(self.estimator, self.encode).last
+        settings = self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
+        for part in (self.estimator, *settings.values()):
+            name, by_column = type(part).__name__, getattr(part, "sensitive_columns", None)
+            if self.encode and (isinstance(part, FrozenEstimator) or by_column is not None):
+                raise InputError(
+                    f"{name} expects X's own columns and units, and would be given standardised "
+                    "numbers. Pass encode=False."
+                )
+            hidden = _takes_groups(part) and by_column is None and not _takes_groups(outer)
+            if hidden and n_groups > 1:
+                raise InputError(
+                    f"{name} needs the groups, and {type(outer).__name__} would not pass them on. "
+                    "Use it alone or as a pipeline's last step, or name its sensitive_columns."
+                )
+
+    def _fit(self, people: People, seed: int) -> "FittedEstimator":
         fresh = clone(self.estimator, safe=False)
         # One seed for all rounds, so that a model changes only because its data did.
         settings = fresh.get_params() if hasattr(fresh, "get_params") else {}
@@ -87,13 +106,20 @@ class Refitting:
         model = FittedEstimator(fresh, self.encode)
         extra = {name: np.asarray(values)[people.rows] for name, values in self.fit_params.items()}
         extra |= model.wanted("fit", people)
-        if hasattr(model.last, "_pmf_predict"):  # fairlearn takes the groups among its **kwargs.
+        if _takes_groups(model.last) and getattr(model.last, "sensitive_columns", None) is None:
             extra["sensitive_features"] = people.groups
         if isinstance(fresh, Pipeline):
             step = fresh.steps[-1][0]
             extra = {k if "__" in k else f"{step}__{k}": values for k, values in extra.items()}
         fresh.fit(model.view(people), people.of.labels[people.rows], **extra)
         return model
+
+
+def _takes_groups(estimator: Any) -> bool:
+    if hasattr(estimator, "_pmf_predict"):  # fairlearn takes them among its **kwargs.
+        return True
+    fit = getattr(estimator, "fit", None)
+    return callable(fit) and "sensitive_features" in inspect.signature(fit).parameters
 
 
 @dataclass(frozen=True)
@@ -165,8 +191,11 @@ class FittedEstimator:
         if self.score(probed) is None:
             return None
         # A score in steps, such as a forest's, answers a wide move and ignores a tiny one.
-        wide, tiny = (self._differences(probed, h).any(axis=1) for h in (_WIDE_STEP, _TINY_STEP))
-        return None if tiny.sum() < 0.2 * wide.sum() else self._differences(people, _STEP)
+        # Its steps may be far from every row, if a column has few values.
+        answers = (self._differences(probed, h).any(axis=1).sum() for h in _WIDE_STEPS)
+        wide = next(filter(None, answers), 0)
+        tiny = self._differences(probed, _TINY_STEP).any(axis=1).sum()
+        return None if tiny < 0.2 * wide else self._differences(people, _STEP)
 
     def _differences(self, people: People, step: float) -> Floats:
         def at(nudge: Floats) -> Floats:

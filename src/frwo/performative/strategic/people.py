@@ -116,11 +116,7 @@ def gather(
     is_train, is_test = _split(test, groups * 2 + favoured, seed)
     if len(set(favoured[is_train])) < 2:
         raise InputError("The training rows have one label only. Add rows, or test on fewer.")
-    groupings = [groups]
-    if sensitive_features is not None:
-        each = columns.as_frame(sensitive_features).items()
-        groupings += [pd.factorize(column)[0] for _, column in each]
-    chosen = mutable_columns(table, mutable, groupings)
+    chosen = mutable_columns(table, mutable, groups)
     encoding = Encoding.learn(table[is_train], None if scale_by is None else _features(scale_by))
     down, up = encoding.room(table, column_limits(table[is_train], chosen, bounds))
     population = Population(
@@ -143,7 +139,8 @@ def gather(
 
 
 def group_epsilons(epsilon: float | Mapping[Any, float], names: list[Any]) -> Floats:
-    given = epsilon if isinstance(epsilon, Mapping) else dict.fromkeys(names, epsilon)
+    by_group = isinstance(epsilon, Mapping | pd.Series)
+    given: Any = epsilon if by_group else dict.fromkeys(names, epsilon)
     for name, value in given.items():
         if name not in names:
             hint = suggest(name, map(str, names))
@@ -158,6 +155,8 @@ def _features(X: Any) -> pd.DataFrame:
     table = columns.as_frame(X)
     for name in table.columns[table.columns.duplicated()]:
         raise InputError(f"X has two columns named {name!r}. Rename one.")
+    for name in table.select_dtypes(["datetime", "datetimetz", "timedelta"]).columns:
+        raise InputError(f"Column {name!r} of X holds times. Convert it to numbers, or drop it.")
     for name in numeric_columns(table):
         if table[name].isin([np.inf, -np.inf]).any():
             raise InputError(f"Column {name!r} of X holds an infinity. Correct it, or make it NaN.")

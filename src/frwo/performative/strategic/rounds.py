@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from frwo.core.arrays import Floats
 from frwo.core.columns import check_paired
+from frwo.core.errors import InputError
 from frwo.core.seeds import derive_seed
 from frwo.performative.settings import check
 from frwo.performative.strategic.encoding import Bounds
@@ -112,6 +113,11 @@ def simulate_strategic(
         estimator = exact_logistic_regression()
     if not isinstance(estimator, Learner):
         estimator = Refitting(estimator, encode, fit_params or {})
+    elif fit_params or not encode:
+        raise InputError(
+            "fit_params and encode are for an estimator that is refitted, and would have no effect "
+            f"on {type(estimator).__name__}. Leave them out."
+        )
     deployments = estimator.deployments(train, respond, derive_seed(seed, "estimator"))
 
     current = next(deployments)
