@@ -13,6 +13,8 @@ common:
   # The one response that works on every model, so all of them meet the same people.
   RESPONSE: search
   EPSILON: 0.05
+  # Both fair classifiers decide from a logistic score, so that only their rules differ.
+  SCORER: logistic
   # For PostProcessing: fit its thresholds on every row, as the other models are fitted.
   MODEL_PARAMS: {balanced: false}
 

@@ -60,17 +60,27 @@ def test_without_torch_every_example_names_the_extra(script, monkeypatch):
         runpy.run_path(str(ROOT / "examples/own_scenario.py"))
 
 
+def test_nothing_needs_wandb(script, lab, monkeypatch):
+    monkeypatch.setitem(sys.modules, "wandb", None)
+    # Each file is run afresh, since this process has imported them all already.
+    for file in sorted((ROOT / "src/frwo").glob("**/performative/**/*.py")):
+        runpy.run_path(str(file))
+    assert script("linear", "--rounds", 2)[0] == 0
+    lab.write("bare.yaml", "STUDY: performative\ncommon: {ROUNDS: 2}")
+    assert "1 runs succeeded" in lab.ok("--config", "bare.yaml").out
+
+
 def test_the_scenario_of_ones_own_ends_at_its_closed_forms(capsys):
     runpy.run_path(str(ROOT / "examples/own_scenario.py"), run_name="__main__")
     ends = [float(line.split()[2]) for line in capsys.readouterr().out.splitlines()]
     assert ends == pytest.approx([4, 4, 3.2, 3.2], abs=0.05)
 
 
-def test_planning_the_shipped_configs_needs_no_data_torch_or_matplotlib(tmp_path):
+def test_planning_the_shipped_configs_needs_no_data_and_no_heavy_import(tmp_path):
     code = (
         "import sys; from frwo.cli.run import main\n"
         "main('--dry-run --config performative_scenarios --config performative_fairness'.split())\n"
-        "print({'torch', 'matplotlib'} & set(sys.modules))"
+        "print({'torch', 'matplotlib', 'wandb'} & set(sys.modules))"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True

@@ -11,7 +11,10 @@ from pytest import approx
 import frwo
 from frwo import performative as pp
 from frwo.core.seeds import derive_seed
+from frwo.performative.strategic.rounds import exact_logistic_regression
 from frwo.pipeline.pools import LocalPool
+from frwo.studies.performative.report.findings import _widening
+from frwo.studies.performative.series import Problem, Series
 from tests.lab import InlinePool, Lab, sets
 from tests.wandb_stand_in import StandIn
 
@@ -78,6 +81,8 @@ def test_the_store_holds_what_the_library_computes(finished, applicants):
     assert np.array_equal(stored["curve/performative_risk"], direct.risks[1:])
     assert runs.loc["line"]["verdict"].tolist() == ["cycling"] * 2 + ["converged"] * 2
     assert "cycling (period 2)" in finished.printed
+    # The risk theta (0.5 + theta) is 1.5 and 0.5 in turn.
+    assert runs.loc["line", "RRM", 0]["final_performative_risk"] == approx(1)
 
     direct = pp.simulate_strategic(
         applicants[["debt", "income", "job"]],
@@ -201,6 +206,40 @@ def test_credit_and_fair_models_and_a_run_that_diverges(lab, made_up_credit):
     assert len(frwo.build_report("trial", root=lab.root).tables) == 8
 
 
+def test_fair_classifiers_share_a_scorer_or_the_report_says_that_they_do_not(lab, applicants):
+    def limits(**changes):
+        lab.ok(*RUN, *sets(**changes))
+        return " ".join(frwo.build_report("trial", root=lab.root).findings.limits)
+
+    settings = "RESPONSE: search\n  ROUNDS: 1\ngrid:\n  MODEL: [logistic, FRWO]"
+    furnish(lab, applicants, f"STUDY: performative\ncommon:\n  {LOANS}{settings}")
+    assert "(FRWO by forest)" in limits() and "alike" not in limits(SCORER="logistic")
+    direct = pp.simulate_strategic(
+        applicants[["debt", "income", "job"]],
+        (applicants["outcome"] == "paid").astype(int),
+        sensitive_features=applicants["town"],
+        estimator=frwo.FRWOClassifier(exact_logistic_regression()),
+        response="search",
+        rounds=1,
+        seed=derive_seed(42, "table", 0),
+    )
+    stored = lab.results("trial").query("SCORER == 'logistic'").iloc[-1]
+    assert stored["final_cost"] == approx(direct.overall["cost"][1, "deployed"])
+
+
+@pytest.mark.parametrize(
+    ("finals", "said"),
+    [
+        ([0.3, 0.5], "widened in every trial of 1 of 1 setting, by up to 0.200 (m)."),
+        ([0.1, 0.5], "widened in every trial of 0 of 1 setting."),
+        ([None], "widened in 0 of 1 setting (it is undefined in 1)."),
+    ],
+)
+def test_the_headline_counts_only_what_every_trial_shows(finals, said):
+    runs = [{"static_acceptance_gap": 0.2, "final_acceptance_gap": gap} for gap in finals]
+    assert _widening(Problem("loans", [Series("m", runs)])).endswith(said)
+
+
 LOANS = (
     "SCENARIO: table\n  PATH: data/loans.csv\n  LABEL: outcome\n  POSITIVE: paid\n  GROUP: town\n  "
 )
@@ -228,6 +267,8 @@ LOANS = (
         (LOANS + "GROUP_EPSILON: {suoth: 1}", "Did you mean 'south'"),
         (LOANS + "MUTABLE: [job]", "is not numeric"),
         (LOANS + "BOUNDS: {debt: [1]}", "[low, high]"),
+        (LOANS + "SCORER: forest", "SCORER applies to no run"),
+        (LOANS + "MODEL: FRWO\n  RESPONSE: search\n  MODEL_PARAMS: {estimator: a}", "with SCORER"),
         (LOANS + "LR: 0.5", "LR applies to no run"),
     ],
 )

@@ -44,6 +44,8 @@ def _functions(own: Settings) -> dict[str, str]:
     }
     if own["SCENARIO"] != TABLE:
         return functions | {"run": f"{_PACKAGE}.run_scenario:run"}
+    if own.get("SCORER"):
+        functions["scorer"] = estimator_code(own, "SCORER")
     model = estimator_code(own)
     if is_stepped(own):
         model = "frwo.performative.strategic.optimized:OptimizedClassifier"

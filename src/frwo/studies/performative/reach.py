@@ -9,6 +9,7 @@ from frwo.pipeline.project import Project
 from frwo.studies.performative.schema import (
     CREDIT,
     ESTIMATORS,
+    SCORED,
     STEPPED,
     TABLE,
     argument_names,
@@ -32,9 +33,9 @@ def is_stepped(settings: Settings) -> bool:
     return settings["MODEL"] in STEPPED and settings.get("OPTIMIZER") is not None
 
 
-def estimator_code(settings: Settings) -> str:
-    model: str = settings["MODEL"]
-    return ESTIMATORS.get(model, model)
+def estimator_code(settings: Settings, key: str = "MODEL") -> str:
+    name: str = settings[key]
+    return ESTIMATORS.get(name, name)
 
 
 def data_keys(settings: Settings) -> Collection[str]:
@@ -78,6 +79,7 @@ def reaching(settings: Settings, project: Project) -> dict[str, Any]:
     keys = list(_ALWAYS)
     if settings["SCENARIO"] == TABLE:
         keys += [*_ON_A_TABLE, *["GAIN"] * (settings["RESPONSE"] != "gradient")]
+        keys += ["SCORER"] * (settings["MODEL"] in SCORED)
     else:
         keys += ["SCENARIO_PARAMS", *["REDRAW_NOISE"] * (settings["SCENARIO"] != CREDIT)]
     own = {key: settings[key] for key in keys}

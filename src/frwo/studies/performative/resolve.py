@@ -24,7 +24,7 @@ from frwo.studies.performative.reach import (
     is_stepped,
     reaching,
 )
-from frwo.studies.performative.schema import CREDIT, GRID, STEPWISE, TABLE
+from frwo.studies.performative.schema import CREDIT, GRID, SCORED, STEPWISE, TABLE
 from frwo.studies.performative.sources import load_rows
 
 _PARAMS = ("SCENARIO_PARAMS", "OPTIMIZER_PARAMS", "MODEL_PARAMS")
@@ -39,7 +39,7 @@ def resolve(
 
     def check_point(layer: Layer) -> None:
         settings = values(layer)
-        for key in ("SCENARIO", "OPTIMIZER", "MODEL"):
+        for key in ("SCENARIO", "OPTIMIZER", "MODEL", "SCORER"):
             if ":" in str(settings[key]):
                 with _at(layer, key):
                     load_own(settings[key], project)
@@ -131,6 +131,9 @@ def _check_model(layer: Layer, own: Settings, project: Project) -> None:
             if own["OPTIMIZER"] in ("PerfGDReparam", "DPerfGD") and response != "gradient":
                 raise InputError(f"{own['OPTIMIZER']} needs RESPONSE: gradient, not {response}.")
         return
+    if model in SCORED and "estimator" in own["MODEL_PARAMS"]:
+        with _at(layer, "MODEL_PARAMS", "estimator"):
+            raise InputError("name the estimator with SCORER, as in SCORER: logistic.")
     with _at(layer, "MODEL_PARAMS" if own["MODEL_PARAMS"] else "MODEL"):
         try:
             estimator = load_own(estimator_code(own), project)(**own["MODEL_PARAMS"])
@@ -148,6 +151,6 @@ def _check_table(layer: Layer, own: Settings, rows: Dataset) -> None:
             check_known(group, rows.group_names, f"a group of {rows.name}")
     preset = PERDOMO_MUTABLE if own["DATASET"] == CREDIT else None
     with _at(layer, "MUTABLE"):
-        mutable = mutable_columns(rows.features, own["MUTABLE"] or preset, [rows.z])
+        mutable = mutable_columns(rows.features, own["MUTABLE"] or preset, rows.z)
     with _at(layer, "BOUNDS"):
         column_limits(rows.features, mutable, own["BOUNDS"])

@@ -46,11 +46,13 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
         np.linspace(0, length - 1, min(length, max(2, _PATH_NUMBERS // size))).round().astype(int)
     )
     curves = {str(name): column.to_numpy() for name, column in result.history.items()}
+    # Otherwise the number of rounds would choose which side of a cycle is shown.
+    final = max(1, result.verdict.period)
     metrics = {
         **verdict_metrics(result.verdict),
         "optimizer": type(result.optimizer).__name__,
         "initial_performative_risk": result.risks[0],
-        **{f"final_{name}": curve[-1] for name, curve in curves.items()},
+        **{f"final_{name}": curve[-final:].mean() for name, curve in curves.items()},
         "seconds": result.seconds,
     }
     arrays = {

@@ -65,6 +65,8 @@ def _takes(function: Any, name: str) -> bool:
 
 def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favourable: int) -> Any:
     make, params = load_function(functions["model"]), settings["MODEL_PARAMS"]
+    if "scorer" in functions:
+        params = {**params, "estimator": load_function(functions["scorer"])()}
     if "OPTIMIZER" not in settings:
         # A fair classifier's equal opportunity is then about the label that people want.
         return make(**({"pos_label": favourable} if _takes(make, "pos_label") else {}) | params)

@@ -23,6 +23,8 @@ ESTIMATORS = {
     "PostProcessing": "frwo.classifiers.post_processing:PostProcessingClassifier",
     "FairLogLoss": "frwo.classifiers.fair_logloss:FairLogLossClassifier",
 }
+# Those that decide from another classifier's scores, and the one that each uses by default.
+SCORED = {"FRWO": "forest", "PostProcessing": "logistic"}
 STEPWISE = ("forest", "FRWO", "PostProcessing")
 # Those that an OPTIMIZER can step, and their MODEL_PARAMS then.
 STEPPED = {"logistic": ("l2", "radius"), "NN": ("hidden", "l2", "radius")}
@@ -63,6 +65,7 @@ _SETTINGS: dict[str, tuple[Any, Any]] = {
     "TEST_FRACTION": (number(ge=0, le=0.9), 0.3),
     "MODEL": (_named_or_own([*ESTIMATORS, "NN"], "a model"), "logistic"),
     "MODEL_PARAMS": (_PARAMS, {}),
+    "SCORER": (_named_or_own(["logistic", "forest"], "a scorer") | None, None),
     "RESPONSE": (one_of(RESPONSES, "a response"), "gradient"),
     "GAIN": (number(gt=0), 1.0),
     "EPSILON": (number(ge=0), 1.0),

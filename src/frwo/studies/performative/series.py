@@ -20,7 +20,7 @@ _TABLE = ("SCENARIO", "DATASET", "DATA_CHECKSUM")
 _VARIANT = (
     *("OPTIMIZER", "OPTIMIZER_PARAMS", "MODEL_PARAMS", "LR", "ROUNDS", "REDRAW_NOISE", "RESPONSE"),
     *("GAIN", "EPSILON", "GROUP_EPSILON", "MUTABLE", "BOUNDS", "N_DATASET_SAMPLES"),
-    *("TEST_FRACTION", "RANDOM_SEED", "EXPORT_ROWS"),
+    *("SCORER", "TEST_FRACTION", "RANDOM_SEED", "EXPORT_ROWS"),
 )
 
 
@@ -121,7 +121,13 @@ def _series(runs: Sequence[Run]) -> list[Series]:
         # A case's name says what its runs share, so only what varies within it is spelled out.
         named = first["CASE"] and len(cases) > 1
         peers = [run for run in runs if not named or run["CASE"] == first["CASE"]]
-        varied = [key for key in _VARIANT if len(_split([r for r in peers if key in r], [key])) > 1]
+        # The model's name tells it from the others, whose arguments are bound to differ.
+        alike = {"MODEL_PARAMS": [run for run in peers if run.get("MODEL") == first.get("MODEL")]}
+        varied = [
+            key
+            for key in _VARIANT
+            if len(_split([run for run in alike.get(key, peers) if key in run], [key])) > 1
+        ]
         method = " by ".join(
             filter(None, [first.get("MODEL"), first.get("optimizer", first.get("OPTIMIZER"))])
         )

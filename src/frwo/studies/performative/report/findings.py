@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from frwo.core.errors import InputError
 from frwo.report.document import Findings, Section
 from frwo.report.text import listed
 from frwo.studies.performative.report import groups, scenarios
 from frwo.studies.performative.report.cells import shifted_rows
+from frwo.studies.performative.schema import SCORED
 from frwo.studies.performative.series import Problem, Run, arrange
 
 _VERDICTS = (
@@ -48,7 +51,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
             *(_widening(p) for p in problems if p.is_table and len(p.series[0].groups) > 1),
         ],
         details=details,
-        limits=[_noise(problem) for problem in problems if problem.is_table],
+        limits=[line for p in problems if p.is_table for line in (_noise(p), *_unlike_scorers(p))],
         caveats=_caveats(problems, done),
         sections=[
             Section(p.name, [*(groups if p.is_table else scenarios).items(p), *shifted_rows(p)])
@@ -67,17 +70,37 @@ def _tally(runs: Sequence[Run]) -> str:
 
 
 def _widening(problem: Problem) -> str:
+    """A mean over trials that disagree may be noise, so only what every trial shows is counted."""
     changes = {
-        s.name: s.mean("final_acceptance_gap") - s.mean("static_acceptance_gap")
+        s.name: np.subtract(s.values("final_acceptance_gap"), s.values("static_acceptance_gap"))
         for s in problem.series
     }
-    wider = {name: change for name, change in changes.items() if change >= 0.001}
-    share = f"{len(wider)} of {len(changes)} settings"
-    text = f"On {problem.name}, the gap in acceptance widened in {share}"
+    wider = {name: own.mean() for name, own in changes.items() if (own >= 0.001).all()}
+    each = " in every trial of" if any(len(own) > 1 for own in changes.values()) else " in"
+    share = f"{len(wider)} of {len(changes)} setting{'s' * (len(changes) > 1)}"
+    text = f"On {problem.name}, the gap in acceptance widened{each} {share}"
+    if undefined := sum(np.isnan(own).any() for own in changes.values()):
+        text += f" (it is undefined in {undefined})"
     if not wider:
         return f"{text}."
     worst = max(wider, key=wider.__getitem__)
     return f"{text}, by up to {wider[worst]:.3f} ({worst})."
+
+
+def _unlike_scorers(problem: Problem) -> list[str]:
+    """How easily a model is gamed depends on its scorer, which no fair rule may take credit for."""
+    runs = [series.first for series in problem.series]
+    used = {
+        (run["MODEL"], run.get("SCORER") or SCORED.get(run["MODEL"], run["MODEL"])) for run in runs
+    }
+    scored = sorted((model, scorer) for model, scorer in used if model in SCORED)
+    if not scored or len({scorer for _, scorer in used}) == 1:
+        return []
+    named = listed([f"{model} by {scorer}" for model, scorer in scored])
+    return [
+        f"The models on {problem.name} do not all score rows alike ({named}). A forest and a line "
+        "are gamed differently, so only models with one SCORER show what a fair rule itself does."
+    ]
 
 
 def _noise(problem: Problem) -> str:

@@ -40,7 +40,8 @@ def items(problem: Problem) -> list[Table | Chart]:
         Table(
             f"ends_{problem.name}",
             f"{problem.name}: where each optimizer ended",
-            "After the last round: the mean and standard deviation over trials.",
+            "After the last round: the mean and standard deviation over trials. The risks and "
+            "distances of a cycle are its means.",
             "Optimizer",
             [series.name for series in problem.series],
             columns,
