@@ -277,6 +277,13 @@ def test_what_moves_by_default_and_what_never_does(play, applicants):
             play(X, mutable=[name])
 
 
+def test_observed_bounds_are_those_of_the_training_rows(play, applicants):
+    is_test = (applicants["income"] > 65).to_numpy() | (applicants.index < 100)
+    rows = play(test=is_test, bounds="observed", epsilon=100, rounds=1).shifted_rows()
+    highest = applicants["income"][~is_test].max()
+    assert np.allclose(rows["income after"], rows["income before"].clip(lower=highest))
+
+
 def test_a_tiny_group_with_the_highest_value_does_not_fix_a_column(applicants):
     groups = applicants["town"].mask(applicants["income"] == applicants["income"].max(), "alone")
     train, _ = gather(applicants[["income"]], applicants["outcome"], groups, 1)
