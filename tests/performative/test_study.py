@@ -13,7 +13,7 @@ from frwo import performative as pp
 from frwo.core.seeds import derive_seed
 from frwo.performative.strategic.rounds import exact_logistic_regression
 from frwo.pipeline.pools import LocalPool
-from frwo.studies.performative.report.findings import _widening
+from frwo.studies.performative.report.findings import _unlike_scorers, _widening
 from frwo.studies.performative.series import Problem, Series
 from tests.lab import InlinePool, Lab, sets
 from tests.wandb_stand_in import StandIn
@@ -153,9 +153,12 @@ def test_dask_gives_the_same_numbers_and_wandb_gets_the_curves(lab, finished):
 
 def test_the_report(finished):
     report = frwo.build_report("trial", root=finished.root)
-    # Drawing is slow, so the page is saved with one scenario and one model's figure.
+    # Saving figures is slow, so the page has only one model's, and the others are just drawn.
     line, _, loans = report.findings.sections
-    fewer = [line, replace(loans, items=[*loans.items[:3], loans.items[-1]])]
+    fewer = [
+        replace(line, items=line.items[:1]),
+        replace(loans, items=[*loans.items[:3], loans.items[-1]]),
+    ]
     page = replace(report, findings=replace(report.findings, sections=fewer)).save().read_text()
     details = report.findings.details
     assert details["linear (a0=0.5, n=4000)"] == [
@@ -168,6 +171,7 @@ def test_the_report(finished):
     kinds = [chart.name.partition("_")[0] for chart in report.figures]
     assert kinds == ["paths", "landscape", "paths", "rounds", "rounds"]
 
+    assert len(report.figures[0].draw().axes) == 4
     marked = report.figures[1].draw().axes[1]
     assert {-0.5, -0.25} <= {line.get_xdata()[0] for line in marked.lines}
     stored = finished.results("trial").query("CASE == 'loans'").iloc[0]
@@ -207,13 +211,12 @@ def test_credit_and_fair_models_and_a_run_that_diverges(lab, made_up_credit):
 
 
 def test_fair_classifiers_share_a_scorer_or_the_report_says_that_they_do_not(lab, applicants):
-    def limits(**changes):
-        lab.ok(*RUN, *sets(**changes))
-        return " ".join(frwo.build_report("trial", root=lab.root).findings.limits)
-
-    settings = "RESPONSE: search\n  ROUNDS: 1\ngrid:\n  MODEL: [logistic, FRWO]"
+    settings = "RESPONSE: search\n  ROUNDS: 1\n  SCORER: logistic\ngrid:\n  MODEL: [logistic, FRWO]"
     furnish(lab, applicants, f"STUDY: performative\ncommon:\n  {LOANS}{settings}")
-    assert "(FRWO by forest)" in limits() and "alike" not in limits(SCORER="logistic")
+    lab.ok(*RUN)
+    assert "alike" not in str(frwo.build_report("trial", root=lab.root).findings.limits)
+    unlike = [Series(model, [{"MODEL": model}]) for model in ("logistic", "FRWO")]
+    assert "(FRWO by forest)" in _unlike_scorers(Problem("loans", unlike))[0]
     direct = pp.simulate_strategic(
         applicants[["debt", "income", "job"]],
         (applicants["outcome"] == "paid").astype(int),
