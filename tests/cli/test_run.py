@@ -98,3 +98,9 @@ def test_init_writes_a_working_project_and_overwrites_nothing(lab):
     assert "new/configs/base.yaml" in lab.refused("new", command="frwo-init")
     assert mine.read_text() == "# mine"
     assert "Did you mean 'paper'" in lab.refused("other", "--preset", "papr", command="frwo-init")
+
+
+def test_list_names_each_config_with_its_question(lab):
+    lab.write("configs/studies/own.yaml", "# Who pays,\n# and when? More.\nSTUDY: dynamics\n")
+    listed = lab.ok("--list").out.split()
+    assert listed == ["experiments:", "main", "studies:", "own", "Who", "pays,", "and", "when?"]

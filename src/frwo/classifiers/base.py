@@ -1,8 +1,6 @@
 """What every fair classifier shares: reading its input, and turning chances into decisions."""
 
-import numbers
 import warnings
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -207,22 +205,3 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
                         f"{name!r} has {fault}. Put frwo.BaselineEncoder() in front of it."
                     )
         return self.coder_.codes(table)
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
-
-
-def check_counts(minimum: int, **values: Any) -> None:
-    for name, value in values.items():
-        if not isinstance(value, numbers.Integral) or int(value) < minimum:
-            raise InputError(f"{name} must be a whole number from {minimum} up, not {value!r}.")
-
-
-def check_positive(*, or_zero: bool = False, **values: Any) -> None:
-    for name, value in values.items():
-        finite = isinstance(value, numbers.Real) and np.isfinite(float(value))
-        if not finite or value < 0 or (value == 0 and not or_zero):
-            bound = "0 or more" if or_zero else "above 0"
-            raise InputError(f"{name} must be a number {bound}, not {value!r}.")

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from frwo.classifiers.base import FairClassifier, Pool, check_counts
+from frwo.classifiers.base import FairClassifier, Pool
+from frwo.classifiers.parameters import check_counts
 from frwo.core.arrays import Bools, Floats
 from frwo.core.columns import one_column, sorted_values
 from frwo.core.errors import InputError, warn

@@ -4,8 +4,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from frwo.classifiers.base import FairClassifier, Pool, Rows, check_choice, check_positive
+from frwo.classifiers.base import FairClassifier, Pool, Rows
 from frwo.classifiers.fair_logloss_game import Game, strategies
+from frwo.classifiers.parameters import check_choice, check_positive
 from frwo.classifiers.regression import linear_scores
 from frwo.core.arrays import Floats, distinct_rows
 from frwo.core.errors import InputError

@@ -10,8 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils.validation import check_is_fitted
 
-from frwo.classifiers.base import check_counts
 from frwo.classifiers.draws import fixed_seed
+from frwo.classifiers.parameters import check_counts
 from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream

@@ -5,18 +5,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from frwo.classifiers.base import (
-    FairClassifier,
-    Pool,
-    Rows,
-    check_choice,
-    check_counts,
-    check_positive,
-)
+from frwo.classifiers.base import FairClassifier, Pool, Rows
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.features import UNSEEN
 from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS
+from frwo.classifiers.parameters import check_choice, check_counts, check_positive
 from frwo.classifiers.policy.solver import PolicySolver, normalise
 from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.states import KnownRows, ScoreBins, StateTable, score_states, table_states

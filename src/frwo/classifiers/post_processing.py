@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from frwo.classifiers.base import FairClassifier, Rows, check_choice
+from frwo.classifiers.base import FairClassifier, Rows
+from frwo.classifiers.parameters import check_choice
 from frwo.classifiers.regression import base_regression, linear_scores
 from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.thresholds import CONSTRAINTS, fit_thresholds

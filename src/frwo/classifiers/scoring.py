@@ -11,9 +11,10 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from frwo.classifiers.base import Pool, Rows, check_choice
+from frwo.classifiers.base import Pool, Rows
 from frwo.classifiers.features import FeatureCoder, GapFiller
 from frwo.classifiers.forest import CountedForest
+from frwo.classifiers.parameters import check_choice
 from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.errors import InputError
 from frwo.core.hashing import digest

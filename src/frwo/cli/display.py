@@ -43,7 +43,8 @@ def progress(what: str, count: int, total_cost: float) -> Iterator[Callable[[flo
         done, spent, now = done + 1, spent + cost, time.monotonic()
         left = (now - start) * (total_cost - spent) / spent
         line = f"{done}/{count} {what}, {duration(now - start)} so far"
-        line += f", about {duration(left)} left" if done < count else ""
+        # The first job also pays for starting its worker, so says little of the pace.
+        line += f", about {duration(left)} left" if 1 < done < count else ""
         bar.update(task, completed=spent, description=line)
         if bar.disable and (done in (1, count) or now - last_line >= _SECONDS_BETWEEN_LINES):
             last_line = now

@@ -1,15 +1,23 @@
 """`frwo`: run experiment configs."""
 
 import argparse
+import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from frwo.cli.common import add_worker_options, make_parser, run_command
+from frwo.cli.common import DONE, add_worker_options, make_parser, run_command, say
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = make_parser(
-        "frwo", "Run experiment configs: main and then all others, or those named with --config."
+        "frwo",
+        "Run main and then all other configs in configs/experiments/, or those named.",
     )
+    parser.epilog = (
+        "Other commands: frwo-report, frwo-pause, frwo-resume, frwo-tune, frwo-sync, frwo-init; "
+        "for a table of your own, frwo-fit and frwo-predict; for studies, frwo-gin and frwo-export."
+    )
+    parser.add_argument("--list", action="store_true", help="list the configs, and run none")
     parser.add_argument(
         "--config",
         action="append",
@@ -47,7 +55,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command(parser, argv, _start)
 
 
+def _list(arguments: argparse.Namespace) -> int:
+    """Each config, with the first sentence of its opening comment."""
+    from frwo.pipeline.project import find_project
+
+    project = find_project(arguments.root)
+    for kind in ("experiments", "studies"):
+        say(f"{kind}:")
+        for name, path in project.config_files(kind).items():
+            lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+            comment = " ".join(line.lstrip("# ") for line in takewhile(_is_comment, lines))
+            say(f"  {name:<28}{re.split(r'(?<=[.?]) ', comment)[0]}".rstrip())
+    return DONE
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("#")
+
+
 def _start(arguments: argparse.Namespace) -> int:
+    if arguments.list:
+        return _list(arguments)
     from frwo.pipeline.signals import pause_signals
 
     with pause_signals() as signalled:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import shlex
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -177,6 +178,8 @@ class _Run:
             say(f"{warned} runs have a note in their `warnings` column.")
         first = self.session.experiments[0]["name"]
         say(f"Results: {shown(self.store.path)}, or frwo.load_results({first!r}) in Python.")
+        root = f" --root {shlex.quote(self.arguments.root)}" if self.arguments.root else ""
+        say(f"For tables, figures and a page: frwo-report{root}")
         return FAILED if failed or lost else DONE
 
 

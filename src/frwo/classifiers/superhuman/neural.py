@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from frwo.classifiers.base import check_counts, check_positive
+from frwo.classifiers.parameters import check_counts, check_positive
 from frwo.classifiers.superhuman.device import choose_device
 from frwo.classifiers.superhuman.lesson import History, Lesson, uncentred_weights
 from frwo.classifiers.superhuman.restarts import SuperhumanBase, Trained

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from frwo.classifiers.base import FairClassifier, Pool, Rows, check_counts, check_positive
+from frwo.classifiers.base import FairClassifier, Pool, Rows
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
+from frwo.classifiers.parameters import check_counts, check_positive
 from frwo.classifiers.superhuman.lesson import Lesson
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.errors import InputError, warn

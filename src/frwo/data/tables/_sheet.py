@@ -1,19 +1,17 @@
 """A file's cells, and each column's meaning as numbers or as text."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.arrays import Bools
 from frwo.core.errors import InputError, suggest
+from frwo.data.tables._distinct import Distinct, interpret
 from frwo.data.tables._options import ReadOptions
 from frwo.data.tables._values import (
     DATE,
-    MISSING,
-    MISSING_NUMBER,
     as_code,
     fold,
     number_text,
@@ -25,7 +23,6 @@ from frwo.data.tables._values import (
 _MOSTLY = 0.9
 # So are a few words among many different numbers, however often they occur.
 _FEW_WORDS, _MANY_NUMBERS = 5, 20
-_PLAIN_NUMBER = r"-?[0-9]{1,30}(\.[0-9]{0,2}|\.[0-9]{4,30})?"
 
 
 def find_column(table: pd.DataFrame, name: str, place: str = "The table") -> str:
@@ -38,31 +35,6 @@ def find_column(table: pd.DataFrame, name: str, place: str = "The table") -> str
 
 
 @dataclass(frozen=True)
-class _Distinct:
-    """A column's distinct cells. Each is interpreted once, however many rows hold it."""
-
-    of_row: Ints
-    texts: list[str]
-    missing: Bools
-    missing_number: Bools
-    # Each cell's number under either decimal mark, or NaN.
-    numbers: dict[str, Floats]
-
-    def unread(self, decimal: str) -> Bools:
-        return np.isnan(self.numbers[decimal]) & ~self.missing_number
-
-    @property
-    def gaps(self) -> Bools:
-        is_numeric = self.marks and not self.missing_number.all()
-        return self.missing_number if is_numeric else self.missing
-
-    @property
-    def marks(self) -> list[str]:
-        """The decimal marks under which every cell is a number or a gap."""
-        return [decimal for decimal in self.numbers if not self.unread(decimal).any()]
-
-
-@dataclass(frozen=True)
 class Sheet:
     name: str
     # Text as the file has it, under tidied headings. The index holds the file's row numbers.
@@ -72,7 +44,7 @@ class Sheet:
     form: str
     # Columns that the file itself stores as numbers.
     exact: frozenset[str] = frozenset()
-    _known: dict[str, _Distinct] = field(default_factory=dict, repr=False, compare=False)
+    _known: dict[str, Distinct] = field(default_factory=dict, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -167,7 +139,7 @@ class Sheet:
             return like.decimal
         return "." if separator == "," else None
 
-    def _likeliest_decimal(self, distinct: _Distinct) -> str:
+    def _likeliest_decimal(self, distinct: Distinct) -> str:
         return min(distinct.numbers, key=lambda mark: distinct.unread(mark)[distinct.of_row].sum())
 
     def _decimal_of(self, name: str) -> str:
@@ -187,30 +159,8 @@ class Sheet:
             )
         return self.decimal
 
-    def _distinct(self, name: str) -> _Distinct:
+    def _distinct(self, name: str) -> Distinct:
         if name not in self._known:
             marks = "." if name in self.exact else self.options.decimal or ".,"
-            self._known[name] = _interpret(self.cells[name], marks, self.options)
+            self._known[name] = interpret(self.cells[name], marks, self.options)
         return self._known[name]
-
-
-def _interpret(cells: pd.Series, marks: Iterable[str], options: ReadOptions) -> _Distinct:
-    of_row, distinct = pd.factorize(cells)
-    texts: list[str] = distinct.tolist()
-    real = set(map(fold, options.not_missing))
-    words = {"", *(MISSING - real), *map(fold, options.missing)}
-    number_words = words | (MISSING_NUMBER - real)
-    # Most cells of a large table are plain numbers, which need no look one by one.
-    plain = np.array(distinct.str.fullmatch(_PLAIN_NUMBER) & ~distinct.isin(words), dtype=bool)
-    pointed = np.array(distinct.str.contains(".", regex=False), dtype=bool)
-    quick = np.full(len(texts), np.nan)
-    quick[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy(float)
-    numbers = {mark: np.where(pointed & (mark == ","), np.nan, quick) for mark in marks}
-    missing, missing_number = np.zeros((2, len(texts)), dtype=bool)
-    for position in np.flatnonzero(~plain).tolist():
-        text = fold(texts[position])
-        missing[position], missing_number[position] = text in words, text in number_words
-        if not missing_number[position]:
-            for mark, column in numbers.items():
-                column[position] = parse_number(text, mark)
-    return _Distinct(of_row, texts, missing, missing_number, numbers)

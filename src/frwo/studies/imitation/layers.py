@@ -5,16 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from frwo.core.errors import InputError, suggest, warn
+from frwo.core.errors import InputError, suggest
 from frwo.data.builtin import DATASETS
 from frwo.data.dataset import Dataset
 from frwo.pipeline.project import Project, shipped_configs, shown
 from frwo.pipeline.settings import Given, Layer, checked_by, override_layer, read_layer, values
-from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document, read_yaml
 from frwo.studies.imitation import tuned
 from frwo.studies.imitation.catalog import Technique
-from frwo.studies.imitation.checks import check_settings, fitting_techniques
 from frwo.studies.imitation.datasets import ENTRY_SCHEMA, open_dataset
 from frwo.studies.imitation.own_techniques import all_techniques
 from frwo.studies.imitation.schema import SCHEMA
@@ -44,43 +42,6 @@ class Layers:
 
     def untuned(self, dataset: str) -> Layer:
         return self.below_tuned[dataset] | self.above_tuned(dataset)
-
-
-def resolve(
-    project: Project, config: Document, overrides: Mapping[str, Any], allow_untuned: bool
-) -> Resolved:
-    layers = read_layers(project, config, overrides)
-    searched = tuned.searched_keys(project, layers.techniques)
-    refuse_locked(layers, searched)
-    entries = tuned.read_tuned(project, layers.schema, layers.techniques)
-    datasets, missing = {}, []
-    for dataset in layers.selected:
-        data, layer = layers.data(dataset), layers.untuned(dataset)
-        check_settings(data, layer, layers.techniques)
-        listed = layer["ALGORITHMS"]
-        layer["ALGORITHMS"] = Given(
-            fitting_techniques(data, listed.value, layers.techniques), listed.item
-        )
-        own: dict[str, dict[str, Any]] = {}
-        for name in layer["ALGORITHMS"].value:
-            source = layers.techniques[name].tuned_as or name
-            if (dataset, source) in entries:
-                above = layers.above_tuned(dataset)
-                own[name] = {
-                    k: v for k, v in entries[dataset, source].values.items() if k not in above
-                }
-            elif source in searched:
-                missing.append((dataset, source))
-        if own:
-            tuned.warn_if_test_rows_moved(data, layers.below_tuned[dataset], layers.overrides)
-        datasets[dataset] = {"settings": values(layer), "tuned": own}
-    if not any(entry["settings"]["ALGORITHMS"] for entry in datasets.values()):
-        raise InputError(f"{listed.where}: no technique in ALGORITHMS takes this many groups.")
-    if missing and not allow_untuned:
-        raise InputError(tuned.missing_message(missing, project))
-    _warn_of_stale(project, datasets, entries, searched)
-    _warn_of_unlisted(datasets, layers)
-    return Resolved({"datasets": datasets}, layers.schema)
 
 
 def read_layers(project: Project, config: Document, overrides: Mapping[str, Any]) -> Layers:
@@ -205,41 +166,3 @@ def refuse_locked(layers: Layers, searched: Mapping[str, list[str]]) -> None:
 def main_layers(project: Project) -> Layers:
     """What tuning runs on: main over the base."""
     return read_layers(project, read_yaml(project.experiment_file("main")), {})
-
-
-def _warn_of_stale(
-    project: Project,
-    datasets: Mapping[str, Any],
-    entries: Mapping[tuple[str, str], tuned.Entry],
-    searched: Mapping[str, list[str]],
-) -> None:
-    if not entries or "main" not in project.config_files("experiments"):
-        return
-    main = main_layers(project)
-    for dataset, resolved in datasets.items():
-        settings = values(main.untuned(dataset))
-        used = [name for name in resolved["tuned"] if name in main.techniques]
-        stale = [
-            name
-            for name in dict.fromkeys(main.techniques[name].tuned_as or name for name in used)
-            if entries[dataset, name].tuned_against
-            not in (
-                None,
-                tuned.context(
-                    main.data(dataset), settings, main.techniques[name], searched.get(name, [])
-                ),
-            )
-        ]
-        if stale:
-            warn(
-                f"The tuned values of {', '.join(stale)} for {dataset} were found with other data "
-                f"or settings than main has now. To renew them: frwo-tune --dataset {dataset}"
-            )
-
-
-def _warn_of_unlisted(datasets: Mapping[str, Any], layers: Layers) -> None:
-    listed = {name for entry in datasets.values() for name in entry["settings"]["ALGORITHMS"]}
-    declared = layers.above_tuned(layers.selected[0]).get("TECHNIQUES")
-    for name in declared.value if declared else ():
-        if name not in listed:
-            warn(f"{name!r} is under TECHNIQUES but not in ALGORITHMS, so it does not run.")

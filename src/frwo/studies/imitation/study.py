@@ -1,6 +1,6 @@
 """The imitation study, as the pipeline sees it."""
 
 from frwo.pipeline.study import Study
-from frwo.studies.imitation import layers, plan, summary
+from frwo.studies.imitation import plan, resolve, summary
 
-STUDY = Study(layers.resolve, plan.plan, summary.summarise)
+STUDY = Study(resolve.resolve, plan.plan, summary.summarise)
