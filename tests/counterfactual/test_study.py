@@ -119,6 +119,37 @@ def test_a_users_table_from_the_config_to_the_report(lab):
     np.testing.assert_allclose(lab.results("own").set_index("METHOD")["value"], runs["value"] + 2)
 
 
+@pytest.mark.parametrize("workflow", ["learn", "real_data"])
+def test_a_policy_is_judged_on_individuals_that_nothing_in_it_has_seen(lab, monkeypatch, workflow):
+    seen = {}
+
+    def spy(kind, name):
+        real = getattr(kind, name)
+
+        def spied(self, zs, xs, *rest, **options):
+            # Individuals are told apart by their first state, which their own level's block keeps.
+            first = xs[np.arange(len(zs)), 0, zs[:, 0].astype(int) * (xs.shape[2] - 1)]
+            seen.setdefault(name, []).append(set(first))
+            return real(self, zs, xs, *rest, **options)
+
+        monkeypatch.setattr(kind, name, spied)
+
+    spy(cf.SequentialPreprocessor, "train_preprocessor")
+    spy(cf.FQI, "train")
+    spy(cf.FQE, "estimate")
+    spy(cf.SimulatedEnvironment, "fit")
+    config(lab, **SMALL, WORKFLOW=workflow, METHODS=["sequential"], GAMMA=0.5)
+    lab.ok("--config", "own")
+    (train,) = seen["train"]
+    if workflow == "learn":
+        test = set(lab.results("own")["states"][0][:, 0, 0])
+    else:
+        (test,) = seen["estimate"]
+        assert seen["fit"] == [train | test, test]
+    assert seen["train_preprocessor"] == [train] and not train & test
+    assert (len(train), len(test)) == (96, 24)
+
+
 def test_exports_hold_the_new_table_the_advice_and_the_policy(lab, tmp_path):
     write_visits(lab)
     cases = {"table": {"WORKFLOW": "preprocess"}, "policy": {"WORKFLOW": "learn"}}
