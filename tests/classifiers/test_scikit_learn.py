@@ -218,6 +218,17 @@ def test_text_gaps_and_pipelines_survive_saving(tmp_path, base):
     assert np.array_equal(*chances)
 
 
+def test_only_a_model_that_holds_scikit_learns_objects_depends_on_its_version(
+    tmp_path, monkeypatch
+):
+    for name, base in (("ours", SMALL), ("theirs", SCALED)):
+        frwo.save_model(frwo.FRWOClassifier(base).fit(X, Y), tmp_path / name)
+    monkeypatch.setattr(saved.metadata, "version", lambda _: "9.9")
+    frwo.load_model(tmp_path / "ours")
+    with pytest.warns(frwo.FrwoWarning, match=r"saved with scikit-learn .*, and this is 9\.9"):
+        frwo.load_model(tmp_path / "theirs")
+
+
 def doubled(x):
     return 2 * x
 

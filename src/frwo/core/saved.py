@@ -75,7 +75,8 @@ def load(path: str | Path, kind: str, trusted: Iterable[str | type] = ()) -> Any
             f"{note['versions']}: install those versions, or fit it again."
         ) from None
     then, now = note["versions"].get("scikit-learn"), metadata.version("scikit-learn")
-    if str(then).split(".")[:2] != now.split(".")[:2]:
+    # skops does not compress, so the names of what it holds can be read as they are.
+    if b'"sklearn.' in content and str(then).split(".")[:2] != now.split(".")[:2]:
         warn(f"{path} was saved with scikit-learn {then}, and this is {now}. Check its decisions.")
     return loaded
 
