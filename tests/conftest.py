@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -17,6 +18,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("frwo")
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and the garbage collector need not keep walking them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -55,6 +62,16 @@ def private_wandb(tmp_path_factory):
             patch.setenv(f"WANDB__DISABLE_{name}", "true")
         patch.setenv("WANDB_ERROR_REPORTING", "false")
         patch.setenv("WANDB__STATS_COREWEAVE_METADATA_BASE_URL", "http://127.0.0.1:1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_downloads(tmp_path_factory):
+    """A test that asks for a dataset by mistake meets a closed local port, and an empty cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FRWO_DATA_DIR", str(tmp_path_factory.mktemp("cache")))
+        for name in ("FRWO_ACS_URL", "https_proxy", "HTTPS_PROXY"):
+            patch.setenv(name, "http://127.0.0.1:1")
         yield
 
 

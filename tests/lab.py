@@ -1,6 +1,7 @@
 """A throwaway project with tiny settings, and ways to run the commands in it."""
 
 import contextlib
+import functools
 import io
 import json
 import os
@@ -87,6 +88,13 @@ def numbers(runs):
     }
 
 
+@functools.cache
+def _edited(text, key, value):
+    """Hundreds of labs make the same edits, and each edit parses the whole file."""
+    is_top = key in ("RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES")
+    return edit_yaml(text, {(key,) if is_top else ("common", key): json.loads(value)})
+
+
 class Lab:
     def __init__(self, root, **common):
         self.root, self.processes = root, []
@@ -103,10 +111,10 @@ class Lab:
         return path
 
     def edit_base(self, **settings):
-        top = ("RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES")
-        changes = {(k,) if k in top else ("common", k): v for k, v in settings.items()}
         text = (self.root / "configs/base.yaml").read_text(encoding="utf-8")
-        self.write("configs/base.yaml", edit_yaml(text, changes))
+        for key, value in settings.items():
+            text = _edited(text, key, json.dumps(value))
+        self.write("configs/base.yaml", text)
 
     def experiment(self, name, **common):
         config = {"SELECTED_DATASETS": ["COMPAS"], "common": common}

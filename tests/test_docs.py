@@ -76,6 +76,7 @@ def test_getting_started_runs_as_written(make_lab):
     lab.ok(*shlex.split(lines.pop(0), comments=True)[1:], command="frwo-init")
     lab.edit_base(**TINY | {"N_TRIALS": 1, "ALGORITHMS": ["Fair LogLoss DP"]})
     lab.write("configs/sweeps/fair_logloss_dp.yaml", SWEEP)
+    lab.experiment("main")
     for command, *words in (shlex.split(line, comments=True) for line in lines):
         is_planned = command == "frwo" and words[1] != "main"
         if command not in ("frwo-pause", "frwo-resume"):

@@ -15,7 +15,7 @@ from frwo.pipeline.project import Project
 from frwo.pipeline.yaml_files import parse_yaml, read_yaml
 from frwo.studies.imitation import plan, trial
 from frwo.tuning.sweep import wanted_sweeps
-from tests.lab import FRWO, InlinePool, Lab, wait_until
+from tests.lab import FRWO, InlinePool, Lab, sets, wait_until
 
 METRIC = {"name": "sum_abs_subdominance_val", "goal": "minimize"}
 CUT = {"PROBE_CUT": {"min": 0.2, "max": 0.8}}
@@ -317,7 +317,7 @@ def test_the_shipped_sweeps_and_the_paper_preset(lab, tmp_path):
     assert all(tuned.section(own.dataset, own.technique)["sweep"] == own.id for own in shipped)
 
     lab.ok("paper", "--preset", "paper", command="frwo-init")
-    assert "no tuned values" in lab.refused("--root", "paper")
+    assert "no tuned values" in lab.refused("--root", "paper", *sets(SELECTED_DATASETS=["Adult"]))
     (network,) = wanted_sweeps(
         Project(lab.root / "paper"), ["Superhuman Fairness Neural Network"], ["Adult"]
     )

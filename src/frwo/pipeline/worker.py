@@ -1,5 +1,6 @@
 """A local worker process: tasks arrive on standard input and results leave on standard output."""
 
+import gc
 import os
 import pickle
 import queue
@@ -35,6 +36,8 @@ def _release(*pipes: BinaryIO) -> None:
 
 
 def main() -> None:
+    # At its usual pace, the garbage collector keeps walking the libraries' objects.
+    gc.set_threshold(50_000)
     # A scheduler signals every process of a job. The parent decides what happens then.
     _set_signals(lambda *_: None)
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

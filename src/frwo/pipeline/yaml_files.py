@@ -1,9 +1,10 @@
 """YAML files that know their line numbers, refuse repeated keys and read 1e-5 as a number."""
 
 import codecs
+import copy
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,17 @@ def read_yaml(path: Path) -> Document:
     return parse_yaml(_read_text(path), path)
 
 
+# Every config of a session reads the base and the sweeps again.
+_parsed: dict[str, Document] = {}
+
+
 def parse_yaml(text: str, path: Path = Path()) -> Document:
+    if text not in _parsed:
+        _parsed[text] = _parse(text, path)
+    return replace(_parsed[text], path=path, data=copy.deepcopy(_parsed[text].data))
+
+
+def _parse(text: str, path: Path) -> Document:
     lines: dict[Keys, int] = {}
     try:
         loader = _Loader(text)
