@@ -1,5 +1,6 @@
 """How FRWO's own part of a fit grows with rows and groups, and how soon a limit is refused."""
 
+import contextlib
 import multiprocessing
 import resource
 import subprocess
@@ -11,6 +12,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import command
+from frwo import InputError
+from frwo.data.cases import read_cases
+from frwo.data.roles import Roles
 
 
 def made_up(n_rows: int, n_groups: int) -> pd.DataFrame:
@@ -52,9 +56,11 @@ def refusals(folder: Path) -> None:
         start = time.perf_counter()
         done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
         assert done.returncode == 2 and "limit" in done.stderr, done.stderr
-        print(
-            f"too many {limit}: refused in {time.perf_counter() - start:.2f} s, start-up included"
-        )
+        whole, start = time.perf_counter() - start, time.perf_counter()
+        with contextlib.suppress(InputError):
+            read_cases(folder / f"{limit}.csv", Roles("y", True, ("z",)))
+        alone = time.perf_counter() - start
+        print(f"too many {limit}: refused in {alone:.2f} s, or {whole:.2f} s with the start-up")
 
 
 def main() -> None:
