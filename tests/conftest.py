@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,17 @@ def working_ctrl_c():
     """A shell starts background jobs with SIGINT ignored, and their children would inherit that."""
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def forget_users_modules(tmp_path_factory):
+    """Workers take the test files in any order, so none may leave its labs importable."""
+    yield
+    scratch = str(tmp_path_factory.getbasetemp())
+    sys.path[:] = [entry for entry in sys.path if not entry.startswith(scratch)]
+    for name, module in list(sys.modules.items()):
+        if "." not in name and str(getattr(module, "__file__", "")).startswith(scratch):
+            del sys.modules[name]
 
 
 @pytest.fixture

@@ -207,8 +207,10 @@ class Lab:
         for process in self.processes:
             process.kill()
             process.communicate()
-        for name in ("probe", "my_module", "helper"):
-            sys.modules.pop(name, None)
+        # A later lab has modules of the same names, and must not be given these.
+        sys.path[:] = [entry for entry in sys.path if entry != str(self.root)]
+        for path in self.root.glob("*.py"):
+            sys.modules.pop(path.stem, None)
 
 
 def has_ended(pid):
