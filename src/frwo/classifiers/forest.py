@@ -59,8 +59,6 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         x, y = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=int)
         first, cell_of_row = distinct_rows(x, y)
         cell_x, cell_y = np.ascontiguousarray(x[first]), y[first]
-        # A split reads one feature of many rows, which is far quicker if those lie together.
-        by_feature = np.ascontiguousarray(cell_x.T)
         chances = None if sample_weight is None else np.divide(sample_weight, np.sum(sample_weight))
         rng, has_gaps = (
             stream(fixed_seed(self.random_state), "forest"),
@@ -80,17 +78,11 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             )
             with config_context(skip_parameter_validation=True):
                 # Only the input check tells a tree which columns have gaps.
-                tree.fit(
-                    by_feature.take(cells, axis=1).T, cell_y[cells], weights, check_input=has_gaps
-                )
+                tree.fit(cell_x[cells], cell_y[cells], weights, check_input=has_gaps)
             self.estimators_.append(tree)
             if self.oob_score:
-                left_out = draws == 0
-                asked = np.flatnonzero(np.bincount(cell_of_row, left_out))
-                shares = np.zeros(len(first))
-                shares[asked] = _positive_share(tree, cell_x.take(asked, axis=0))
-                votes += left_out * shares[cell_of_row]
-                voters += left_out
+                votes += (draws == 0) * _positive_share(tree, cell_x)[cell_of_row]
+                voters += draws == 0
         # As in scikit-learn, a row that was in every bag has zeros.
         both = np.column_stack([voters - votes, votes])
         self.oob_decision_function_ = both / np.maximum(voters, 1)[:, None]
@@ -154,5 +146,5 @@ def _unpack(packed: dict[str, Any], n_features: int) -> Iterator[Any]:
 
 def _positive_share(tree: Any, x: Floats) -> Floats:
     # A bag that holds one label gives a tree with one class.
-    by_node = tree.tree_.value[:, 0, -1] * tree.classes_[-1]
-    return np.asarray(by_node[tree.tree_.apply(x)])
+    last = tree.tree_.predict(x)[:, -1]
+    return np.asarray(last * tree.classes_[-1])
