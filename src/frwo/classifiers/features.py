@@ -10,12 +10,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from frwo.core.arrays import Floats, Ints
-from frwo.core.columns import as_frame, sorted_values
+from frwo.core.columns import FEW_WORDS, MANY_NUMBERS, as_frame, sorted_values
 from frwo.core.errors import InputError, InputTypeError, warn
 
 UNSEEN = -1
 _NUMBERS = ("floating", "integer", "integer-na", "mixed-integer-float", "decimal")
-_FEW_WORDS, _MANY_NUMBERS = 5, 20
 # Eight bytes each, and a base model makes a copy of its own.
 MAX_CELLS = 500_000_000
 
@@ -106,7 +105,7 @@ def category_levels(column: pd.Series) -> list[Any]:
             "Each entry of that argument must be a string or a number: convert it or drop it."
         )
     words = [level for level in levels if isinstance(level, str)]
-    if 0 < len(words) <= _FEW_WORDS and len(levels) - len(words) >= _MANY_NUMBERS:
+    if 0 < len(words) <= FEW_WORDS and len(levels) - len(words) >= MANY_NUMBERS:
         raise InputError(
             f"Column {column.name!r} of X holds numbers, and also {', '.join(map(repr, words))}. "
             "Replace those with NaN, or make it all text if its numbers are codes."

@@ -11,6 +11,8 @@ from frwo.core.arrays import Ints, distinct_rows
 from frwo.core.errors import InputError
 
 EVERYONE = "all"
+# So few different words among so many different numbers are slips, however often they occur.
+FEW_WORDS, MANY_NUMBERS = 5, 20
 
 
 def check_paired(**inputs: Any) -> None:

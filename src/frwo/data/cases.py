@@ -18,7 +18,7 @@ from frwo.data.roles import (
     read_binary,
     read_decisions,
 )
-from frwo.data.tables import ReadOptions, Sheet, read_sheet
+from frwo.data.tables import ReadOptions, Sheet, read_sheet, unnamed
 
 MAX_CATEGORIES = 1_000
 # A large file's first rows are checked against the limits before the rest is parsed.
@@ -60,7 +60,7 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
     if Path(path).is_file() and Path(path).stat().st_size > _PREVIEW_BYTES:
         _check_limits(read_sheet(path, options, _PREVIEW_ROWS), roles)
     sheet = read_sheet(path, options)
-    layout, left_out = _check_limits(sheet, roles)
+    layout, groups, left_out = _check_limits(sheet, roles)
     y, label = _read_label(sheet, roles)
     decisions, decision = None, None
     if roles.decisions is not None:
@@ -82,7 +82,7 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
         sheet,
         layout,
         layout.read_features(sheet),
-        layout.read_groups(sheet),
+        groups,
         y,
         label,
         _favourable(sheet, roles, label),
@@ -93,9 +93,9 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
     )
 
 
-def _check_limits(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
+def _check_limits(sheet: Sheet, roles: Roles) -> tuple[Layout, Groups, dict[str, str]]:
     layout, left_out = _lay_out(sheet, roles)
-    layout.read_groups(sheet)
+    groups = layout.read_groups(sheet)
     wide = [name for name in layout.categorical if sheet.text(name).nunique() > MAX_CATEGORIES]
     if wide:
         raise InputError(
@@ -104,7 +104,7 @@ def _check_limits(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
             f"name an id with {sheet.options.spell('id')}, or leave such columns out: "
             f"{sheet.options.spell('drop', *wide, listed=True)}"
         )
-    return layout, left_out
+    return layout, groups, left_out
 
 
 def _lay_out(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
@@ -136,7 +136,7 @@ def _lay_out(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
 def _unusable(sheet: Sheet, name: str) -> str:
     if sheet.gaps(name).all():
         return "empty"
-    if name == "(column 1)" and sheet.cells[name].is_unique:
+    if name == unnamed(0) and sheet.cells[name].is_unique:
         return "row names"
     is_categorical = name in map(sheet.find, sheet.options.categorical)
     return "dates" if not is_categorical and sheet.holds_dates(name) else ""

@@ -2,7 +2,7 @@
 
 from frwo.data.tables._files import MAX_BYTES, read_sheet, read_table
 from frwo.data.tables._options import ReadOptions
-from frwo.data.tables._records import MAX_COLUMNS
+from frwo.data.tables._records import MAX_COLUMNS, unnamed
 from frwo.data.tables._sheet import Sheet, find_column
 from frwo.data.tables._values import as_code, fold, number_text, parse_number
 
@@ -18,4 +18,5 @@ __all__ = [
     "parse_number",
     "read_sheet",
     "read_table",
+    "unnamed",
 ]

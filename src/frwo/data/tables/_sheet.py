@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from frwo.core.arrays import Bools
+from frwo.core.columns import FEW_WORDS, MANY_NUMBERS
 from frwo.core.errors import InputError, suggest
 from frwo.data.tables._distinct import Distinct, interpret
 from frwo.data.tables._options import ReadOptions
@@ -21,8 +22,6 @@ from frwo.data.tables._values import (
 
 # With this share of numbers, the rest of a column are more likely slips than categories.
 _MOSTLY = 0.9
-# So are a few words among many different numbers, however often they occur.
-_FEW_WORDS, _MANY_NUMBERS = 5, 20
 
 
 def find_column(table: pd.DataFrame, name: str, place: str = "The table") -> str:
@@ -80,7 +79,7 @@ class Sheet:
         if not present:
             return bool(distinct.missing.all())
         n_words = (~readable & ~distinct.missing_number).sum()
-        is_amounts = readable.sum() >= _MANY_NUMBERS and n_words <= _FEW_WORDS
+        is_amounts = readable.sum() >= MANY_NUMBERS and n_words <= FEW_WORDS
         return bool(is_amounts or rows[readable].sum() >= _MOSTLY * present)
 
     def gaps(self, name: str) -> Bools:
