@@ -204,7 +204,7 @@ def test_the_export_command_finds_its_session_and_saves_a_custom_policy(lab):
     ("settings", "key", "message"),
     [
         ({"WORKFLOW": "asses"}, "WORKFLOW", "Did you mean 'assess'"),
-        ({"MODEL": "mn"}, "MODEL", "'mn' is unknown"),
+        ({"MODEL": "mn"}, "MODEL", "'mn' is not a model"),
         ({"MODEL": "nowhere:Model"}, "MODEL", "lie in the project folder"),
         ({"MODEL_PARAMS": {"alpha": 1}}, "MODEL_PARAMS", "for a scikit-learn MODEL"),
         ({"FQI_PARAMS": {"epoch": 3}}, "epoch", "Did you mean 'epochs'"),

@@ -217,7 +217,7 @@ def test_gaps_of_zero_that_were_not_earned_are_flagged(lab, params, said):
     parts |= {"AGENT_PARAMS": params, "CLASSIFIER_PARAMS": {"strategy": "constant", "constant": 0}}
     words = study(lab, ENV="DelayedImpactEnv", N_TRIALS=2, N_STEPS=200, **parts)
     assert said in " ".join(lab.ok(*words).out.split())
-    found = findings(lab.results("own").to_dict("records"))
+    found = frwo.build_report("own", root=lab.root).findings
     assert said in found.answer[-1]
     assert ("2 of 2 runs warned" in " ".join(found.caveats)) == ("never" in said)
 

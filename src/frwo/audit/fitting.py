@@ -1,6 +1,5 @@
 """Holding rows out, and fitting the model and the plain forest on the others."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +16,7 @@ from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.errors import InputError
 from frwo.core.reuse import Memo, reusing
 from frwo.core.seeds import stream
+from frwo.core.signatures import takes
 from frwo.data.cases import Cases
 from frwo.data.splits import draw_stratified
 
@@ -71,9 +71,7 @@ def fit(cases: Cases, technique: str, measures: Sequence[str], seed: int) -> Fit
     past = None if cases.decisions is None else cases.decisions[training]
     # Where only accepted cases have an outcome, the decisions on those teach nothing.
     imitates = (
-        past is not None
-        and len(np.unique(past)) == 2
-        and "demonstrations" in inspect.signature(classifier.fit).parameters
+        past is not None and len(np.unique(past)) == 2 and takes(classifier.fit, "demonstrations")
     )
     pool = Pool(coder.codes(table[training]), y, groups[training], cases.groups.names)
     with reusing(Memo()):  # The technique's forest is the plain one, and is grown once.

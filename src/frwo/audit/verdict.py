@@ -11,7 +11,7 @@ from frwo.audit.words import measure_words
 from frwo.data.cases import Cases
 from frwo.data.suspicions import filled_in_outcomes
 from frwo.measures import find_measure
-from frwo.report.text import listed
+from frwo.report.text import counted, listed
 
 _SMALL_GROUP = 30
 
@@ -75,7 +75,7 @@ def _against_past(cases: Cases, compared: Comparison) -> Iterator[str]:
         how = "beats" if any(change.values()) else "matches"
         yield (
             f"{rows} the model {how} the past decisions: it is no worse on any of the "
-            f"{len(measures)} measure{'s' * (len(measures) > 1)} that it was set.{but}"
+            f"{counted(len(measures), 'measure')} that it was set.{but}"
         )
     yield from _changes(cases, compared, PAST, measures, "")
     others = [name for name in (*compared.shown, *OVERALL) if name not in measures]

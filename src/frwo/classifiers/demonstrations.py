@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from frwo.classifiers.base import FairClassifier, Pool
-from frwo.classifiers.parameters import check_counts
 from frwo.core.arrays import Bools, Floats
+from frwo.core.checks import check_whole
 from frwo.core.columns import one_column, sorted_values
 from frwo.core.errors import InputError, warn
 from frwo.core.seeds import stream
@@ -47,7 +47,7 @@ def read_demonstrations(
             "Give each past decision as the label that it predicted."
         )
     if rows is None:
-        check_counts(1, n_demonstrations=count)
+        check_whole(1, n_demonstrations=count)
         rows = random_halves(len(decided), count, stream(model.seed_, "demonstrations"))
     rows = np.asarray(rows)
     well_formed = rows.dtype == bool and rows.ndim == 2 and rows.shape[1] == len(decided)

@@ -6,9 +6,9 @@ import numpy as np
 
 from frwo.classifiers.base import FairClassifier, Pool, Rows
 from frwo.classifiers.fair_logloss_game import Game, strategies
-from frwo.classifiers.parameters import check_choice, check_positive
 from frwo.classifiers.regression import linear_scores
 from frwo.core.arrays import Floats, distinct_rows
+from frwo.core.checks import check_choice, check_positive
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 

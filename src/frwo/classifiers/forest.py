@@ -11,8 +11,8 @@ from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils.validation import check_is_fitted
 
 from frwo.classifiers.draws import fixed_seed
-from frwo.classifiers.parameters import check_counts
 from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 
@@ -55,7 +55,7 @@ class CountedForest(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """`sample_weight` sets each row's chance in the bootstrap."""
-        check_counts(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
+        check_whole(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
         x, y = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=int)
         first, cell_of_row = distinct_rows(x, y)
         cell_x, cell_y = np.ascontiguousarray(x[first]), y[first]

@@ -10,12 +10,12 @@ from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.features import UNSEEN
 from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS
-from frwo.classifiers.parameters import check_choice, check_counts, check_positive
 from frwo.classifiers.policy.solver import PolicySolver, normalise
 from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.states import KnownRows, ScoreBins, StateTable, score_states, table_states
 from frwo.classifiers.weight_search import SearchProblem, search_weights
 from frwo.core.arrays import Floats
+from frwo.core.checks import check_choice, check_positive, check_whole
 from frwo.core.errors import InputError, suggest, warn
 from frwo.measures import DEFAULT_MEASURES
 
@@ -126,7 +126,7 @@ class FRWOClassifier(FairClassifier):
         check_choice("states", self.states, ("score", "table"))
         check_choice("unseen", self.unseen, ("estimator", "negative"))
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
-        check_counts(1, n_evaluations=self.n_evaluations, n_restarts=self.n_restarts)
+        check_whole(1, n_evaluations=self.n_evaluations, n_restarts=self.n_restarts)
         check_positive(lamda=self.lamda, or_zero=True)
         weights = normalise(_in_order("weights", self.weights, self.objectives, 0.0))
         adjustment = _in_order("weight_adjustment", self.weight_adjustment, self.objectives, 0.0)

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import expit
 
 from frwo.classifiers.base import FairClassifier, Rows
-from frwo.classifiers.parameters import check_choice
 from frwo.classifiers.regression import base_regression, linear_scores
 from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.thresholds import CONSTRAINTS, fit_thresholds
 from frwo.core.arrays import Floats
+from frwo.core.checks import check_choice
 from frwo.core.seeds import stream
 
 

@@ -14,12 +14,12 @@ from sklearn.utils import get_tags
 from frwo.classifiers.base import Pool, Rows
 from frwo.classifiers.features import FeatureCoder, GapFiller
 from frwo.classifiers.forest import CountedForest
-from frwo.classifiers.parameters import check_choice
 from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.checks import check_choice
 from frwo.core.errors import InputError
 from frwo.core.hashing import digest
 from frwo.core.reuse import shared
-from frwo.core.seeds import derive_seed, stream
+from frwo.core.seeds import derive_seed, seeded_copy, stream
 from frwo.data.splits import assign_folds
 
 EstimatorInput = Literal["auto", "table", "numbers"]
@@ -74,18 +74,6 @@ def _scores_of(scorer: Scorer, x: Floats) -> Floats:
 _shared_scores_of = shared(keep=4)(_scores_of)
 
 
-def seeded(estimator: Any, seed: int) -> Any:
-    """A fresh copy in which every unset `random_state`, at any depth, follows `seed`."""
-    unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    copy = clone(estimator)
-    copy.set_params(**{name: derive_seed(seed, name) for name in unset})
-    return copy
-
-
 def fit_scorer(
     estimator: Any,
     coder: FeatureCoder,
@@ -103,7 +91,8 @@ def fit_scorer(
             "estimator must be a scikit-learn classifier with predict_proba or decision_function, "
             f"such as LogisticRegression(); {estimator!r} is not."
         )
-    model, rows, y = seeded(estimator, seed), pool.rows, pool.y
+    model = seeded_copy(estimator, lambda name: derive_seed(seed, name))
+    rows, y = pool.rows, pool.y
     scorer = _unfitted(model, coder, pool.x, given)
     if isinstance(model, FrozenEstimator):
         scorer = replace(scorer, positive_column=_positive_column(model, positive))

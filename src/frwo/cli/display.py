@@ -1,5 +1,6 @@
 """Progress and tables, drawn on a terminal and written as plain lines elsewhere."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +17,8 @@ from frwo.pipeline.study import Summary
 
 _SECONDS_BETWEEN_LINES = 5
 _WIDTH_OFF_TERMINAL = 160
+# A figure, a sign, "failed" or "undefined".
+_FIGURE = re.compile(r"[-+\N{MINUS SIGN}]?\d|failed|undefined|$")
 
 
 def duration(seconds: float) -> str:
@@ -57,9 +60,7 @@ def progress(what: str, count: int, total_cost: float) -> Iterator[Callable[[flo
 def show_summary(name: str, summary: Summary) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for position, heading in enumerate(summary.header):
-        is_figures = position > 0 and all(
-            row[position][:1] in "0123456789f" for row in summary.rows
-        )
+        is_figures = position > 0 and all(_FIGURE.match(row[position]) for row in summary.rows)
         table.add_column(
             Text(heading),
             justify="right" if is_figures else "left",

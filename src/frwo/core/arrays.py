@@ -20,11 +20,25 @@ def distinct_rows(*blocks: NDArray[Any]) -> tuple[Ints, Ints]:
     span = 1
     for block in blocks:
         for column in np.atleast_2d(block.T):
-            codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
-            if span * len(levels) >= 2**62:
+            codes, count = _ranks(column)
+            if span * count >= 2**62:
                 numbers, used = pd.factorize(numbers, sort=True)
                 span = len(used)
-            numbers = numbers * len(levels) + codes
-            span *= len(levels)
+            numbers *= count
+            numbers += codes
+            span *= count
     _, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)
     return first, inverse
+
+
+def _ranks(column: NDArray[Any]) -> tuple[Ints, int]:
+    """Whole numbers in the order of the column's values, and a number above them all."""
+    if column.dtype.kind in "biuf":
+        # Most columns are indicators or small codes, which are their own ranks.
+        column = np.ascontiguousarray(column)
+        with np.errstate(invalid="ignore"):
+            small = column.astype(np.uint8)
+        if (small == column).all():
+            return small, int(small.max(initial=0)) + 1
+    codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
+    return codes, len(levels)

@@ -1,5 +1,8 @@
 """Random streams named by coordinates. Nothing here touches a global generator."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +17,18 @@ def derive_seed(*coordinates: object) -> int:
 def stream(*coordinates: object) -> np.random.Generator:
     """A generator that depends on the coordinates alone."""
     return np.random.default_rng(int(digest(*coordinates), 16))
+
+
+def seeded_copy(estimator: Any, seed_of: Callable[[str], int]) -> Any:
+    """An unfitted copy. Each `random_state` that is unset, at any depth, gets its name's seed."""
+    from sklearn.base import clone
+
+    copy = clone(estimator, safe=False)
+    settings = copy.get_params() if hasattr(copy, "get_params") else {}
+    unset = [name for name, v in settings.items() if name.endswith("random_state") and v is None]
+    if unset:
+        copy.set_params(**{name: seed_of(name) for name in unset})
+    return copy
 
 
 def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:

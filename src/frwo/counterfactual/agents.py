@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats, Ints
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
-from frwo.counterfactual.arguments import (
-    accepts,
-    as_floats,
-    check_instance,
-    check_shares,
-    check_whole,
-)
+from frwo.core.signatures import takes
+from frwo.counterfactual.arguments import as_floats, check_instance, check_shares
 from frwo.counterfactual.levels import as_attributes
 from frwo.counterfactual.logs import Log, step_actions, step_numbers
 from frwo.counterfactual.noise import Maker, action_noise
@@ -116,7 +112,7 @@ def replay(
 ) -> Floats:
     """The policy's probabilities (N, T + 1, K) along the logged histories."""
     check_instance("policy", policy, "act", "a trained FQI")
-    asked = {"is_return_probs": True} if accepts(policy.act, "is_return_probs") else {}
+    asked = {"is_return_probs": True} if takes(policy.act, "is_return_probs") else {}
     steps = history(log.states, log.actions, f_ua, seed)
     answers = [as_floats(policy.act(log.zs, *s, **asked), "The policy's answer") for s in steps]
     if answers[0].size == len(log) and num_actions != 1:  # It gave actions, not probabilities.

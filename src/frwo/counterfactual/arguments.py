@@ -1,40 +1,11 @@
-"""Checks of the plain arguments that users give."""
+"""Checks of the arrays and objects that users give."""
 
-import inspect
-import math
-from collections.abc import Callable, Sequence
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from frwo.core.arrays import Floats
-from frwo.core.errors import InputError, suggest
-
-
-def check_whole(minimum: int, **values: Any) -> None:
-    for name, value in values.items():
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
-            raise InputError(f"{name} must be a whole number from {minimum} up, not {value!r}.")
-
-
-def check_between(low: float, high: float, *, ends: bool, **values: Any) -> None:
-    for name, value in values.items():
-        number = float(value) if isinstance(value, Real) else math.nan
-        if not (low <= number <= high if ends else low < number < high):
-            span = f"[{low:g}, {high:g}]" if ends else f"({low:g}, {high:g})"
-            raise InputError(f"{name} must be a number in {span}, not {value!r}.")
-
-
-def check_flags(**values: Any) -> None:
-    for name, value in values.items():
-        if not isinstance(value, bool | np.bool_):
-            raise InputError(f"{name} must be True or False, not {value!r}.")
-
-
-def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
+from frwo.core.errors import InputError
 
 
 def check_instance(name: str, value: Any, method: str, example: str) -> None:
@@ -61,10 +32,3 @@ def as_floats(values: Any, name: str) -> Floats:
             f"{name} must be a rectangular array of numbers ({error}). For text or episodes of "
             "unequal length, start from a table and read_trajectory_from_dataframe."
         ) from None
-
-
-def accepts(function: Callable[..., Any], parameter: str) -> bool:
-    try:
-        return parameter in inspect.signature(function).parameters
-    except ValueError:  # Some built-in functions have no signature.
-        return False

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats
-from frwo.counterfactual.arguments import check_whole
+from frwo.core.checks import check_whole
 from frwo.counterfactual.levels import Levels, level_shares
 from frwo.counterfactual.logs import step_states
 from frwo.counterfactual.models.rows import Rows

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from frwo.core.checks import check_between, check_flags, check_whole
 from frwo.core.errors import FrwoWarning
-from frwo.counterfactual.arguments import check_between, check_flags, check_whole
 
 
 class DecreasingLossWarning(FrwoWarning):

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats
+from frwo.core.checks import check_between, check_choice, check_whole
 from frwo.core.errors import InputError
 from frwo.core.intervals import resample_weights
 from frwo.core.seeds import derive_seed, stream
 from frwo.counterfactual.agents import Agent, replay
-from frwo.counterfactual.arguments import check_between, check_choice, check_whole
 from frwo.counterfactual.estimates import Estimate
 from frwo.counterfactual.fqe import AVERAGES, FQE
 from frwo.counterfactual.levels import level_name, level_shares

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats, Ints
-from frwo.counterfactual.arguments import check_between, check_whole
+from frwo.core.checks import check_between, check_whole
 from frwo.counterfactual.convergence import FluctuatingQValueWarning, QSettings, warn_of_losses
 from frwo.counterfactual.logs import Log
 from frwo.counterfactual.models.q_functions import QFunction, Sample, make_learner

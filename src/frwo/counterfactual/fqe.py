@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats, Ints
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError
 from frwo.core.intervals import resample_weights
 from frwo.core.seeds import stream
 from frwo.counterfactual.agents import Agent, replay
-from frwo.counterfactual.arguments import check_whole
 from frwo.counterfactual.coverage import (
     action_counts,
     logged_actions,

@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 
 from frwo.core.arrays import Floats
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError
-from frwo.counterfactual.arguments import check_whole
 from frwo.counterfactual.levels import level_shares
 from frwo.counterfactual.sampling import Environment
 from frwo.counterfactual.simulated import SimulatedEnvironment

@@ -8,14 +8,15 @@ import numpy as np
 from frwo.core.arrays import Floats
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
-from frwo.counterfactual.arguments import accepts, as_floats
+from frwo.core.signatures import takes
+from frwo.counterfactual.arguments import as_floats
 
 # f(N) or f(N, state_dim). One with a parameter `rng` is given a generator that follows the seed.
 Maker = Callable[..., Any]
 
 
 def make_noise(maker: Maker, rng: np.random.Generator, *shape: int) -> Floats:
-    made = maker(*shape, rng=rng) if accepts(maker, "rng") else maker(*shape)
+    made = maker(*shape, rng=rng) if takes(maker, "rng") else maker(*shape)
     name = getattr(maker, "__name__", "A noise maker")
     noise = as_floats(made, name)
     if noise.shape[:1] != shape[:1]:

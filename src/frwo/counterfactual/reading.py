@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError, warn
-from frwo.counterfactual.arguments import check_whole
 from frwo.counterfactual.levels import as_attributes
 from frwo.counterfactual.logs import NO_ACTION
 from frwo.counterfactual.long_table import LongTable

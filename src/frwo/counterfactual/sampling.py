@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 from frwo.counterfactual.agents import Agent, decide, history
-from frwo.counterfactual.arguments import check_whole
 from frwo.counterfactual.coverage import refuse_unlogged
 from frwo.counterfactual.levels import Level, Levels, as_attributes
 from frwo.counterfactual.logs import NO_ACTION, Log, check_log

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.checks import check_flags, check_whole
 from frwo.core.errors import InputError
 from frwo.core.seeds import derive_seed, stream
-from frwo.counterfactual.arguments import check_flags, check_whole
 from frwo.counterfactual.convergence import LossSettings, warn_of_losses
 from frwo.counterfactual.coverage import (
     action_counts,

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats, Ints
+from frwo.core.checks import check_whole
 from frwo.core.errors import InputError
-from frwo.counterfactual.arguments import as_floats, check_whole
+from frwo.counterfactual.arguments import as_floats
 from frwo.counterfactual.levels import as_attributes
 from frwo.counterfactual.logs import step_actions, step_numbers, step_states
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.checks import check_between
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
-from frwo.counterfactual.arguments import check_between
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.logs import NO_ACTION
 

@@ -2,12 +2,12 @@
 
 import dataclasses
 import math
-import numbers
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 
+from frwo.core.checks import is_number
 from frwo.core.errors import InputError, suggest
 
 T = TypeVar("T")
@@ -24,8 +24,7 @@ def settle(frozen: object, **values: Any) -> None:
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_real and math.isfinite(value) and low <= value <= high):
+    if not (is_number(value) and low <= value <= high):
         bounds = f" from {low:g} " + ("up" if high == math.inf else f"to {high:g}")
         raise InputError(f"{name} must be a number{bounds * (low > -math.inf)}, not {value!r}.")
     return float(value)
@@ -42,17 +41,10 @@ def probability(name: str, value: Any) -> float:
 
 
 def whole(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
-    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_real and low <= value <= high and float(value).is_integer()):
+    if not (is_number(value) and low <= value <= high and float(value).is_integer()):
         reach = "up" if high == math.inf else f"to {high}"
         raise InputError(f"{name} must be a whole number from {low} {reach}, not {value!r}.")
     return int(value)
-
-
-def flags(**values: Any) -> None:
-    for name, value in values.items():
-        if not isinstance(value, bool | np.bool_):
-            raise InputError(f"{name} must be true or false, not {value!r}.")
 
 
 def functions(**values: Any) -> None:
@@ -60,12 +52,6 @@ def functions(**values: Any) -> None:
     for name, value in values.items():
         if value is not None and not callable(value):
             raise InputError(f"{name} must be a function, not {value!r}.")
-
-
-def choice(name: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
-    return value
 
 
 def vector(

@@ -1,11 +1,11 @@
 """One simulation from its parts to its report: what a Gin config describes."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from frwo.core.errors import InputError
+from frwo.core.signatures import wanted_by
 from frwo.dynamics import checks
 from frwo.dynamics.agent import Agent, agent_for
 from frwo.dynamics.environment import FairnessEnv
@@ -77,12 +77,11 @@ class Runner:
 
     def run_with(self, env: FairnessEnv, agent: Agent, metrics: dict[str, Any]) -> Any:
         agent_seed = self.seed if self.agent_seed is None else self.agent_seed
-        taken = inspect.signature(self.simulation_fn).parameters
         seeds: dict[str, int] = {}
         for name, seed, owner in (("seed", self.seed, env), ("agent_seed", agent_seed, agent)):
             if seed is not None:
                 # A user's own simulation_fn may take no seeds.
                 owner.seed(seed)
-                seeds |= {name: seed} if name in taken else {}
+                seeds |= wanted_by(self.simulation_fn, **{name: seed})
         results = self.simulation_fn(env, agent, metrics, self.num_steps, **seeds)
         return self.report_fn(env, agent, results)

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from frwo.core.arrays import Floats
+from frwo.core.checks import is_number
 from frwo.core.errors import InputError
 from frwo.performative.risk import Batch, Risk
 from frwo.performative.scenario import Scenario
-from frwo.performative.settings import check, is_number
+from frwo.performative.settings import check
 
 _MAX_POINTS = 5001
 _CELLS_AT_ONCE = 2**18

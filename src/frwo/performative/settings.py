@@ -1,13 +1,12 @@
 """Every setting of the scenarios and optimizers, and its range. It needs no torch."""
 
-import math
-import numbers
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from frwo.core.checks import is_number, is_whole
 from frwo.core.errors import InputError, suggest
 
 
@@ -15,14 +14,6 @@ from frwo.core.errors import InputError, suggest
 class Kind:
     wanted: str
     accepts: Callable[[Any], bool]
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def _is_whole(value: Any) -> bool:
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
 
 def _is_list(value: Any, accepts: Callable[[Any], bool] = is_number) -> bool:
@@ -42,13 +33,13 @@ _NUMBER = Kind("a number", is_number)
 _POSITIVE = Kind("a number above 0", lambda v: is_number(v) and v > 0)
 _SIZE = Kind("a number from 0 up", lambda v: is_number(v) and v >= 0)
 _SHARE = Kind("a number from 0 to 1", lambda v: is_number(v) and 0 <= v <= 1)
-_COUNT = Kind("a whole number from 1 up", lambda v: _is_whole(v) and v >= 1)
+_COUNT = Kind("a whole number from 1 up", lambda v: is_whole(v) and v >= 1)
 _SWITCH = Kind("true or false", lambda v: isinstance(v, bool | np.bool_))
 _POINT = Kind("a number or a list of numbers", lambda v: is_number(v) or _is_list(v))
 _RANGE = Kind("[low, high] with low < high", lambda v: _is_list(v) and len(v) == 2 and v[0] < v[1])
 _COLUMNS = Kind(
     "a list of column names or positions",
-    lambda v: _is_list(v, lambda column: isinstance(column, str) or _is_whole(column)),
+    lambda v: _is_list(v, lambda column: isinstance(column, str) or is_whole(column)),
 )
 _SPREAD = Kind(
     "a number above 0, or 'batch'",
@@ -58,7 +49,7 @@ _SPREAD = Kind(
 SETTINGS: dict[str, tuple[Kind, str]] = {
     "rounds": (_COUNT, "how often the model is deployed and updated"),
     "lr": (_POSITIVE, "the learning rate"),
-    "seed": (Kind("a whole number", _is_whole), "fixes the start and every draw"),
+    "seed": (Kind("a whole number", is_whole), "fixes the start and every draw"),
     "n": (_COUNT, "the number of rows"),
     "theta0": (_optional(_POINT), "the first parameters, in place of a random start"),
     "domain": (_RANGE, "the range of each parameter"),

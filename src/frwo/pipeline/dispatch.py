@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
+from frwo.core.grouping import grouped
 from frwo.pipeline.execute import Task
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.pools import Pool, WorkerLostError
@@ -25,10 +26,8 @@ class Dispatcher:
 
     def add(self, jobs: Iterable[Job]) -> None:
         """Queue jobs, the costliest groups first. More may be added while `results` runs."""
-        groups: dict[str, deque[Job]] = {}
-        for job in jobs:
-            groups.setdefault(job.group, deque()).append(job)
-        self._unclaimed += sorted(groups.values(), key=lambda g: -sum(job.cost for job in g))
+        groups = map(deque, grouped(jobs, lambda job: job.group))
+        self._unclaimed += sorted(groups, key=lambda g: -sum(job.cost for job in g))
 
     def results(self, stop: Callable[[], bool]) -> Iterator[tuple[Job, Result | None]]:
         """Each job as it ends, with None if it killed its worker every time.

@@ -12,6 +12,9 @@ from frwo.core.hashing import digest
 from frwo.pipeline.fingerprint import fingerprint
 
 Arrays = Mapping[str, NDArray[Any]]
+Settings = Mapping[str, Any]
+# A finished job's settings and results, as one row of `load_results`.
+Run = Mapping[str, Any]
 
 
 class Data(Protocol):

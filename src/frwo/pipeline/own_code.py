@@ -1,11 +1,28 @@
 """Users' own classes and functions, which a config names as "module:name"."""
 
+import re
 import sys
+from collections.abc import Collection
 from typing import Any
 
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, suggest
 from frwo.pipeline.jobs import load_function
 from frwo.pipeline.project import Project
+from frwo.pipeline.settings import checked_by
+
+OWN_CODE = r"\w+(\.\w+)*:\w+"
+
+
+def check_named_or_own(value: Any, known: Collection[str], what: str) -> Any:
+    if not isinstance(value, str) or not (value in known or re.fullmatch(OWN_CODE, value)):
+        hint = f" {suggest(value, known)}" if known else ""
+        raise InputError(f"{value!r} is not {what}.{hint} Write your own as module:name.")
+    return value
+
+
+def named_or_own(known: Collection[str], what: str) -> Any:
+    """The type of a setting that takes one of frwo's names, or a user's own code."""
+    return checked_by(lambda value: check_named_or_own(value, known, what))
 
 
 def allow_imports(project: Project) -> None:

@@ -2,7 +2,9 @@
 
 import functools
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -113,6 +115,24 @@ def check_value(schema: Schema, key: str, value: Any, where: Callable[..., str])
         return Given(_adapter(schema[key]).validate_python(value, strict=True), where)
     except ValidationError as error:
         raise InputError(f"{where(*error.errors()[0]['loc'])}: {key}: {_explain(error)}") from None
+
+
+@contextmanager
+def blaming(layer: Layer, key: str, *entry: str, among: str = "") -> Iterator[None]:
+    """Refuse a setting for any fault in the block, where users' own code may raise anything.
+
+    If the message names an entry of the mapping `among`, the first such is refused instead.
+    """
+    try:
+        yield
+    except Exception as error:
+        entries = layer[among].value if among else ()
+        if named := [word for word in re.findall(r"\w+", str(error)) if word in entries]:
+            key, entry = among, (named[0],)
+        place = f"{layer[key].item(*entry)}: {key}"
+        if isinstance(error, InputError):
+            raise type(error)(f"{place}: {error}") from None
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
 
 
 def read_layer(

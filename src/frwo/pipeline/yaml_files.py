@@ -2,6 +2,7 @@
 
 import codecs
 import copy
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -79,16 +80,13 @@ def read_yaml(path: Path) -> Document:
     return parse_yaml(_read_text(path), path)
 
 
-# Every config of a session reads the base and the sweeps again.
-_parsed: dict[str, Document] = {}
-
-
 def parse_yaml(text: str, path: Path = Path()) -> Document:
-    if text not in _parsed:
-        _parsed[text] = _parse(text, path)
-    return replace(_parsed[text], path=path, data=copy.deepcopy(_parsed[text].data))
+    parsed = _parse(text, path)
+    return replace(parsed, data=copy.deepcopy(parsed.data))
 
 
+# Every config of a session reads the base and the sweeps again.
+@functools.lru_cache(maxsize=64)
 def _parse(text: str, path: Path) -> Document:
     lines: dict[Keys, int] = {}
     try:

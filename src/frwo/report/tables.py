@@ -120,6 +120,8 @@ def number_cell(value: float | None, digits: int = 2) -> Cell:
 
 def spread_cell(values: Sequence[float], digits: int = 2) -> Cell:
     """The mean and standard deviation. One value has no deviation, rather than one of zero."""
+    if not all(map(math.isfinite, values)):
+        return number_cell(math.nan)
     cell = number_cell(fmean(values) if values else None, digits)
     if cell.printed is None:
         return cell

@@ -1,18 +1,22 @@
 """A stored session of any study as a report."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from frwo.core.errors import InputError
-from frwo.pipeline.jobs import load_function
+from frwo.pipeline.jobs import Run, load_function
 from frwo.pipeline.project import find_project
 from frwo.pipeline.records import Link, Result, Session
 from frwo.pipeline.results import find_session, open_store, run_row, session_notices
 from frwo.pipeline.yaml_files import dump_yaml
 from frwo.report.document import Findings, Report
 from frwo.studies.registry import REPORTERS
+
+_MAX_WARNINGS = 5
 
 
 def build_report(
@@ -40,9 +44,19 @@ def build_report(
     findings = Findings(["There is no answer yet: no run of this session has converged."])
     if n_failed < len(stored):
         findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm).noting(notices)
+        findings = replace(findings, caveats=[*findings.caveats, *_warning_caveats(runs)])
     checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
     sources = provenance([chosen], experiment["settings"], checksums)
     return Report(config, chosen.id, project.output, findings, notices, failures, sources)
+
+
+def _warning_caveats(runs: Sequence[Run]) -> list[str]:
+    counts = Counter(line for run in runs for line in run["warnings"].splitlines())
+    common = counts.most_common(_MAX_WARNINGS)
+    caveats = [f"{count} of {len(runs)} runs warned: {line}" for line, count in common]
+    if others := len(counts) - len(common):
+        caveats.append(f"The `warnings` column of frwo.load_results has {others:,} more.")
+    return caveats
 
 
 def failed_runs(stored: Iterable[tuple[Link, Result]]) -> dict[str, list[str]]:

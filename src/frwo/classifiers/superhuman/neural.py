@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from frwo.classifiers.parameters import check_counts, check_positive
 from frwo.classifiers.superhuman.device import choose_device
 from frwo.classifiers.superhuman.lesson import History, Lesson, uncentred_weights
 from frwo.classifiers.superhuman.restarts import SuperhumanBase, Trained
 from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.checks import check_positive, check_whole
 from frwo.core.errors import FrwoError, require_extra
 from frwo.core.seeds import stream
 from frwo.measures import DEFAULT_MEASURES
@@ -108,8 +108,8 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
 
         given = self.base_fit_learning_rate
         base_rate = self.learning_rate if given is None else given
-        check_counts(2, hidden_nodes=self.hidden_nodes)
-        check_counts(0, base_fit_epochs=self.base_fit_epochs)
+        check_whole(2, hidden_nodes=self.hidden_nodes)
+        check_whole(0, base_fit_epochs=self.base_fit_epochs)
         check_positive(base_fit_learning_rate=base_rate, lr_boost_factor=self.lr_boost_factor)
         check_positive(lr_decay_gamma_frac=self.lr_decay_gamma_frac, or_zero=True)
         device = choose_device(self.device)

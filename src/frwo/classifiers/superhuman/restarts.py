@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from frwo.classifiers.base import FairClassifier, Pool, Rows
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
-from frwo.classifiers.parameters import check_counts, check_positive
 from frwo.classifiers.superhuman.lesson import Lesson
 from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.checks import check_positive, check_whole
 from frwo.core.errors import InputError, warn
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.splits import draw_stratified
@@ -62,9 +62,9 @@ class SuperhumanBase(FairClassifier):
         demonstration_rows: Any = None,
     ) -> Self:
         """`demonstrations` is each row's past decision. `demonstration_rows` gives the halves."""
-        check_counts(1, n_iterations=self.n_iterations, n_restarts=self.n_restarts)
+        check_whole(1, n_iterations=self.n_iterations, n_restarts=self.n_restarts)
         if self.n_training_demonstrations is not None:
-            check_counts(1, n_training_demonstrations=self.n_training_demonstrations)
+            check_whole(1, n_training_demonstrations=self.n_training_demonstrations)
         check_positive(learning_rate=self.learning_rate)
         check_positive(lamda=self.lamda, or_zero=True)
         self.encoder_: Any = None

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from frwo.core.arrays import Floats
+from frwo.core.checks import check_between, check_flags, check_whole
 from frwo.core.errors import InputError
-from frwo.counterfactual.arguments import check_between, check_flags, check_whole
+from frwo.core.seeds import seeded_copy
 from frwo.counterfactual.convergence import Watch
 from frwo.counterfactual.models.network import Training
 
@@ -60,10 +61,6 @@ def make_recipe(
 
 
 def fit_estimator(estimator: Any, x: Floats, y: Floats, seed: int) -> Any:
-    """A fitted copy. Every random_state that the user left open gets the seed."""
-    from sklearn.base import clone
-
-    copy = clone(estimator)
-    unset = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]
-    copy.set_params(**dict.fromkeys(unset, seed)).fit(x, y)
+    copy = seeded_copy(estimator, lambda _: seed)
+    copy.fit(x, y)
     return copy

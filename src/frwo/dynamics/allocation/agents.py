@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from frwo.core.checks import check_choice
 from frwo.core.errors import InputError, warn
 from frwo.dynamics import checks
 from frwo.dynamics.agent import Agent
@@ -68,7 +69,7 @@ class MLEGreedyAgentParams(MLEProbabilityMatchingAgentParams):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.not_negative("alpha", self.alpha)
-        checks.choice("greedy_rule", self.greedy_rule, GREEDY_RULES)
+        check_choice("greedy_rule", self.greedy_rule, GREEDY_RULES)
         terms = checks.whole("poisson_truncation_val", self.poisson_truncation_val, 1)
         checks.settle(self, poisson_truncation_val=terms)
 

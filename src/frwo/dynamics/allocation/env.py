@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from frwo.core.checks import check_flags
 from frwo.core.errors import InputError
 from frwo.dynamics import checks
 from frwo.dynamics.environment import FairnessEnv
@@ -51,7 +52,7 @@ class AllocationParams(Params):
             )
         for name in ("discovered_incident_weight", "reported_incident_weight", "dynamic_rate"):
             checks.settle(self, **{name: checks.not_negative(name, getattr(self, name))})
-        checks.flags(attention_replacement=self.attention_replacement)
+        check_flags(attention_replacement=self.attention_replacement)
         if self.attention_replacement and any(self.extra_incident_prob):
             raise InputError("extra_incident_prob must be 0 when attention_replacement is true.")
         self._check_features()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from frwo.core.checks import check_flags
 from frwo.core.errors import InputError
 from frwo.dynamics import checks
 from frwo.dynamics.agent import Agent
@@ -41,7 +42,7 @@ class FixedJury(Agent):
         self._low = float(action_space["threshold"].low)
         self._high = float(action_space["threshold"].high)
         self.threshold = checks.number("threshold", threshold, self._low, self._high)
-        checks.flags(epsilon_greedy=epsilon_greedy)
+        check_flags(epsilon_greedy=epsilon_greedy)
         first = checks.probability("initial_epsilon_prob", initial_epsilon_prob)
         self._first_epsilon = first if epsilon_greedy else 0.0
         self._decay_steps = checks.positive("decay_steps", decay_steps)
@@ -90,7 +91,7 @@ class NaiveJury(FixedJury):
     ) -> None:
         exploring = epsilon_greedy, initial_epsilon_prob, decay_steps, epsilon_prob_decay_rate
         super().__init__(action_space, reward_fn, observation_space, threshold, *exploring)
-        checks.flags(freeze_classifier_after_burnin=freeze_classifier_after_burnin)
+        check_flags(freeze_classifier_after_burnin=freeze_classifier_after_burnin)
         checks.functions(feature_selection_fn=feature_selection_fn, label_fn=label_fn)
         self._burnin = checks.whole("burnin", burnin, -1)
         self._last_fit = self._burnin + 1 if freeze_classifier_after_burnin else math.inf

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from frwo.core.checks import check_choice, check_flags
 from frwo.core.errors import InputError
 from frwo.dynamics import checks
 from frwo.dynamics.state import Params
@@ -52,7 +53,7 @@ class NoiseParams:
 
 def unit_costs(group_cost: Any, subsidize: bool, subsidy_beta: float) -> checks.Vector:
     """What each group pays for a point of score. The subsidy goes to group 1."""
-    checks.flags(subsidize=subsidize)
+    check_flags(subsidize=subsidize)
     costs = checks.vector("group_cost", group_cost, item=checks.positive)
     share = checks.positive("subsidy_beta", subsidy_beta) if subsidize else 1
     return tuple(cost * share if group == 1 else cost for group, cost in enumerate(costs))
@@ -83,7 +84,7 @@ class CollegeParams(Params):
     noise_params: NoiseParams = field(default_factory=NoiseParams)
 
     def __post_init__(self) -> None:
-        checks.flags(
+        check_flags(
             gaming=self.gaming,
             noisy_features=self.noisy_features,
             noisy_threshold=self.noisy_threshold,
@@ -102,6 +103,6 @@ class CollegeParams(Params):
             gaming_control=gaming_limit(self.gaming_control),
         )
         unit_costs(self.group_cost, self.subsidize, self.subsidy_beta)
-        is_beta = checks.choice("noise_dist", self.noise_dist, ("gaussian", "beta")) == "beta"
+        is_beta = check_choice("noise_dist", self.noise_dist, ("gaussian", "beta")) == "beta"
         if is_beta and noise.sigma > 0 >= noise.mu:
             raise InputError(f"noise_params.mu must be above 0 for beta noise, not {noise.mu}.")

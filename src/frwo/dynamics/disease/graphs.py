@@ -1,12 +1,12 @@
 """Contact graphs. People are numbered in the order of the graph's nodes; weights are ignored."""
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from frwo.core.errors import InputError, suggest
+from frwo.core.signatures import takes
 from frwo.dynamics.state import Array
 
 _LARGEST_DENSE = 1000
@@ -59,7 +59,7 @@ def _generated(recipe: Mapping[str, Any]) -> Any:
             f"population_graph: no generator is named {name!r}. {suggest(name, known)}"
         )
     generate = getattr(nx.generators, name)
-    if "seed" in inspect.signature(generate).parameters:
+    if takes(generate, "seed"):
         options.setdefault("seed", 0)
     try:
         return generate(**options)

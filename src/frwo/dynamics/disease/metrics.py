@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frwo.core.checks import check_choice
 from frwo.dynamics import checks
 from frwo.dynamics.environment import FairnessEnv
 from frwo.dynamics.history import column
@@ -37,7 +38,7 @@ class PersonStepsInHealthState(BuiltInMetric):
         super().__post_init__()
         names, given = self.env.initial_params.state_names, self.health_state
         if isinstance(given, str):
-            given = names.index(checks.choice("health_state", given, names))
+            given = names.index(check_choice("health_state", given, names))
         self._index = checks.whole("health_state", given, 0, len(names) - 1)
 
     def measure(self, env: FairnessEnv) -> int:

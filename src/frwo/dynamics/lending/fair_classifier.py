@@ -1,18 +1,18 @@
 """Any classifier, fair or not, as the lender."""
 
-import inspect
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from frwo.core.checks import check_choice
 from frwo.core.errors import InputError, warn
+from frwo.core.signatures import wanted_by
 from frwo.dynamics import checks
 from frwo.dynamics.lending.env import LEND
 from frwo.dynamics.lending.logistic import Examples, fit_logistic, logistic
 from frwo.dynamics.lending.scoring import ScoringAgent, ScoringAgentParams, ThresholdPolicy
-from frwo.dynamics.lending.threshold_agents import seeded_clone
 from frwo.dynamics.rewards import RewardFn
 from frwo.dynamics.state import Array
 from frwo.dynamics.thresholds.single import single_threshold
@@ -75,7 +75,7 @@ class FairClassifierAgent(ScoringAgent):
         self.estimator, self.demonstrator = estimator, demonstrator
         self.window = checks.whole("window", window)
         self.exploration = checks.probability("exploration", exploration)
-        self.learn_from = checks.choice("learn_from", learn_from, ("loans", "random_loans"))
+        self.learn_from = check_choice("learn_from", learn_from, ("loans", "random_loans"))
         self.model: Any = None
         self._examples = Examples()
         self._was_random = True
@@ -97,7 +97,9 @@ class FairClassifierAgent(ScoringAgent):
             # These classifiers' probabilities are the chances of their decisions.
             is_random = getattr(self.model, "randomized", False)
             method = self.model.predict_proba if is_random else self.model.predict
-            answer = method(np.array([features]), **_taken(method, sensitive_features=[str(group)]))
+            answer = method(
+                np.array([features]), **wanted_by(method, sensitive_features=[str(group)])
+            )
             self._chances[key] = float(answer[0, 1] if is_random else answer[0])
         return self._chances[key]
 
@@ -126,8 +128,10 @@ class FairClassifierAgent(ScoringAgent):
                     "Raise burnin, window or exploration."
                 )
             return False
-        model = seeded_clone(self.estimator, self.rng)
-        extras = _taken(model.fit, sensitive_features=list(map(str, groups)), demonstrations=None)
+        model = self._fresh(self.estimator)
+        extras = wanted_by(
+            model.fit, sensitive_features=list(map(str, groups)), demonstrations=None
+        )
         if "demonstrations" in extras:
             extras["demonstrations"] = (self.demonstrator or self._most_profitable)(x, groups, y)
         model.fit(x, y, **extras)
@@ -138,9 +142,3 @@ class FairClassifierAgent(ScoringAgent):
     def _most_profitable(self, x: Array, groups: list[Hashable], y: Array) -> Array:
         scores = logistic(x, fit_logistic(x, y))
         return (scores >= single_threshold(scores, y, None, self.params.cost_matrix)).astype(int)
-
-
-def _taken(method: Any, **offered: Any) -> dict[str, Any]:
-    """Those of the arguments that the method names."""
-    names = inspect.signature(method).parameters
-    return {name: value for name, value in offered.items() if name in names}

@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from frwo.core.checks import check_choice, check_flags
 from frwo.core.errors import InputError, suggest
+from frwo.core.seeds import seeded_copy
 from frwo.dynamics import checks
 from frwo.dynamics.agent import Agent
 from frwo.dynamics.lending.env import LEND, REJECT
@@ -51,14 +53,14 @@ class ScoringAgentParams:
     cost_matrix: CostMatrix = field(default_factory=CostMatrix)
 
     def __post_init__(self) -> None:
-        checks.flags(
+        check_flags(
             convert_one_hot_to_integer=self.convert_one_hot_to_integer,
             freeze_classifier_after_burnin=self.freeze_classifier_after_burnin,
         )
         checks.functions(
             default_action_fn=self.default_action_fn, skip_retraining_fn=self.skip_retraining_fn
         )
-        checks.choice("threshold_policy", self.threshold_policy, [*map(str, ThresholdPolicy)])
+        check_choice("threshold_policy", self.threshold_policy, [*map(str, ThresholdPolicy)])
         checks.settle(
             self,
             feature_keys=checks.vector("feature_keys", self.feature_keys, item=lambda _, k: str(k)),
@@ -120,6 +122,10 @@ class ScoringAgent(Agent):
     def chance(self, features: list[float], group: Hashable) -> float:
         """The probability that the present rule lends to such an applicant."""
         raise NotImplementedError
+
+    def _fresh(self, estimator: Any) -> Any:
+        """An unfitted copy that follows the agent's seed."""
+        return seeded_copy(estimator, lambda _: int(self.rng.integers(2**31)))
 
     def _has_rule(self) -> bool:
         return self.n_fits > 0

@@ -196,17 +196,9 @@ class ClassifierAgent(ThresholdAgent):
         if self.classifier is None:
             self.model = fit_logistic(x, y, self.model)
         else:
-            self.model = seeded_clone(self.classifier, self.rng).fit(x, y)
+            self.model = self._fresh(self.classifier).fit(x, y)
         scores, costs = self._scores(x), self.params.cost_matrix
         self.global_threshold = single_threshold(scores, y, cost_matrix=costs)
         if self._equalizes:
             self.opportunity = equality_of_opportunity_thresholds(scores, y, groups, None, costs)
         return True
-
-
-def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
-    """An unfitted copy, in which every `random_state` that is not set follows `rng`."""
-    from sklearn.base import clone
-
-    unset = [k for k, v in estimator.get_params().items() if "random_state" in k and v is None]
-    return clone(estimator).set_params(**{name: int(rng.integers(2**31)) for name in unset})

@@ -1,10 +1,11 @@
 """Making an optimizer from its name or its class."""
 
-import inspect
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 from frwo.core.errors import InputError
+from frwo.core.signatures import argument_names, takes_anything
 from frwo.performative.optimizers.base import Optimizer
 from frwo.performative.optimizers.known_shift import DFO, DPerfGD, PerfGDReparam
 from frwo.performative.optimizers.reinforce import PerfGDReinforce
@@ -33,9 +34,8 @@ def make_optimizer(
 ) -> Optimizer:
     """It must take every one of `options`, and gets those of `offered` that it names."""
     kind = find_optimizer(choice)
-    parameters = list(inspect.signature(kind).parameters.values())[len(arguments) :]
-    named = [p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
-    if len(named) == len(parameters):
+    named = argument_names(functools.partial(kind, *arguments))
+    if not takes_anything(kind):
         for name in options:
             check_known(name, named, f"an option of {kind.__name__}")
     return kind(*arguments, **{**{k: v for k, v in offered.items() if k in named}, **options})

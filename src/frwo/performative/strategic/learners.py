@@ -1,18 +1,18 @@
 """What the rounds ask of a model, and a scikit-learn estimator that is refitted in each."""
 
-import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from scipy.special import logit
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from frwo.core.arrays import Floats
 from frwo.core.errors import InputError
+from frwo.core.seeds import seeded_copy
+from frwo.core.signatures import takes, wanted_by
 from frwo.performative.strategic.people import People
 
 _STEP, _TINY_STEP, _WIDE_STEPS = 1e-5, 1e-7, (0.5, 2, 8)
@@ -97,12 +97,8 @@ class Refitting:
                 )
 
     def _fit(self, people: People, seed: int) -> "FittedEstimator":
-        fresh = clone(self.estimator, safe=False)
         # One seed for all rounds, so that a model changes only because its data did.
-        settings = fresh.get_params() if hasattr(fresh, "get_params") else {}
-        unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
-        if unseeded:
-            fresh.set_params(**dict.fromkeys(unseeded, seed))
+        fresh = seeded_copy(self.estimator, lambda _: seed)
         model = FittedEstimator(fresh, self.encode)
         extra = {name: np.asarray(values)[people.rows] for name, values in self.fit_params.items()}
         extra |= model.wanted("fit", people)
@@ -118,8 +114,7 @@ class Refitting:
 def _takes_groups(estimator: Any) -> bool:
     if hasattr(estimator, "_pmf_predict"):  # fairlearn takes them among its **kwargs.
         return True
-    fit = getattr(estimator, "fit", None)
-    return callable(fit) and "sensitive_features" in inspect.signature(fit).parameters
+    return takes(getattr(estimator, "fit", None), "sensitive_features")
 
 
 @dataclass(frozen=True)
@@ -139,8 +134,7 @@ class FittedEstimator:
         offered = {"row_ids": people.rows}
         if getattr(self.last, "sensitive_columns", None) is None:
             offered["sensitive_features"] = people.groups
-        named = inspect.signature(getattr(self.last, method)).parameters
-        return {name: values for name, values in offered.items() if name in named}
+        return wanted_by(getattr(self.last, method), **offered)
 
     def _call(self, method: str, people: People) -> Any:
         x = self.view(people)

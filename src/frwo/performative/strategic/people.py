@@ -9,10 +9,11 @@ import pandas as pd
 
 from frwo.core import columns
 from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.checks import is_number
 from frwo.core.errors import InputError, suggest
 from frwo.core.seeds import stream
 from frwo.data.splits import draw_stratified
-from frwo.performative.settings import check, is_number
+from frwo.performative.settings import check
 from frwo.performative.strategic.encoding import (
     Bounds,
     Encoding,

@@ -1,26 +1,28 @@
 """Refusing a config before any work, at the line of the setting that is at fault."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from frwo import counterfactual as cf
 from frwo.core.errors import InputError, suggest
-from frwo.counterfactual.arguments import accepts
+from frwo.core.signatures import takes
 from frwo.counterfactual.coverage import check_level_sizes
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.logs import check_log
 from frwo.counterfactual.models.recipe import NAMED_MODELS
 from frwo.pipeline.jobs import load_function
-from frwo.pipeline.own_code import allow_imports
+from frwo.pipeline.own_code import (
+    load_own,
+)
 from frwo.pipeline.project import Project
-from frwo.pipeline.settings import Layer, values
+from frwo.pipeline.settings import Layer, blaming, values
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
 from frwo.studies.counterfactual import methods
+from frwo.studies.counterfactual.plan import CODE_KEYS
 from frwo.studies.counterfactual.settings import (
     ASSESS,
     GRID,
@@ -31,7 +33,7 @@ from frwo.studies.counterfactual.settings import (
     REAL_DATA,
     methods_of,
 )
-from frwo.studies.counterfactual.sources import ENVIRONMENTS, Source, read_log, source_of
+from frwo.studies.counterfactual.sources import Source, read_log, source_of
 
 # The arguments that the study gives each class, and the settings that they come from.
 _SUPPLIED = {
@@ -45,7 +47,9 @@ def resolve(
     project: Project, config: Document, overrides: Mapping[str, Any], allow_untuned: bool
 ) -> Resolved:
     def check(layer: Layer) -> None:
-        allow_imports(project)
+        for key in CODE_KEYS:
+            if ":" in str(layer[key].value):
+                load_own(layer[key].value, project, f"{layer[key].where}: {key}")
         _check_methods(layer)
         _check_models(layer)
         if layer["PATH"].value:
@@ -56,30 +60,13 @@ def resolve(
     return GRID.resolve(config, overrides, check)
 
 
-@contextmanager
-def _blaming(layer: Layer, key: str, *entry: str) -> Iterator[None]:
-    """Users' own code runs in here, and may raise anything."""
-    try:
-        yield
-    except Exception as error:
-        fault = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, ModuleNotFoundError):
-            fault += ". A module must be installed, or lie in the project folder."
-        raise InputError(f"{layer[key].item(*entry)}: {key}: {fault}") from None
-
-
-def _check_name(name: str, known: Any, example: str) -> None:
-    if name not in known and ":" not in name:
-        raise InputError(f"{name!r} is unknown. {suggest(name, known)} Or name code, as {example}.")
-
-
 def _check_methods(layer: Layer) -> None:
     settings = values(layer)
     workflow, custom = settings["WORKFLOW"], settings["CUSTOM_PREPROCESSOR"]
-    with _blaming(layer, "PATH"):
+    with blaming(layer, "PATH"):
         if settings["PATH"] and workflow == ASSESS:
             raise InputError("assessing needs a simulator. For a table, set WORKFLOW: real_data.")
-    with _blaming(layer, "METHODS"):
+    with blaming(layer, "METHODS"):
         for method in methods_of(settings):
             if settings["PATH"] and method in NEED_THE_TRUTH:
                 raise InputError(f"{method} needs the true rules, which a table lacks. Remove it.")
@@ -88,9 +75,9 @@ def _check_methods(layer: Layer) -> None:
             if method == "custom" and not custom:
                 raise InputError("custom needs CUSTOM_PREPROCESSOR: module:Class.")
     if custom:
-        with _blaming(layer, "CUSTOM_PREPROCESSOR"):
+        with blaming(layer, "CUSTOM_PREPROCESSOR"):
             needed = ("preprocess_single_step", "preprocess_multiple_steps")
-            if ":" not in custom or not all(hasattr(load_function(custom), m) for m in needed):
+            if not all(hasattr(load_function(custom), m) for m in needed):
                 raise InputError(
                     "name a subclass of frwo.counterfactual.Preprocessor: module:Class."
                 )
@@ -98,10 +85,9 @@ def _check_methods(layer: Layer) -> None:
 
 def _check_models(layer: Layer) -> None:
     settings = values(layer)
-    with _blaming(layer, "MODEL"):
-        _check_name(settings["MODEL"], NAMED_MODELS, "sklearn.linear_model:Ridge")
+    with blaming(layer, "MODEL"):
         methods.make_fqi(settings | {"FQI_PARAMS": {}}, 2, None)
-    with _blaming(layer, "MODEL_PARAMS"):
+    with blaming(layer, "MODEL_PARAMS"):
         if settings["MODEL_PARAMS"] and settings["MODEL"] in NAMED_MODELS:
             raise InputError("these are for a scikit-learn MODEL. See FQI_PARAMS and its like.")
     parts: dict[str, tuple[Any, Any]] = {
@@ -115,8 +101,8 @@ def _check_models(layer: Layer) -> None:
     }
     for key, (kind, make) in parts.items():
         for name, value in settings[key].items():
-            with _blaming(layer, key, name):
-                if not accepts(kind, name):
+            with blaming(layer, key, name):
+                if not takes(kind, name):
                     hint = suggest(name, kind.__dataclass_fields__)
                     raise InputError(f"{kind.__name__} has no argument {name!r}. {hint}")
                 if name in _SUPPLIED:
@@ -126,7 +112,7 @@ def _check_models(layer: Layer) -> None:
 
 def _check_table(layer: Layer, project: Project) -> None:
     settings = values(layer)
-    with _blaming(layer, "PATH"):
+    with blaming(layer, "PATH"):
         needed = ("Z_LABELS", "STATE_LABELS", "ACTION_LABEL", "REWARD_LABEL", "ID_LABEL")
         if absent := [key for key in needed if not settings[key]]:
             raise InputError(f"name the table's columns with {' and '.join(absent)}.")
@@ -136,16 +122,15 @@ def _check_table(layer: Layer, project: Project) -> None:
 
 def _check_environment(layer: Layer) -> None:
     settings = values(layer)
-    with _blaming(layer, "Z_LABELS"):
+    with blaming(layer, "Z_LABELS"):
         if settings["Z_LABELS"]:
             raise InputError("these are columns of a table, but no PATH names one.")
-    with _blaming(layer, "Z_SPACE"):
+    with blaming(layer, "Z_SPACE"):
         Levels.of(settings["Z_SPACE"], "Z_SPACE")
-    with _blaming(layer, "ENVIRONMENT"):
-        _check_name(settings["ENVIRONMENT"], ENVIRONMENTS, "my_module:make_environment")
+    with blaming(layer, "ENVIRONMENT"):
         # The first trial's levels, and one step to try the rules.
         source = source_of(settings | {"HORIZON": 1}, None)
-    with _blaming(layer, "LOGGING_POLICY"):
+    with blaming(layer, "LOGGING_POLICY"):
         used = [settings["LOGGING_POLICY"], *methods_of(settings)]
         if "behaviour" in used and source.num_actions != 2:
             raise InputError("the behaviour policy has two actions. Use random.")
@@ -156,7 +141,7 @@ def _check_log(layer: Layer, key: str, source: Source) -> None:
     """Every part of the log that a model is fitted on must hold every level."""
     settings, levels = values(layer), Levels.of(source.log.zs)
     taught, judged = source.log, []
-    with _blaming(layer, key), warnings.catch_warnings(action="ignore"):
+    with blaming(layer, key), warnings.catch_warnings(action="ignore"):
         if len(levels) < 2:
             raise InputError(f"everyone has the level {levels}. Fairness needs at least two.")
         check_level_sizes(check_log(*taught.arrays), levels.numbers(taught.zs), levels)
@@ -172,11 +157,11 @@ def _check_log(layer: Layer, key: str, source: Source) -> None:
                     f"the level {levels.name(sizes.argmin())} has too few individuals to put two "
                     "in each part of the split. Merge it with another level, or add individuals."
                 )
-    with _blaming(layer, "CROSS_FOLDS"):
+    with blaming(layer, "CROSS_FOLDS"):
         if settings["CROSS_FOLDS"] > len(taught.zs):
             raise InputError(f"there are only {len(taught.zs)} individuals to fit on.")
     if settings["CUSTOM_PREPROCESSOR"]:
-        with _blaming(
+        with blaming(
             layer, "CUSTOM_PARAMS" if settings["CUSTOM_PARAMS"] else "CUSTOM_PREPROCESSOR"
         ):
             methods.make_custom(settings, levels.table(), source.num_actions)

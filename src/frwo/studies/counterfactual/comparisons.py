@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
+from frwo.pipeline.jobs import Run
 from frwo.studies.counterfactual.settings import ASSESS, LEARN, METHODS, PREPROCESS, REAL_DATA
-
-Run = Mapping[str, Any]
 
 # Each workflow's figures: the result, its heading and its digits.
 FIGURES: dict[str, tuple[tuple[str, str, int], ...]] = {

@@ -6,10 +6,10 @@ import numpy as np
 
 from frwo import counterfactual as cf
 from frwo.core.arrays import Floats
-from frwo.counterfactual.arguments import accepts
+from frwo.core.signatures import wanted_by
 from frwo.counterfactual.models.recipe import NAMED_MODELS
-from frwo.pipeline.jobs import load_function
-from frwo.studies.counterfactual.sources import Settings, Source, seed_of
+from frwo.pipeline.jobs import Settings, load_function
+from frwo.studies.counterfactual.sources import Source, seed_of
 
 
 def make_model(settings: Settings) -> Any:
@@ -29,8 +29,7 @@ def make_custom(settings: Settings, z_space: Any, num_actions: int) -> Any:
     """A user's class, which is given whichever of these three arguments it names."""
     kind = load_function(settings["CUSTOM_PREPROCESSOR"])
     offered = {"z_space": z_space, "num_actions": num_actions, "seed": seed_of(settings, "custom")}
-    wanted = {name: value for name, value in offered.items() if accepts(kind, name)}
-    return kind(**wanted | settings["CUSTOM_PARAMS"])
+    return kind(**wanted_by(kind, **offered) | settings["CUSTOM_PARAMS"])
 
 
 def make_fqi(settings: Settings, num_actions: int, preprocessor: Any) -> cf.FQI:

@@ -3,9 +3,9 @@
 from itertools import product
 
 from frwo.pipeline.grid import Point, points
-from frwo.pipeline.jobs import Job
+from frwo.pipeline.jobs import Job, Settings
 from frwo.pipeline.project import Project
-from frwo.studies.counterfactual.settings import LEARN_NOTHING, Settings, keys_of, methods_of
+from frwo.studies.counterfactual.settings import LEARN_NOTHING, keys_of, methods_of
 from frwo.studies.counterfactual.sources import UserLog, read_log
 
 # Settings that may name code as "module:name", which then counts in a run's key.

@@ -1,6 +1,5 @@
 """One method in one trial of one of the four workflows."""
 
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,27 +7,21 @@ import numpy as np
 
 from frwo import counterfactual as cf
 from frwo.core.arrays import Floats, Ints
+from frwo.core.reuse import clock
 from frwo.counterfactual.agents import decide, history
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.logs import NO_ACTION, check_log
-from frwo.pipeline.jobs import Outcome
+from frwo.pipeline.jobs import Outcome, Settings
 from frwo.studies.counterfactual import methods
-from frwo.studies.counterfactual.sources import (
-    Settings,
-    Source,
-    UserLog,
-    action_names,
-    seed_of,
-    source_of,
-)
+from frwo.studies.counterfactual.sources import Source, UserLog, action_names, seed_of, source_of
 
 
 def run(settings: Settings, functions: Mapping[str, str], data: UserLog | None) -> Outcome:
-    start, source = time.perf_counter(), source_of(settings, data)
+    start, source = clock(), source_of(settings, data)
     outcome = _WORKFLOWS[settings["WORKFLOW"]](settings, source)
     log = source.log
     sizes = {"n_individuals": len(log.zs), "n_transitions": int(log.lengths.sum())}
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     return Outcome({**outcome.metrics, **sizes, "seconds": seconds}, outcome.arrays)
 
 

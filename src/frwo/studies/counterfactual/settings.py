@@ -1,15 +1,16 @@
 """The study's settings, and which of them reach each run."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from frwo.counterfactual.models.recipe import NAMED_MODELS
 from frwo.pipeline.grid import GridSettings
+from frwo.pipeline.jobs import Settings
+from frwo.pipeline.own_code import named_or_own
 from frwo.pipeline.settings import list_of, number, one_of, whole
+from frwo.studies.counterfactual.sources import ENVIRONMENTS
 from frwo.studies.user_tables import FILE_DEFAULTS, FILE_SCHEMA
-
-Settings = Mapping[str, Any]
 
 PREPROCESS, LEARN, ASSESS, REAL_DATA = WORKFLOWS = ("preprocess", "learn", "assess", "real_data")
 METHODS = ("sequential", "custom", "oracle", "full", "unaware", "random", "behaviour")
@@ -22,7 +23,7 @@ _PARAMS = dict[str, Any]
 _LEVEL = Annotated[list[float], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 
 _SIMULATED: dict[str, tuple[Any, Any]] = {
-    "ENVIRONMENT": (str, "published"),
+    "ENVIRONMENT": (named_or_own(ENVIRONMENTS, "an environment"), "published"),
     "Z_COEF": (number(), 1.0),
     "Z_SPACE": (list_of(_LEVEL, at_least=2), [[0.0], [1.0]]),
     "LOGGING_POLICY": (one_of(("behaviour", "random"), "a logging policy"), "behaviour"),
@@ -48,12 +49,12 @@ _ALL: dict[str, tuple[Any, Any]] = {
     "METHODS": (list_of(one_of(METHODS, "a method")), []),
     **_SIMULATED,
     **_FROM_FILE,
-    "MODEL": (str, "auto"),
+    "MODEL": (named_or_own(NAMED_MODELS, "a model"), "auto"),
     "MODEL_PARAMS": (_PARAMS, {}),
     "CROSS_FOLDS": (whole(1), 5),
     "PREPROCESSOR_SHARE": (number(ge=0, lt=1), 0.0),
     "PREPROCESSOR_PARAMS": (_PARAMS, {}),
-    "CUSTOM_PREPROCESSOR": (str | None, None),
+    "CUSTOM_PREPROCESSOR": (named_or_own((), "a preprocessor") | None, None),
     "CUSTOM_PARAMS": (_PARAMS, {}),
     "GAMMA": (number(ge=0, le=1), 0.9),
     "MAX_ITER": (whole(1), 100),

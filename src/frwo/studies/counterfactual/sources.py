@@ -1,7 +1,6 @@
 """Where a run's log comes from: a user's table, or an environment."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,11 +11,9 @@ from frwo.core.errors import InputError
 from frwo.core.hashing import digest
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.tables import fold
-from frwo.pipeline.jobs import load_function
+from frwo.pipeline.jobs import Settings, load_function
 from frwo.pipeline.project import Project
 from frwo.studies.user_tables import read_once, read_options, table_path
-
-Settings = Mapping[str, Any]
 
 ENVIRONMENTS = {
     "default": "frwo.counterfactual:SyntheticEnvironment",

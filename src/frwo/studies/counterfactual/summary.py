@@ -2,10 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from statistics import fmean, stdev
 
+from frwo.pipeline.jobs import Run
 from frwo.pipeline.study import Summary
-from frwo.studies.counterfactual.comparisons import HOW_TO_EXPORT, TWO_MODELS, Run, arrange
+from frwo.report.tables import spread_cell
+from frwo.studies.counterfactual.comparisons import HOW_TO_EXPORT, TWO_MODELS, arrange
 from frwo.studies.counterfactual.settings import ASSESS, REAL_DATA
 
 
@@ -19,7 +20,7 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
             [
                 c.name,
                 method,
-                *(_cell(c.values(method, name), digits) for name, _, digits in figures),
+                *(spread_cell(c.values(method, name), digits).text for name, _, digits in figures),
             ]
             for c in own
             for method in c.by_method
@@ -32,8 +33,3 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
         title = f"{workflow}, mean ± sd over trials"
         summaries.append(Summary(title, header[first:], [row[first:] for row in rows], [notes]))
     return summaries
-
-
-def _cell(values: Sequence[float], digits: int) -> str:
-    spread = f" ± {stdev(values):.{digits}f}" if len(values) > 1 else ""
-    return f"{fmean(values):.{digits}f}{spread}" if values else ""

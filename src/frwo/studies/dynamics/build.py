@@ -1,6 +1,5 @@
 """From a run's settings to its environment and agent."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +8,9 @@ from typing import Any
 from frwo import dynamics
 from frwo.core.errors import InputError, suggest
 from frwo.core.hashing import digest
+from frwo.core.signatures import argument_names, takes, takes_anything
 from frwo.dynamics import checks
-from frwo.pipeline.jobs import load_function
-
-Settings = Mapping[str, Any]
+from frwo.pipeline.jobs import Settings, load_function
 
 _GIVEN_BY_THE_STUDY = ("action_space", "reward_fn", "observation_space", "env", "estimator")
 _KNOWN_TO_A_ROBUST_JURY = ("group_cost", "subsidize", "subsidy_beta", "gaming_control")
@@ -58,8 +56,8 @@ def build_agent(settings: Settings, code: Mapping[str, str], env: Any) -> Any:
     }
     if kind is dynamics.RobustJury and isinstance(env, dynamics.CollegeAdmissionsEnv):
         given = {k: getattr(env.initial_params, k) for k in _KNOWN_TO_A_ROBUST_JURY} | given
-    has_params = hasattr(kind, "params_class") and "params" in _arguments(kind)
-    fields = _arguments(kind.params_class) if has_params else []
+    has_params = hasattr(kind, "params_class") and takes(kind, "params")
+    fields = argument_names(kind.params_class) if has_params else []
     given = _accepted(kind, given, fields)
     options = {name: value for name, value in given.items() if name not in fields}
     if fields:
@@ -69,15 +67,10 @@ def build_agent(settings: Settings, code: Mapping[str, str], env: Any) -> Any:
     return dynamics.agent_for(env, kind, **options)
 
 
-def _arguments(function: Any) -> list[str]:
-    return list(inspect.signature(function).parameters)
-
-
 def _accepted(kind: Any, given: Settings, also: list[str] | None = None) -> dict[str, Any]:
-    parameters = inspect.signature(kind).parameters.values()
     hidden = (*_GIVEN_BY_THE_STUDY, *["params"] * bool(also))
-    names = [*(p.name for p in parameters if p.name not in hidden), *(also or [])]
+    names = [*(name for name in argument_names(kind) if name not in hidden), *(also or [])]
     for name in given:
-        if name not in names and not any(p.kind is p.VAR_KEYWORD for p in parameters):
+        if name not in names and not takes_anything(kind):
             raise InputError(f"{kind.__name__} has no setting {name!r}. {suggest(name, names)}")
     return dict(given)

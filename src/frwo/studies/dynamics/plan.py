@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from frwo.core.errors import InputError
-from frwo.data.tables import find_column, read_table
+from frwo.data.tables import as_code, find_column, read_table
 from frwo.pipeline.grid import points
-from frwo.pipeline.jobs import Job
+from frwo.pipeline.jobs import Job, Settings
 from frwo.pipeline.project import Project, shown
 from frwo.studies import user_tables
 from frwo.studies.dynamics import catalog
-from frwo.studies.dynamics.build import Contacts, Settings
+from frwo.studies.dynamics.build import Contacts
 
 _ENDS = ("source", "target")
 # About how many steps of any other agent one step of a refitted classifier costs.
@@ -31,12 +31,9 @@ def read_contacts(settings: Settings, project: Project) -> Contacts | None:
             f"{path}: {gaps.sum()} contacts lack a source or a target (first in row "
             f"{gaps.idxmax()}). Fill them in, or remove them."
         )
-    return Contacts(tuple((_person(a), _person(b)) for a, b in ends.itertuples(index=False)))
-
-
-def _person(value: Any) -> str:
-    """One column can be read as numbers and the other as text, and still name the same people."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    # One column can be read as numbers and the other as text, and still name the same people.
+    people = ends.map(lambda value: as_code(str(value)))
+    return Contacts(tuple(people.itertuples(index=False, name=None)))
 
 
 def plan(resolved: Mapping[str, Any], project: Project) -> list[Job]:

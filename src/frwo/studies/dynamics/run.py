@@ -11,8 +11,8 @@ from frwo.core.errors import InputError
 from frwo.core.reuse import clock
 from frwo.core.seeds import derive_seed
 from frwo.dynamics.state import Array
-from frwo.pipeline.jobs import Outcome, load_function
-from frwo.studies.dynamics.build import Contacts, Settings, build_agent, build_env
+from frwo.pipeline.jobs import Outcome, Settings, load_function
+from frwo.studies.dynamics.build import Contacts, build_agent, build_env
 from frwo.studies.dynamics.measures import allocation, college, disease, lending
 from frwo.studies.dynamics.measures.promises import Auditor
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from frwo.core.intervals import Interval, mean_interval
 from frwo.pipeline.grid import Point
+from frwo.pipeline.jobs import Run
 from frwo.studies.dynamics.labels import HEADLINES
-
-Run = Mapping[str, Any]
 
 _MAX_HEADLINES = 4
 

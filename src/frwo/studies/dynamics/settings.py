@@ -2,10 +2,8 @@
 
 import functools
 import json
-import re
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,27 +11,15 @@ from pydantic import AfterValidator
 
 from frwo.core.errors import InputError, require_extra, suggest
 from frwo.pipeline.grid import GridSettings
-from frwo.pipeline.own_code import load_own
+from frwo.pipeline.jobs import Settings
+from frwo.pipeline.own_code import check_named_or_own, load_own, named_or_own
 from frwo.pipeline.project import Project
-from frwo.pipeline.settings import Layer, checked_by, one_of, values, whole
+from frwo.pipeline.settings import Layer, blaming, one_of, values, whole
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
 from frwo.studies import user_tables
 from frwo.studies.dynamics import build, catalog, plan
 from frwo.studies.dynamics.run import family_of
-
-_OWN = re.compile(r"[\w.]+:\w+")
-
-
-def _named(name: Any, known: Mapping[str, str], what: str) -> Any:
-    if name is not None and not (isinstance(name, str) and (name in known or _OWN.fullmatch(name))):
-        hint = suggest(name, known) if known else ""
-        raise InputError(f"{name!r} is not {what}. {hint} Write your own as module:name.")
-    return name
-
-
-def _part(key: str, what: str) -> Any:
-    return checked_by(lambda name: _named(name, catalog.PARTS[key], what))
 
 
 def _as_stored(params: dict[str, Any]) -> Any:
@@ -49,14 +35,14 @@ SETTINGS = GridSettings(
         "RANDOM_SEED": whole(0),
         "N_TRIALS": whole(1),
         "N_STEPS": whole(2),
-        "ENV": _part("ENV", "an environment"),
+        "ENV": named_or_own(catalog.PARTS["ENV"], "an environment") | None,
         "ENV_PARAMS": _PARAMS,
-        "AGENT": _part("AGENT", "an agent"),
+        "AGENT": named_or_own(catalog.PARTS["AGENT"], "an agent") | None,
         "AGENT_PARAMS": _PARAMS,
-        "CLASSIFIER": _part("CLASSIFIER", "a classifier"),
+        "CLASSIFIER": named_or_own(catalog.PARTS["CLASSIFIER"], "a classifier") | None,
         "CLASSIFIER_PARAMS": _PARAMS,
         "LOOP": one_of(("auto", "ordinary", "stackelberg"), "a loop"),
-        "MEASURES": _part("MEASURES", "a function"),
+        "MEASURES": named_or_own(catalog.PARTS["MEASURES"], "a function") | None,
         **user_tables.FILE_SCHEMA,
     },
     {
@@ -83,14 +69,14 @@ def _check(project: Project, layer: Layer) -> None:
     code = catalog.code_of(settings)
     for key, target in code.items():
         load_own(target, project, layer[key].where if key in layer else layer["AGENT"].where)
-    with _blaming(layer, "PATH"):
+    with blaming(layer, "PATH"):
         contacts = plan.read_contacts(settings, project)
-    with _blaming(layer, "ENV"):
+    with blaming(layer, "ENV", among="ENV_PARAMS"):
         env = build.build_env(settings, code, contacts)
     if settings["CLASSIFIER"]:
-        with _blaming(layer, "CLASSIFIER"):
+        with blaming(layer, "CLASSIFIER", among="CLASSIFIER_PARAMS"):
             _try_classifier(settings, code, getattr(env, "num_groups", 1))
-    with _blaming(layer, "AGENT"):
+    with blaming(layer, "AGENT", among="AGENT_PARAMS"):
         build.build_agent(settings, code, env)
     if not (family_of(env) or settings["MEASURES"]):
         raise InputError(
@@ -122,12 +108,12 @@ def _check_names(layer: Layer) -> None:
             "population_graph."
         )
     for name, value in layer["AGENT_PARAMS"].value.items():
-        if name.endswith("_fn"):
-            with _blaming(layer, "AGENT", name):
-                _named(value, catalog.FUNCTIONS, "a known function")
+        if name.endswith("_fn") and value is not None:
+            with blaming(layer, "AGENT_PARAMS", name):
+                check_named_or_own(value, catalog.FUNCTIONS, "a known function")
 
 
-def _try_classifier(settings: build.Settings, code: Mapping[str, str], n_groups: int) -> None:
+def _try_classifier(settings: Settings, code: Mapping[str, str], n_groups: int) -> None:
     """Estimators check their parameters only when fitted, so fit the quick ones on a few rows."""
     model, name = build.build_classifier(settings, code), settings["CLASSIFIER"]
     if name == catalog.NETWORK:
@@ -137,16 +123,3 @@ def _try_classifier(settings: build.Settings, code: Mapping[str, str], n_groups:
         groups = {} if name == "LogisticRegression" else {"sensitive_features": rows // 40}
         with warnings.catch_warnings(action="ignore"):
             model.fit(rows[:, None] % 4, rows % 2, **groups)
-
-
-@contextmanager
-def _blaming(layer: Layer, key: str, entry: str | None = None) -> Iterator[None]:
-    """Give a refusal the place of the parameter that it names first, or else that of `key`."""
-    try:
-        yield
-    except (ValueError, TypeError) as error:
-        params = layer.get(f"{key}_PARAMS")
-        words = [entry, *re.findall(r"\w+", str(error))]
-        named = next((word for word in words if params and word in params.value), None)
-        place = params.item(named) if params and named else layer[key].where
-        raise InputError(f"{place}: {error}") from None

@@ -2,16 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from frwo.pipeline.jobs import Run
 from frwo.pipeline.study import Summary
 from frwo.studies.dynamics.labels import heading
-from frwo.studies.dynamics.scenarios import (
-    Run,
-    Scenario,
-    arrange,
-    digits_for,
-    headlines,
-    plus_minus,
-)
+from frwo.studies.dynamics.scenarios import Scenario, arrange, digits_for, headlines, plus_minus
 
 # What makes a trial's figures mean something else than they seem to.
 _CAUTIONS: dict[str, Callable[[Run], bool]] = {

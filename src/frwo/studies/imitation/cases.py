@@ -2,17 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
-from typing import Any
 
+from frwo.core.grouping import grouped
 from frwo.measures import PAPER_LOSSES
+from frwo.pipeline.jobs import Run
 from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE, TECHNIQUES
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, UNBIASED
 from frwo.studies.imitation.trial import subdominance_measures
-
-Run = Mapping[str, Any]
 
 HEADLINE = "sum_abs_subdominance_test"
 EASY_EXPERTS = (
@@ -122,16 +122,16 @@ def arrange(runs: Sequence[Run]) -> list[Case]:
             search = run["OPT_DEBIAS_OPTIMIZER"], run["OPT_DEBIAS_BUDGET"]
             searches[run["DATASET"], run["ALGORITHM"]].add(search)
     several_searches = any(len(own) > 1 for own in searches.values())
-    grouped: dict[tuple[str, str, str], dict[str, list[Run]]] = {
-        (run["DATASET"], run["EXPERT_ALGO"], run["BIAS_TYPE"]): defaultdict(list) for run in runs
-    }
-    for run in sorted(runs, key=lambda run: catalog_place(run["ALGORITHM"])):
-        case = grouped[run["DATASET"], run["EXPERT_ALGO"], run["BIAS_TYPE"]]
-        case[_row_name(run, several_searches)].append(run)
-    return [
-        Case(*place, {name: _row(name, own) for name, own in rows.items()})
-        for place, rows in grouped.items()
-    ]
+
+    def rows(own: list[Run]) -> dict[str, Row]:
+        in_order = sorted(own, key=lambda run: catalog_place(run["ALGORITHM"]))
+        name = partial(_row_name, with_optimizer=several_searches)
+        return {name(alike[0]): _row(name(alike[0]), alike) for alike in grouped(in_order, name)}
+
+    def place(run: Run) -> tuple[str, str, str]:
+        return run["DATASET"], run["EXPERT_ALGO"], run["BIAS_TYPE"]
+
+    return [Case(*place(own[0]), rows(own)) for own in grouped(runs, place)]
 
 
 def has_easy_experts(runs: Sequence[Run]) -> bool:

@@ -7,15 +7,13 @@ from typing import Any
 
 from frwo.classifiers.superhuman.device import choose_device
 from frwo.data.dataset import Dataset
-from frwo.pipeline.jobs import Job
+from frwo.pipeline.jobs import Job, Settings
 from frwo.pipeline.project import Project
 from frwo.studies.imitation import catalog
 from frwo.studies.imitation.catalog import PACKAGE, ExpertKind, Technique
 from frwo.studies.imitation.datasets import open_dataset
 from frwo.studies.imitation.own_techniques import all_techniques
 from frwo.studies.imitation.trial import SPLIT_KEYS
-
-Settings = Mapping[str, Any]
 
 UNBIASED, EQUAL_WEIGHTS, NO_WEIGHTS = "unbiased", "equal", "none"
 # These reach every technique's subdominance.

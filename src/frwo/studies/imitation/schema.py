@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 from frwo.classifiers.optimizers import OPTIMIZERS
 from frwo.core.errors import InputError, suggest
 from frwo.measures import find_measure, find_reward
+from frwo.pipeline.own_code import OWN_CODE
 from frwo.pipeline.settings import checked_by, conform, list_of, number, one_of, whole
 from frwo.studies.imitation.catalog import BIASES, EXPERTS
 
@@ -117,7 +118,7 @@ def _superhuman(prefix: str) -> dict[str, Any]:
     }
 
 
-_CLASS = _matching(r"\w+(\.\w+)*:\w+", "my_module:MyClassifier")
+_CLASS = _matching(OWN_CODE, "my_module:MyClassifier")
 
 SCHEMA: dict[str, Any] = {
     "RANDOM_SEED": whole(0),

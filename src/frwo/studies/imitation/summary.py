@@ -1,16 +1,16 @@
 """The short table that ends a session: who came closest to beating the decision-maker."""
 
 from collections.abc import Sequence
-from statistics import stdev
 
+from frwo.pipeline.jobs import Run
 from frwo.pipeline.study import Summary
+from frwo.report.tables import spread_cell
 from frwo.studies.imitation.cases import (
     EASY_EXPERTS,
     HEADLINE,
     ONE_ROW_EACH,
     Case,
     Row,
-    Run,
     arrange,
     has_easy_experts,
     row_names,
@@ -42,9 +42,8 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
 def _cell(row: Row | None, column: str = HEADLINE) -> str:
     if row is None or not row.runs:
         return "failed" if row else ""
-    spread = f" ± {stdev(row.values(column)):.2f}" if len(row.runs) > 1 else ""
     failed = f" ({row.n_failed} failed)" if row.n_failed else ""
-    return f"{row.mean(column):.2f}{spread}{failed}"
+    return spread_cell(row.values(column)).text + failed
 
 
 def _verdict(case: Case) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 from frwo.core.hashing import digest
 from frwo.pipeline.grid import points
-from frwo.pipeline.jobs import Job
+from frwo.pipeline.jobs import Job, Settings
 from frwo.pipeline.project import Project
-from frwo.studies.performative.reach import Settings, estimator_code, is_stepped, reaching
+from frwo.studies.performative.reach import estimator_code, is_stepped, reaching
 from frwo.studies.performative.schema import CREDIT, TABLE
 from frwo.studies.performative.sources import load_rows
 

@@ -1,9 +1,11 @@
 """The settings that reach a run. Only those go into its key, so the rest never cause a rerun."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
+from frwo.core.signatures import argument_names, takes_anything
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS
+from frwo.pipeline.jobs import Settings
 from frwo.pipeline.own_code import load_own
 from frwo.pipeline.project import Project
 from frwo.studies.performative.schema import (
@@ -12,11 +14,8 @@ from frwo.studies.performative.schema import (
     SCORED,
     STEPPED,
     TABLE,
-    argument_names,
 )
 from frwo.studies.user_tables import FILE_SCHEMA, TABLE_SCHEMA
-
-Settings = Mapping[str, Any]
 
 _ALWAYS = ("RANDOM_SEED", "SCENARIO", "ROUNDS", "EXPORT_ROWS")
 _STEPPING = ("OPTIMIZER", "OPTIMIZER_PARAMS", "LR")
@@ -52,21 +51,25 @@ def accepted_params(settings: Settings, project: Project) -> dict[str, Collectio
     if scenario in SCENARIOS:
         accepted["SCENARIO_PARAMS"] = SCENARIOS[scenario][1]
     elif scenario != TABLE:
-        accepted["SCENARIO_PARAMS"] = argument_names(load_own(scenario, project))
+        accepted["SCENARIO_PARAMS"] = _arguments(load_own(scenario, project))
     elif is_stepped(settings):
         accepted["MODEL_PARAMS"] = STEPPED[settings["MODEL"]]
     else:
         make = load_own(estimator_code(settings), project)
-        accepted["MODEL_PARAMS"] = argument_names(
+        accepted["MODEL_PARAMS"] = _arguments(
             type(make()) if settings["MODEL"] in ESTIMATORS else make
         )
     if is_stepped(settings):
         name = _optimizer(settings)
         own = name and name not in OPTIMIZERS
         accepted["OPTIMIZER_PARAMS"] = (
-            argument_names(load_own(name, project)) if own else OPTIMIZERS.get(name)
+            _arguments(load_own(name, project)) if own else OPTIMIZERS.get(name)
         )
     return accepted
+
+
+def _arguments(function: Any) -> list[str] | None:
+    return None if takes_anything(function) else argument_names(function)
 
 
 def _optimizer(settings: Settings) -> Any:

@@ -1,7 +1,6 @@
 """Checking a config in full, before any work."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ from frwo.data.dataset import Dataset
 from frwo.performative.credit_data import PERDOMO_MUTABLE, moving_columns
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS, check, check_known, check_start
 from frwo.performative.strategic.encoding import column_limits, mutable_columns
+from frwo.pipeline.jobs import Settings
 from frwo.pipeline.own_code import load_own
 from frwo.pipeline.project import Project
-from frwo.pipeline.settings import Layer, values
+from frwo.pipeline.settings import Layer, blaming, values
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
 from frwo.studies.performative.reach import (
-    Settings,
     accepted_params,
     data_keys,
     estimator_code,
@@ -41,7 +40,7 @@ def resolve(
         settings = values(layer)
         for key in ("SCENARIO", "OPTIMIZER", "MODEL", "SCORER"):
             if ":" in str(settings[key]):
-                with _at(layer, key):
+                with blaming(layer, key):
                     load_own(settings[key], project)
         own = reaching(settings, project)
         _check_point(layer, own, project)
@@ -68,18 +67,10 @@ def _places(layer: Layer, settings: Settings) -> dict[str, str]:
     return places | {f"{key}.{entry}": layer[key].item(entry) for key, entry in entries}
 
 
-@contextmanager
-def _at(layer: Layer, key: str, *entry: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{layer[key].item(*entry)}: {key}: {error}") from None
-
-
 def _check_point(layer: Layer, own: Settings, project: Project) -> None:
     scenario = own["SCENARIO"]
     if is_stepped(own):
-        with _at(layer, "OPTIMIZER" if scenario == TABLE else "SCENARIO"):
+        with blaming(layer, "OPTIMIZER" if scenario == TABLE else "SCENARIO"):
             require_extra("torch", "nn", own["OPTIMIZER"] or scenario)
     ours = {
         "SCENARIO_PARAMS": scenario in SCENARIOS,
@@ -88,12 +79,12 @@ def _check_point(layer: Layer, own: Settings, project: Project) -> None:
     }
     for key in filter(ours.get, ours):
         for entry, value in own[key].items():
-            with _at(layer, key, entry):
+            with blaming(layer, key, entry):
                 check(**{entry: value})
-        with _at(layer, key):
+        with blaming(layer, key):
             check(**own[key])
     source = next((key for key in ("PATH", "DATASET") if layer[key].value), "SCENARIO")
-    with _at(layer, source):
+    with blaming(layer, source):
         rows = load_rows(values(layer), project)
     if scenario in SCENARIOS:
         _check_scenario(layer, scenario, own["SCENARIO_PARAMS"], rows)
@@ -109,48 +100,45 @@ def _check_scenario(layer: Layer, name: str, params: Settings, rows: Dataset | N
     if rows is not None:
         model, width = params.get("model", "NN"), rows.features.shape[1]
         size = width + 1 if model == "logistic" else (width + 2) * params.get("hidden", 100) + 1
-        with _at(layer, "SCENARIO_PARAMS", "mutable"):
+        with blaming(layer, "SCENARIO_PARAMS", "mutable"):
             moving_columns(params.get("mutable"), model)
-        with _at(layer, "SCENARIO_PARAMS", "n"):
+        with blaming(layer, "SCENARIO_PARAMS", "n"):
             if params.get("n", 0) > (most := min(2 * rows.y.sum(), len(rows))):
                 raise InputError(f"n is too large: the balanced credit data have {most:,} rows.")
-    with _at(layer, "SCENARIO_PARAMS", "theta0"):
+    with blaming(layer, "SCENARIO_PARAMS", "theta0"):
         check_start(params.get("theta0"), size)
 
 
 def _check_model(layer: Layer, own: Settings, project: Project) -> None:
     model, response = own["MODEL"], own["RESPONSE"]
-    with _at(layer, "MODEL"):
+    with blaming(layer, "MODEL"):
         unfit = {"gradient": STEPWISE, "threshold": (*STEPWISE, "FairLogLoss", "NN"), "search": ()}
         if model in unfit[response]:
             raise InputError(
                 f"the {response} response does not work on {model}. Set RESPONSE: search."
             )
     if is_stepped(own):
-        with _at(layer, "OPTIMIZER"):
+        with blaming(layer, "OPTIMIZER"):
             if own["OPTIMIZER"] in ("PerfGDReparam", "DPerfGD") and response != "gradient":
                 raise InputError(f"{own['OPTIMIZER']} needs RESPONSE: gradient, not {response}.")
         return
     if model in SCORED and "estimator" in own["MODEL_PARAMS"]:
-        with _at(layer, "MODEL_PARAMS", "estimator"):
+        with blaming(layer, "MODEL_PARAMS", "estimator"):
             raise InputError("name the estimator with SCORER, as in SCORER: logistic.")
-    with _at(layer, "MODEL_PARAMS" if own["MODEL_PARAMS"] else "MODEL"):
-        try:
-            estimator = load_own(estimator_code(own), project)(**own["MODEL_PARAMS"])
-            if hasattr(estimator, "_parameter_constraints"):
-                estimator._validate_params()
-        except (TypeError, ValueError) as error:
-            raise InputError(str(error)) from None
+    with blaming(layer, "MODEL_PARAMS" if own["MODEL_PARAMS"] else "MODEL"):
+        estimator = load_own(estimator_code(own), project)(**own["MODEL_PARAMS"])
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
             raise InputError(f"{model} must make a classifier, with fit and predict methods.")
 
 
 def _check_table(layer: Layer, own: Settings, rows: Dataset) -> None:
     for group in own["GROUP_EPSILON"]:
-        with _at(layer, "GROUP_EPSILON", group):
+        with blaming(layer, "GROUP_EPSILON", group):
             check_known(group, rows.group_names, f"a group of {rows.name}")
     preset = PERDOMO_MUTABLE if own["DATASET"] == CREDIT else None
-    with _at(layer, "MUTABLE"):
+    with blaming(layer, "MUTABLE"):
         mutable = mutable_columns(rows.features, own["MUTABLE"] or preset, rows.z)
-    with _at(layer, "BOUNDS"):
+    with blaming(layer, "BOUNDS"):
         column_limits(rows.features, mutable, own["BOUNDS"])

@@ -1,6 +1,5 @@
 """One optimizer on one scenario."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ import torch
 from frwo.core.errors import InputError
 from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed
+from frwo.core.signatures import wanted_by
 from frwo.data.dataset import Dataset
 from frwo.performative.credit_data import LABEL
 from frwo.performative.landscapes import landscape
@@ -70,7 +70,7 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
 
 def _build(name: str, params: Mapping[str, Any], seed: int, data: Dataset | None) -> Scenario:
     build = BUILDERS.get(name) or load_function(name)
-    given: dict[str, Any] = {"seed": seed} if "seed" in inspect.signature(build).parameters else {}
+    given = wanted_by(build, seed=seed)
     if data is not None:
         given["data"] = data.features.assign(**{LABEL: data.y})
     scenario = build(**given | dict(params))

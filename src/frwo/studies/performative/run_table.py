@@ -1,7 +1,5 @@
 """One model on one table whose people respond to it."""
 
-import inspect
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from frwo.core.arrays import Ints
+from frwo.core.reuse import clock
 from frwo.core.seeds import derive_seed, stream
+from frwo.core.signatures import takes, wanted_by
 from frwo.data.dataset import Dataset
 from frwo.data.splits import draw_stratified
 from frwo.performative.credit_data import LABEL, PERDOMO_MUTABLE, PERDOMO_NEGATIVES, balanced_rows
@@ -21,7 +21,7 @@ _ROUNDS = 25
 
 
 def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset) -> Outcome:
-    began, preset = time.perf_counter(), settings["PRESET"]
+    began, preset = clock(), settings["PRESET"]
     seed = derive_seed(settings["RANDOM_SEED"], "table", settings["TRIAL"])
     rows: Ints = np.arange(len(data))
     if preset:
@@ -31,9 +31,8 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
     names = np.array(settings["GROUP_NAMES"], dtype=object)[data.z[rows]]
     estimator = _estimator(settings, functions, data.favourable_label)
     fit_params = {}
-    if data.logged_decisions is not None and _takes(
-        getattr(estimator, "fit", None), "demonstrations"
-    ):
+    imitates = takes(getattr(estimator, "fit", None), "demonstrations")
+    if imitates and data.logged_decisions is not None:
         fit_params["demonstrations"] = data.logged_decisions[rows]
     result = simulate_strategic(
         data.features.iloc[rows].set_axis(pd.Index(rows)),
@@ -55,12 +54,8 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
     metrics, arrays = _figures(result)
     shifted = result.shifted_rows()
     shifted["group"] = pd.Index(arrays["group_names"]).get_indexer(pd.Index(shifted["group"]))
-    metrics |= verdict_metrics(result.verdict) | {"seconds": time.perf_counter() - began}
+    metrics |= verdict_metrics(result.verdict) | {"seconds": clock() - began}
     return Outcome(metrics, arrays | exported(shifted, settings))
-
-
-def _takes(function: Any, name: str) -> bool:
-    return function is not None and name in inspect.signature(function).parameters
 
 
 def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favourable: int) -> Any:
@@ -69,7 +64,7 @@ def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favour
         params = {**params, "estimator": load_function(functions["scorer"])()}
     if "OPTIMIZER" not in settings:
         # A fair classifier's equal opportunity is then about the label that people want.
-        return make(**({"pos_label": favourable} if _takes(make, "pos_label") else {}) | params)
+        return make(**wanted_by(make, pos_label=favourable) | params)
     import torch
 
     torch.set_num_threads(1)

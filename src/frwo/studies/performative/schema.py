@@ -1,16 +1,13 @@
 """The study's settings, and the code that their names stand for."""
 
-import inspect
-import re
-from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from frwo.core.errors import InputError, suggest
 from frwo.data.builtin import DATASETS
 from frwo.performative.settings import OPTIMIZERS, RESPONSES, SCENARIOS
 from frwo.pipeline.grid import GridSettings
+from frwo.pipeline.own_code import named_or_own
 from frwo.pipeline.settings import checked_by, list_of, number, one_of, whole
 from frwo.studies.user_tables import TABLE_DEFAULTS, TABLE_SCHEMA
 
@@ -29,19 +26,6 @@ STEPWISE = ("forest", "FRWO", "PostProcessing")
 # Those that an OPTIMIZER can step, and their MODEL_PARAMS then.
 STEPPED = {"logistic": ("l2", "radius"), "NN": ("hidden", "l2", "radius")}
 
-_OWN_CODE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
-
-
-def _named_or_own(names: Collection[str], what: str) -> Any:
-    def check(value: Any) -> Any:
-        if not isinstance(value, str) or not (value in names or _OWN_CODE.fullmatch(value)):
-            raise InputError(
-                f"{value!r} is not {what}. {suggest(value, names)} Your own is 'module:name'."
-            )
-        return value
-
-    return checked_by(check)
-
 
 def _text_keys(value: Any) -> Any:
     """A group or a column named 1 is a number to YAML."""
@@ -52,9 +36,9 @@ _PARAMS = dict[str, Any]
 _SETTINGS: dict[str, tuple[Any, Any]] = {
     "RANDOM_SEED": (whole(0), 42),
     "N_TRIALS": (whole(1), 1),
-    "SCENARIO": (_named_or_own([*SCENARIOS, TABLE], "a scenario"), "linear"),
+    "SCENARIO": (named_or_own([*SCENARIOS, TABLE], "a scenario"), "linear"),
     "SCENARIO_PARAMS": (_PARAMS, {}),
-    "OPTIMIZER": (_named_or_own(OPTIMIZERS, "an optimizer") | None, None),
+    "OPTIMIZER": (named_or_own(OPTIMIZERS, "an optimizer") | None, None),
     "OPTIMIZER_PARAMS": (_PARAMS, {}),
     "ROUNDS": (whole(1) | None, None),
     "LR": (number(gt=0) | None, None),
@@ -63,9 +47,9 @@ _SETTINGS: dict[str, tuple[Any, Any]] = {
     "DATASET": (one_of([*DATASETS, CREDIT], "a dataset") | None, None),
     "N_DATASET_SAMPLES": (whole(20) | None, None),
     "TEST_FRACTION": (number(ge=0, le=0.9), 0.3),
-    "MODEL": (_named_or_own([*ESTIMATORS, "NN"], "a model"), "logistic"),
+    "MODEL": (named_or_own([*ESTIMATORS, "NN"], "a model"), "logistic"),
     "MODEL_PARAMS": (_PARAMS, {}),
-    "SCORER": (_named_or_own(["logistic", "forest"], "a scorer") | None, None),
+    "SCORER": (named_or_own(["logistic", "forest"], "a scorer") | None, None),
     "RESPONSE": (one_of(RESPONSES, "a response"), "gradient"),
     "GAIN": (number(gt=0), 1.0),
     "EPSILON": (number(ge=0), 1.0),
@@ -77,11 +61,3 @@ GRID = GridSettings(
     {key: kind for key, (kind, _) in _SETTINGS.items()} | TABLE_SCHEMA,
     {key: default for key, (_, default) in _SETTINGS.items()} | TABLE_DEFAULTS,
 )
-
-
-def argument_names(function: Any) -> list[str] | None:
-    """None if it takes any."""
-    parameters = inspect.signature(function).parameters.values()
-    return (
-        None if any(p.kind is p.VAR_KEYWORD for p in parameters) else [p.name for p in parameters]
-    )

@@ -3,17 +3,18 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from frwo.core.arrays import Floats
+from frwo.core.grouping import grouped
+from frwo.pipeline.jobs import Run
+from frwo.report.tables import spread_cell
 from frwo.studies.performative.schema import TABLE
-
-Run = Mapping[str, Any]
 
 _PROBLEM = ("SCENARIO", "SCENARIO_PARAMS", "DATA_CHECKSUM", "RANDOM_SEED")
 _TABLE = ("SCENARIO", "DATASET", "DATA_CHECKSUM")
@@ -42,11 +43,7 @@ class Series:
         return fmean(self.values(name))
 
     def text(self, name: str) -> str:
-        values = self.values(name)
-        if not values or not np.isfinite(values).all():
-            return "undefined" if values else ""
-        spread = f" ± {stdev(values):.3f}" if len(values) > 1 else ""
-        return f"{round(fmean(values), 3) + 0:.3f}{spread}"
+        return spread_cell(self.values(name), 3).text
 
     @property
     def verdict(self) -> str:
@@ -141,10 +138,7 @@ def _series(runs: Sequence[Run]) -> list[Series]:
 
 
 def _split(runs: Iterable[Run], keys: Sequence[str]) -> list[list[Run]]:
-    parts: dict[str, list[Run]] = {}
-    for run in runs:
-        parts.setdefault(json.dumps([run.get(key) for key in keys], sort_keys=True), []).append(run)
-    return list(parts.values())
+    return grouped(runs, lambda run: json.dumps([run.get(key) for key in keys], sort_keys=True))
 
 
 def _name(stem: str, run: Run, keys: Sequence[str]) -> str:

@@ -11,8 +11,8 @@ from frwo.data.dataset import Dataset
 from frwo.data.suspicions import suspicions
 from frwo.data.tables import ReadOptions
 from frwo.performative.credit_data import AGE_GROUPS, FEATURES, LABEL, is_older, load_credit
+from frwo.pipeline.jobs import Settings
 from frwo.pipeline.project import Project
-from frwo.studies.performative.reach import Settings
 from frwo.studies.performative.schema import CREDIT, TABLE
 from frwo.studies.user_tables import load_cases, read_once, read_options, table_path
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from frwo.pipeline.jobs import Run
 from frwo.pipeline.study import Summary
-from frwo.studies.performative.series import Problem, Run, arrange
+from frwo.studies.performative.series import Problem, arrange
 
 _SCENARIO_COLUMNS = {
     "Risk": "final_performative_risk",

@@ -1,15 +1,15 @@
 """Everything that the study's report holds, in the order that it is read."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from frwo.core.errors import InputError, suggest
+from frwo.pipeline.jobs import Run
 from frwo.report.document import Findings, Section
-from frwo.studies.counterfactual.comparisons import TWO_MODELS, Comparison, Run, arrange
+from frwo.report.text import counted
+from frwo.studies.counterfactual.comparisons import TWO_MODELS, Comparison, arrange
 from frwo.studies.counterfactual.report import charts, tables
 from frwo.studies.counterfactual.settings import ASSESS, LEARN, PREPROCESS, REAL_DATA
 
-_MOST_WARNINGS = 5
 _ABOUT = {
     "sequential": "ours, after Wang et al. (2025), which sees the states that the individual "
     "would have had at every level",
@@ -35,7 +35,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     return Findings(
         answer=comparisons[0].sentences() if len(comparisons) == 1 else _overall(comparisons),
         details={c.name: c.sentences() for c in comparisons} if len(comparisons) > 1 else {},
-        caveats=_caveats(comparisons, ran, runs),
+        caveats=_caveats(comparisons, ran),
         footnote=f"From {trials} trial{'s' * (counts[-1] > 1)}.",
         sections=[
             Section("Value against unfairness", trade_offs),
@@ -76,14 +76,14 @@ def _overall(comparisons: Sequence[Comparison]) -> list[str]:
         ]
         if spans:
             sentences.append(
-                f"{how}, over {len(own)} case{'s' * (len(own) > 1)}, the share of decisions that "
+                f"{how}, over {counted(len(own), 'case')}, the share of decisions that "
                 f"another level would change is {', '.join(spans)}."
             )
     first = comparisons[0]
     return sentences or [f"Of the {len(comparisons)} cases, take {first.name}.", *first.sentences()]
 
 
-def _caveats(comparisons: Sequence[Comparison], ran: list[str], runs: Sequence[Run]) -> list[str]:
+def _caveats(comparisons: Sequence[Comparison], ran: list[str]) -> list[str]:
     caveats = [
         "A level is one value of the sensitive attributes. The methods are: "
         + "; ".join(f"{method}, {_ABOUT[method]}" for method in ran)
@@ -102,11 +102,4 @@ def _caveats(comparisons: Sequence[Comparison], ran: list[str], runs: Sequence[R
             )
         else:
             caveats.append(f"The log is simulated, in the {c.sample['ENVIRONMENT']} environment.")
-    warned = Counter(line for run in runs for line in run["warnings"].splitlines())
-    caveats += [
-        f"Warning in {count} of {len(runs)} runs: {line}"
-        for line, count in warned.most_common(_MOST_WARNINGS)
-    ]
-    if len(warned) > _MOST_WARNINGS:
-        caveats.append(f"{len(warned) - _MOST_WARNINGS} more warnings are in frwo.load_results.")
     return list(dict.fromkeys(caveats))

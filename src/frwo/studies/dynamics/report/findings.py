@@ -1,17 +1,16 @@
 """Everything that the study's report holds, in the order that it is read."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from frwo.core.errors import InputError, suggest
 from frwo.core.intervals import Interval
+from frwo.pipeline.jobs import Run
 from frwo.report.document import Findings, Section
 from frwo.studies.dynamics import catalog
 from frwo.studies.dynamics.labels import MEANINGS, heading, title
 from frwo.studies.dynamics.report import charts, tables
 from frwo.studies.dynamics.scenarios import (
-    Run,
     Scenario,
     arrange,
     digits_for,
@@ -35,7 +34,7 @@ _SIMULATED = (
     "These are simulations. They show what follows from a model's assumptions, and the intervals "
     "cover only the luck of the trials."
 )
-_MAX_DETAILS, _MAX_WARNINGS = 12, 5
+_MAX_DETAILS = 12
 
 
 def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
@@ -68,16 +67,10 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     return Findings(
         answer=[*answer, *cautions(everything)],
         details={s.name: [_promise(s)] for s in audited} if len(audited) <= _MAX_DETAILS else {},
-        caveats=[*caveats, *_warnings(runs), _SIMULATED],
+        caveats=[*caveats, _SIMULATED],
         sections=sections,
         footnote=_footnote(everything),
     )
-
-
-def _warnings(runs: Sequence[Run]) -> list[str]:
-    counts = Counter(line for run in runs for line in run["warnings"].splitlines())
-    common = counts.most_common(_MAX_WARNINGS)
-    return [f"{count} of {len(runs)} runs warned: {line}" for line, count in common]
 
 
 def _text(interval: Interval | None, signed: bool = False) -> str:

@@ -13,7 +13,8 @@ from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.intervals import Interval, interval, resample_weights
 from frwo.core.seeds import stream
 from frwo.measures import Yardstick, losses_from_counts
-from frwo.studies.imitation.cases import Case, Row, Run
+from frwo.pipeline.jobs import Run
+from frwo.studies.imitation.cases import Case, Row
 from frwo.studies.imitation.trial import subdominance_measures
 
 N_RESAMPLES = 200

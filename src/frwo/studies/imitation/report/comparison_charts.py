@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from frwo.core.grouping import grouped
 from frwo.report.charts import GREY, Chart, Look, heat_map, log_scale, panel_title, panels
 from frwo.report.text import wrapped
 from frwo.studies.imitation.cases import HEADLINE, Case
 from frwo.studies.imitation.plan import UNBIASED
 from frwo.studies.imitation.report.bootstrap import Resampled
 from frwo.studies.imitation.report.looks import looks, loss_name, plain_rows, short_bias
-from frwo.studies.imitation.report.tables import grouped, reported_measures
+from frwo.studies.imitation.report.tables import reported_measures
 from frwo.studies.imitation.report.verdicts import Compared
 from frwo.studies.imitation.trial import subdominance_measures
 

@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 
 from frwo.core.errors import InputError, suggest
+from frwo.pipeline.jobs import Run
 from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
 from frwo.report.tables import Table
-from frwo.studies.imitation.cases import (
-    EASY_EXPERTS,
-    ONE_ROW_EACH,
-    Case,
-    Run,
-    arrange,
-    has_easy_experts,
-)
+from frwo.report.text import counted
+from frwo.studies.imitation.cases import EASY_EXPERTS, ONE_ROW_EACH, Case, arrange, has_easy_experts
 from frwo.studies.imitation.catalog import EXPERTS, FRWO
 from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
 from frwo.studies.imitation.report.bootstrap import resample
@@ -64,7 +59,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
 
 def _footnote(runs: Sequence[Run]) -> str:
     trials = len({run["TRIAL"] for run in runs})
-    return f"From {trials} trial{'s' * (trials > 1)}." + has_easy_experts(runs) * (
+    return f"From {counted(trials, 'trial')}." + has_easy_experts(runs) * (
         " Learned experts are fitted within the test split, on few rows, so are easier to beat."
     )
 

@@ -1,9 +1,10 @@
 """One hue for each family of techniques, one marker for each technique, and names for readers."""
 
 from frwo.measures import find_measure
+from frwo.pipeline.jobs import Run
 from frwo.report import charts
 from frwo.report.charts import Look
-from frwo.studies.imitation.cases import Case, Row, Run
+from frwo.studies.imitation.cases import Case, Row
 from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE
 from frwo.studies.imitation.plan import UNBIASED
 

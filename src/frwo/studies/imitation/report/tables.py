@@ -1,10 +1,10 @@
 """The study's tables."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
-from typing import TypeVar
 
+from frwo.core.grouping import grouped
 from frwo.measures import find_measure
 from frwo.report.tables import (
     Cell,
@@ -22,17 +22,8 @@ from frwo.studies.imitation.report.looks import group_name, loss_name, setting_n
 from frwo.studies.imitation.report.verdicts import Compared
 from frwo.studies.imitation.trial import subdominance_measures
 
-T = TypeVar("T")
-
 _SPREAD = ("mean", "sd")
 _MARKS = "Lower is better: the best is bold, and a value under the expert's 1 is underlined."
-
-
-def grouped(items: Sequence[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    groups: dict[Hashable, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
 
 
 def _by_setting(cases: Sequence[Case]) -> Iterator[tuple[list[Case], list[str], str, str]]:

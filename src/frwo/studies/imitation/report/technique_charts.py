@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from frwo.core.arrays import Floats
+from frwo.core.grouping import grouped
+from frwo.pipeline.jobs import Run
 from frwo.report.charts import (
     BLACK,
     GREY,
@@ -19,10 +21,9 @@ from frwo.report.charts import (
     panels,
 )
 from frwo.report.text import wrapped
-from frwo.studies.imitation.cases import Case, Row, Run
+from frwo.studies.imitation.cases import Case, Row
 from frwo.studies.imitation.plan import UNBIASED
 from frwo.studies.imitation.report.looks import looks, loss_name, plain_rows, short_bias
-from frwo.studies.imitation.report.tables import grouped
 from frwo.studies.imitation.trial import subdominance_measures
 
 _KINDS = {

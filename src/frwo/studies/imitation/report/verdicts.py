@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from frwo.core.intervals import Interval
 from frwo.report.tables import figure_text
-from frwo.report.text import listed
+from frwo.report.text import counted, listed
 from frwo.studies.imitation.cases import HEADLINE, Case, Row
 from frwo.studies.imitation.catalog import TECHNIQUES
 from frwo.studies.imitation.report.bootstrap import Resampled
@@ -108,4 +108,4 @@ def _compared(lead: Interval, other: str) -> str:
 
 
 def _of(count: int, total: int) -> str:
-    return f"{count} of {total} case{'s' * (total != 1)}"
+    return f"{count} of {counted(total, 'case')}"

@@ -3,9 +3,10 @@
 from typing import Any
 
 from frwo.core.arrays import Ints
+from frwo.core.signatures import wanted_by
 from frwo.pipeline.jobs import load_function
 from frwo.studies.imitation.models import as_indicators
-from frwo.studies.imitation.techniques.own_names import named_parameters, setting_names
+from frwo.studies.imitation.techniques.own_names import setting_names
 from frwo.studies.imitation.techniques.task import Fitted, Task
 from frwo.studies.imitation.trial import People
 
@@ -14,8 +15,7 @@ def _wanted(function: Any, **offered: Any) -> dict[str, Any]:
     # Copies, since the arrays are shared with other runs and the code is not ours.
     return {
         name: value.copy() if hasattr(value, "copy") else value
-        for name, value in offered.items()
-        if name in named_parameters(function)
+        for name, value in wanted_by(function, **offered).items()
     }
 
 

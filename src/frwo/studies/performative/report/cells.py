@@ -1,6 +1,5 @@
 """Columns that several tables share, and the table of shifted rows."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -14,11 +13,7 @@ _SHOWN_ROWS, _SHOWN_COLUMNS = 4, 8
 
 
 def spread_column(name: str, values: Iterable[Sequence[float]], digits: int = 3) -> Column:
-    cells = [
-        spread_cell(own, digits) if all(map(math.isfinite, own)) else number_cell(math.nan)
-        for own in values
-    ]
-    return Column(name, cells, ("mean", "sd"))
+    return Column(name, [spread_cell(own, digits) for own in values], ("mean", "sd"))
 
 
 def metric_columns(problem: Problem, metrics: dict[str, str]) -> list[Column]:

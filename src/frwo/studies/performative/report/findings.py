@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from frwo.core.errors import InputError
+from frwo.pipeline.jobs import Run
 from frwo.report.document import Findings, Section
-from frwo.report.text import listed
+from frwo.report.text import counted, listed
 from frwo.studies.performative.report import groups, scenarios
 from frwo.studies.performative.report.cells import shifted_rows
 from frwo.studies.performative.schema import SCORED
-from frwo.studies.performative.series import Problem, Run, arrange
+from frwo.studies.performative.series import Problem, arrange
 
 _VERDICTS = (
     "A run has converged if its last tenth stays within 0.001 of its end, and is cycling if a "
@@ -57,14 +58,14 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
             Section(p.name, [*(groups if p.is_table else scenarios).items(p), *shifted_rows(p)])
             for p in problems
         ],
-        footnote=f"From {trials} trial{'s' * (trials > 1)}.",
+        footnote=f"From {counted(trials, 'trial')}.",
     )
 
 
 def _tally(runs: Sequence[Run]) -> str:
     counts = Counter(run["verdict"] for run in runs)
     return (
-        f"Of {len(runs)} run{'s' * (len(runs) > 1)}, {counts['converged']} converged, "
+        f"Of {counted(len(runs), 'run')}, {counts['converged']} converged, "
         f"{counts['cycling']} cycled and {counts['neither']} did neither."
     )
 
@@ -77,7 +78,7 @@ def _widening(problem: Problem) -> str:
     }
     wider = {name: own.mean() for name, own in changes.items() if (own >= 0.001).all()}
     each = " in every trial of" if any(len(own) > 1 for own in changes.values()) else " in"
-    share = f"{len(wider)} of {len(changes)} setting{'s' * (len(changes) > 1)}"
+    share = f"{len(wider)} of {counted(len(changes), 'setting')}"
     text = f"On {problem.name}, the gap in acceptance widened{each} {share}"
     if undefined := sum(np.isnan(own).any() for own in changes.values()):
         text += f" (it is undefined in {undefined})"
@@ -124,5 +125,4 @@ def _caveats(problems: Sequence[Problem], runs: Sequence[Run]) -> list[str]:
         caveats.append(_SEARCH)
     if any(run.get("TEST_FRACTION") == 0 for run in runs):
         caveats.append("Where TEST_FRACTION is 0, the figures are those of the training rows.")
-    warned = dict.fromkeys(line for run in runs for line in run["warnings"].splitlines())
-    return [*caveats, *(f"A run warned: {line}" for line in list(warned)[:10])]
+    return caveats

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from frwo.core.arrays import Floats
+from frwo.pipeline.jobs import Run
 from frwo.report.charts import BLACK, GREY, Chart, Look, line_look, panel_title, panels
 from frwo.report.tables import Table
 from frwo.studies.performative.report.cells import metric_columns, spread_column
-from frwo.studies.performative.series import Problem, Run, Series
+from frwo.studies.performative.series import Problem, Series
 
 _KNOWN = {
     "stable": ("stable point", Look(GREY, "s", hollow=True, line=":")),
