@@ -1,9 +1,12 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from frwo.classifiers.forest import CountedForest, stand_ins
+from frwo import InputError
+from frwo.classifiers.forest import CountedForest, _bags, stand_ins
 from frwo.core.arrays import distinct_rows
 
 
@@ -47,3 +50,17 @@ def test_weights_set_the_bootstraps_chances_even_if_one_label_is_left():
     for weights, expected in ((1 + 2 * y, 0.75), (y, 1), (1 - y, 0)):
         model = CountedForest(30, random_state=0).fit(x, y, weights)
         assert model.predict_proba(x[:1])[0, 1] == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(50) % 4 * 0.3])
+def test_bags_are_those_that_numpys_choice_draws(weights):
+    rng, chances = np.random.default_rng(3), None if weights is None else weights / weights.sum()
+    for draws, seed in islice(_bags(50, weights, np.random.default_rng(3)), 20):
+        assert draws.tolist() == np.bincount(rng.choice(50, 50, p=chances), minlength=50).tolist()
+        assert seed == rng.integers(2**31)
+
+
+@pytest.mark.parametrize("weights", [[1, 1], [0, 0, 0], [2, -1, 1], [1, np.nan, 1], [1, np.inf, 1]])
+def test_weights_that_are_no_chances_are_refused(weights):
+    with pytest.raises(InputError, match="sample_weight"):
+        CountedForest(2).fit([[0], [1], [2]], [0, 1, 1], weights)

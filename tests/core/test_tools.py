@@ -27,7 +27,10 @@ def test_keyed_draws_are_uniform_and_independent_between_seeds():
         assert abs(np.corrcoef(a, b)[0, 1]) < 0.03
 
 
-@given(arrays(float, (12, 70), elements=st.sampled_from([0.0, 1.0, 2.5])))
+_AROUND_A_BYTE = [[0.0, 1.0, 2.5], [0.0, 1.0, 255.0], [-1.0, 255.0, 256.0, 1e30]]
+
+
+@given(st.one_of(arrays(float, (12, 70), elements=st.sampled_from(v)) for v in _AROUND_A_BYTE))
 def test_distinct_rows_equals_numpys_even_on_wide_tables(table):
     _, first, inverse = np.unique(table, axis=0, return_index=True, return_inverse=True)
     assert [part.tolist() for part in distinct_rows(table)] == [first.tolist(), inverse.tolist()]

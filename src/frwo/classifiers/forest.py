@@ -1,6 +1,7 @@
 """Breiman's random forest, grown on distinct rows with counts."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +32,25 @@ def stand_ins(cell_of_row: Ints, draws: Ints, leaf_size: int) -> tuple[Ints, Flo
     return cells, np.where(is_first, (weights - copies + 1)[cells], 1.0)
 
 
+def _check_weights(weights: Floats, n_rows: int) -> None:
+    if weights.shape != (n_rows,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise InputError("sample_weight needs a finite number from 0 up for each row, not all 0.")
+
+
+def _bags(
+    n_rows: int, weights: Floats | None, rng: np.random.Generator
+) -> Iterator[tuple[Ints, int]]:
+    """For each tree in turn, how often each row is drawn, and a seed."""
+    ends = None if weights is None else np.cumsum(weights / weights.sum())
+    while True:
+        if ends is None:
+            draws = np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
+        else:
+            # Only the counts matter, and sorted draws are counted far faster than they are placed.
+            draws = np.diff(np.sort(rng.random(n_rows)).searchsorted(ends / ends[-1]), prepend=0)
+        yield draws, int(rng.integers(2**31))
+
+
 class CountedForest(ClassifierMixin, BaseEstimator):
     """scikit-learn's RandomForestClassifier in distribution, and faster where rows repeat.
 
@@ -57,32 +77,36 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         """`sample_weight` sets each row's chance in the bootstrap."""
         check_whole(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
         x, y = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=int)
+        if sample_weight is not None:
+            sample_weight = np.asarray(sample_weight, dtype=float)
+            _check_weights(sample_weight, len(y))
         first, cell_of_row = distinct_rows(x, y)
         cell_x, cell_y = np.ascontiguousarray(x[first]), y[first]
-        chances = None if sample_weight is None else np.divide(sample_weight, np.sum(sample_weight))
-        rng, has_gaps = (
-            stream(fixed_seed(self.random_state), "forest"),
-            bool(np.isnan(cell_x).any()),
-        )
+        bags = _bags(len(y), sample_weight, stream(fixed_seed(self.random_state), "forest"))
+        has_gaps = bool(np.isnan(cell_x).any())
+        # Seeding one generator again is ten times as quick as making one for each tree.
+        chooser = np.random.RandomState(0)
         votes, voters = np.zeros(len(y)), np.zeros(len(y))
         self.estimators_: list[Any] = []
         self.classes_, self.n_features_in_ = np.array([0, 1]), x.shape[1]
-        for _ in range(self.n_estimators):
-            draws = np.bincount(rng.choice(len(y), len(y), p=chances), minlength=len(y))
+        for draws, seed in islice(bags, self.n_estimators):
+            chooser.seed(seed)
             cells, weights = stand_ins(cell_of_row, draws, self.min_samples_leaf)
             tree = DecisionTreeClassifier(
                 max_depth=self.max_depth,
                 min_samples_leaf=self.min_samples_leaf,
                 max_features="sqrt",
-                random_state=int(rng.integers(2**31)),
+                random_state=chooser,
             )
-            with config_context(skip_parameter_validation=True):
+            with config_context(skip_parameter_validation=True, assume_finite=not has_gaps):
                 # Only the input check tells a tree which columns have gaps.
                 tree.fit(cell_x[cells], cell_y[cells], weights, check_input=has_gaps)
+            tree.random_state = seed
             self.estimators_.append(tree)
             if self.oob_score:
-                votes += (draws == 0) * _positive_share(tree, cell_x)[cell_of_row]
-                voters += draws == 0
+                is_out = draws == 0
+                votes += is_out * _positive_share(tree, cell_x)[cell_of_row]
+                voters += is_out
         # As in scikit-learn, a row that was in every bag has zeros.
         both = np.column_stack([voters - votes, votes])
         self.oob_decision_function_ = both / np.maximum(voters, 1)[:, None]
@@ -146,5 +170,5 @@ def _unpack(packed: dict[str, Any], n_features: int) -> Iterator[Any]:
 
 def _positive_share(tree: Any, x: Floats) -> Floats:
     # A bag that holds one label gives a tree with one class.
-    last = tree.tree_.predict(x)[:, -1]
-    return np.asarray(last * tree.classes_[-1])
+    shares = tree.tree_.value[:, 0, -1] * tree.classes_[-1]
+    return np.asarray(shares[tree.tree_.apply(x)])

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import io
 import os
 import shlex
@@ -66,6 +67,8 @@ def run_command(
     action: Callable[[argparse.Namespace], int],
 ) -> int:
     """The action's exit status. `command` on its arguments is the line that was typed."""
+    # At its usual pace, the garbage collector keeps walking the libraries' objects.
+    gc.set_threshold(50_000)
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = parser.parse_args(words, argparse.Namespace(command=[parser.prog, *words]))
     if isinstance(sys.stdout, io.TextIOWrapper):

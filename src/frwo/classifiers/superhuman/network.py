@@ -16,6 +16,8 @@ from frwo.core.reuse import shared
 from frwo.core.seeds import stream
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8
+# The backward pass of a ReLU, in one sweep.
+_where_active = torch.ops.aten.threshold_backward.default
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Checkpoint:
 class Network:
     """A network in training on fixed inputs, in float32. `p` is each input's chance of a 1."""
 
+    @torch.inference_mode()
     def __init__(self, start: Checkpoint, x: Floats, device: str) -> None:
         self._device, self._steps = device, start.steps
         self._x = self.tensor(x)
@@ -48,13 +51,15 @@ class Network:
         w1, b1, w2, b2, w3, b3 = self._layers
         self._first = torch.addmm(b1, self._x, w1.T).relu_()
         self._second = torch.addmm(b2, self._first, w2.T).relu_()
-        self.p = torch.addmv(b3[1:] - b3[:1], self._second, w3[1] - w3[0]).sigmoid_()
+        self._outward = w3[1] - w3[0]
+        self.p = torch.addmv(b3[1:] - b3[:1], self._second, self._outward).sigmoid_()
 
+    @torch.inference_mode()
     def descend(self, slope: torch.Tensor, rate: float) -> None:
         """One Adam step, given the loss's derivative by each input's log-odds."""
-        _, _, w2, _, w3, _ = self._layers
-        second = torch.outer(slope, w3[1] - w3[0]).mul_(self._second.sign())
-        first = (second @ w2).mul_(self._first.sign())
+        w2 = self._layers[2]
+        second = _where_active(torch.outer(slope, self._outward), self._second, 0)
+        first = _where_active(second @ w2, self._first, 0)
         outputs = torch.stack([-slope, slope], dim=1)
         pairs = ((first, self._x), (second, self._first), (outputs, self._second))
         for layer, (error, inputs) in enumerate(pairs):
@@ -95,6 +100,7 @@ def random_start(n_inputs: int, hidden_nodes: int, seed: int) -> Checkpoint:
 
 
 @shared(keep=12)
+@torch.inference_mode()
 def base_fit(
     x: Floats, y: Ints, hidden_nodes: int, epochs: int, rate: float, device: str, seed: int
 ) -> Checkpoint:

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.data.tables._options import ReadOptions
 from frwo.data.tables._values import (
     MISSING,
     MISSING_NUMBER,
+    as_code,
     fold,
     parse_number,
 )
@@ -26,6 +30,17 @@ class Distinct:
     missing_number: Bools
     # Each cell's number under either decimal mark, or NaN.
     numbers: dict[str, Floats]
+
+    @cached_property
+    def spelled(self) -> NDArray[Any]:
+        """Each cell in the commonest spelling of its value, or NaN for a gap."""
+        texts = [as_code(text) for text in self.texts]
+        commonest: dict[str, str] = {}
+        for position in np.argsort(-np.bincount(self.of_row), kind="stable"):
+            commonest.setdefault(texts[position].casefold(), texts[position])
+        spelled = np.array([commonest[text.casefold()] for text in texts], dtype=object)
+        spelled[self.gaps] = np.nan
+        return spelled
 
     def unread(self, decimal: str) -> Bools:
         return np.isnan(self.numbers[decimal]) & ~self.missing_number

@@ -13,7 +13,6 @@ from frwo.data.tables._distinct import Distinct, interpret
 from frwo.data.tables._options import ReadOptions
 from frwo.data.tables._values import (
     DATE,
-    as_code,
     fold,
     number_text,
     parse_number,
@@ -114,13 +113,9 @@ class Sheet:
     def text(self, name: str) -> pd.Series:
         """Cells that differ in case or spaces, or as 1 and 1.0 do, get one spelling."""
         distinct = self._distinct(name)
-        texts = [as_code(text) for text in distinct.texts]
-        commonest: dict[str, str] = {}
-        for position in np.argsort(-np.bincount(distinct.of_row), kind="stable"):
-            commonest.setdefault(texts[position].casefold(), texts[position])
-        spelled = np.array([commonest[text.casefold()] for text in texts], dtype=object)
-        spelled[distinct.gaps] = np.nan
-        return pd.Series(spelled[distinct.of_row], self.cells.index, name=name, dtype=object)
+        return pd.Series(
+            distinct.spelled[distinct.of_row], self.cells.index, name=name, dtype=object
+        )
 
     @cached_property
     def decimal(self) -> str | None:

@@ -77,18 +77,23 @@ class _Counter:
     def __init__(self, weights: Floats, subsets: Bools, y: Ints, groups: Ints) -> None:
         classes = groups.astype(int) * 2 + y
         self._rows = [np.flatnonzero(classes == c) for c in range(2 * (int(groups.max()) + 1))]
-        self._parts = [
-            (subsets[:, rows].astype(np.float32), np.ascontiguousarray(weights[:, rows].T))
-            for rows in self._rows
-        ]
-        self._totals = self._selected(np.ones_like(y))
+        self._subsets = np.ascontiguousarray(subsets.T, dtype=np.float32)
+        self._weights = np.ascontiguousarray(weights.T)
+        self._totals = np.stack(list(map(self._sum, self._rows)), axis=-1)
+
+    def _sum(self, rows: Ints) -> Floats:
+        return (self._subsets[rows].T @ self._weights[rows]).astype(float)
 
     def _selected(self, decisions: Ints) -> Floats:
-        pairs = zip(self._rows, self._parts, strict=True)
-        by_class = [
-            (subsets * (decisions[rows] == 1)) @ weights for rows, (subsets, weights) in pairs
-        ]
-        return np.stack(by_class, axis=-1).astype(float)
+        """Only the rarer decision of each class is counted, and the other follows."""
+        by_class = []
+        for number, rows in enumerate(self._rows):
+            chosen = decisions[rows] == 1
+            if 2 * chosen.sum() <= len(rows):
+                by_class.append(self._sum(rows[chosen]))
+            else:
+                by_class.append(self._totals[..., number] - self._sum(rows[~chosen]))
+        return np.stack(by_class, axis=-1)
 
     def counts(self, decisions: Ints) -> Floats:
         ones = self._selected(decisions)
