@@ -190,6 +190,7 @@ def test_with_no_decisions_groups_or_ids_it_still_fits(lab):
     outcome = lab.ok("t.csv", *ROLES[:4], **FIT)
     assert "nothing to beat" in outcome.out and "every gap is 0" in outcome.out
     assert "'client' looks like an id" in outcome.err and "looks like an id" in page(lab)
+    assert outcome.out.index("nothing to beat") < outcome.out.index("looks like an id")
     lab.ok("model.frwo", "t.csv", **PREDICT)
     assert list(read(lab))[7:] == ["predicted_repaid", "probability_predicted_yes"]
 
@@ -254,3 +255,14 @@ def test_predict_refuses_mistakes_and_warns_of_new_values(desk):
 def test_real_tables(lab, outside_data, name, arguments, expected):
     outcome = lab.ok(str(outside_data(name)), *arguments.split(), **FIT)
     assert expected in outcome.out + outcome.err
+
+
+def test_a_chance_that_is_certain_but_for_rounding_is_no_random_draw(desk):
+    chances = np.array([0, 1e-17, 0.001, 0.5, 1 - 2e-16, 1])
+    drawn = frwo.load_model(desk.root / "model.frwo").is_random(chances)
+    assert drawn.tolist() == [False, False, True, True, False, False]
+
+
+def test_swapped_files_are_put_in_order(desk):
+    error = desk.refused("loans.csv", "model.frwo", **PREDICT)
+    assert "frwo-predict model.frwo loans.csv" in error

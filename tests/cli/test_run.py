@@ -1,12 +1,13 @@
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import frwo
-from tests.lab import numbers, sets
+from tests.lab import FRWO, numbers, sets
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -104,3 +105,16 @@ def test_list_names_each_config_with_its_question(lab):
     lab.write("configs/studies/own.yaml", "# Who pays,\n# and when? More.\nSTUDY: dynamics\n")
     listed = lab.ok("--list").out.split()
     assert listed == ["experiments:", "main", "studies:", "own", "Who", "pays,", "and", "when?"]
+
+
+def test_first_guesses_at_the_command_line_get_an_answer(lab):
+    assert lab.ok("--version").out == f"frwo {version('frwo')}\n"
+    assert "frwo --config main" in lab.refused("main")
+    assert """--set 'ALGORITHMS=["a", "b"]'""" in lab.refused("--set", "ALGORITHMS=[Forest]")
+    assert f"No session is running in {lab.root}" in lab.refused(command="frwo-pause")
+
+
+def test_techniques_go_by_the_names_that_the_tables_and_frwo_fit_use(lab):
+    loose = sets(ALGORITHMS=["frwo", "FRWO", "fair-logloss-dp", "Superhuman Fairness NN"])
+    exact = sets(ALGORITHMS=[FRWO, "Fair LogLoss DP", "Superhuman Fairness Neural Network"])
+    assert lab.ok("--dry-run", *loose).out == lab.ok("--dry-run", *exact).out

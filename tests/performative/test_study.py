@@ -1,10 +1,12 @@
 """The study, through the real commands."""
 
 import csv
+import io
 import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -178,7 +180,7 @@ def test_the_report(finished):
     for axes, name in zip(report.figures[3].draw().axes, ["acceptance", "cost"], strict=False):
         assert np.array_equal([line.get_ydata() for line in axes.lines], stored[f"group_{name}"].T)
 
-    with (report.output / "exp_tables/trial/shifted_rows_loans.csv.csv").open() as file:
+    with (report.output / "exp_tables/trial/shifted_rows_loans.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 60 and {row["group"] for row in rows} == {"'" + TOWN, "south"}
     for row in rows:
@@ -296,3 +298,23 @@ def test_without_torch_only_what_needs_it_is_refused(lab, monkeypatch):
     assert "'nn' extra" in lab.refused(*RUN)
     lab.write("configs/studies/trial.yaml", f"STUDY: performative\ncommon:\n  {LOANS}ROUNDS: 1")
     assert "1 runs succeeded" in lab.ok(*RUN).out
+
+
+def test_exported_rows_can_be_joined_to_the_file_and_names_need_not_match_in_case(lab, applicants):
+    table = applicants.assign(client=[f"C{n:03}" for n in range(600)])
+    table.loc[table.index[:5], "outcome"] = None
+    loose = "  ID: client\n  MUTABLE: [INCOME]\n  GROUP_EPSILON: {South: 0}\n  ROUNDS: 1"
+    furnish(lab, table, f"STUDY: performative\ncommon:\n  {LOANS}\n{loose}").ok(*RUN)
+    report = frwo.build_report("trial", root=lab.root)
+    (exported,) = (own for own in report.tables if own.name == "shifted_rows_loans")
+    rows = pd.read_csv(io.StringIO(exported.to_csv()))
+    source = table.iloc[rows["row"] - 2]  # The header is row 1.
+    assert rows["id"].tolist() == source["client"].tolist()
+    assert rows["label"].tolist() == source["outcome"].tolist()
+    assert rows["income before"].tolist() == approx(source["income"].tolist())
+    assert ((rows["income before"] == rows["income after"]) == (rows["group"] == "south")).all()
+
+
+def test_another_studys_ways_are_refused_with_this_ones(finished):
+    assert "frwo-report writes" in finished.refused("trial", "out", command="frwo-export")
+    assert "set PATH, LABEL" in finished.refused(*RUN, "--set", "DATASET=Loans")

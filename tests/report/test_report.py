@@ -20,6 +20,7 @@ import frwo
 from frwo.report.charts import Chart, heat_map
 from frwo.report.document import Findings, Report, Section
 from frwo.report.tables import Column, Table, marked, spread_cell
+from frwo.studies.reports import _warning_caveats
 from tests.lab import FRWO, InlinePool, Lab, sets
 
 OUTPUT = "experiment_output/frwo"
@@ -292,3 +293,15 @@ def test_failed_and_unfinished_sessions_say_so_and_are_never_mixed(make_lab):
     (lab.root / "fail").unlink()
     lab.ok("--fresh", pool=Pausing)
     assert "not finished: 1 of 4 runs" in page()
+
+
+def test_warnings_are_told_once_for_each_set_of_runs_and_name_them():
+    def run(name, *lines):
+        return {"ALGORITHM": name, "DATASET": "D", "warnings": "\n".join(lines)}
+
+    runs = [run("A", "x", "y"), run("B", "x", "y", "z"), run("C", "w"), run("E")]
+    assert _warning_caveats(runs) == [
+        "2 of 4 runs warned (A on D; B on D): x",
+        "1 of 4 runs warned (C on D): w",
+        "The `warnings` column of frwo.load_results has 2 more.",
+    ]

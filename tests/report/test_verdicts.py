@@ -151,3 +151,9 @@ def test_frwo_gains_nothing_from_missing_trials_missing_cases_or_extra_rows():
         "Forest": forest,
     }
     assert "lucky" not in answer(replace(case, rows=rows))
+
+
+def test_a_lead_over_the_controls_is_never_told_without_the_closer_rival():
+    case = made_up({FRWO: STRONG, "Post Proc DP": LESS_ACCURATE, "Forest": WEAK})
+    text = answer(case)
+    assert "its best rival, Post Proc DP," in text and "the best control, Forest," in text

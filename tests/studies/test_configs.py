@@ -223,8 +223,11 @@ def test_moving_the_test_rows_under_tuned_values_warns(lab):
 
 def test_without_torch_the_message_names_the_extra_and_a_way_round(make_lab, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    error = make_lab().refused()
-    assert "'nn' extra" in error and f"""--set 'ALGORITHMS=["{FRWO}",""" in error
+    lab = make_lab()
+    error = lab.refused()
+    assert "'nn' extra" in error and f"""--config main --set 'ALGORITHMS=["{FRWO}",""" in error
+    error = lab.refused(command="frwo-tune")
+    assert f"--algorithm '{FRWO}' --algorithm" in error and "--set" not in error
 
 
 def test_the_project_is_the_nearest_folder_with_a_base(lab, tmp_path, monkeypatch):

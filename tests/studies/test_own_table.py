@@ -104,3 +104,9 @@ def test_learned_experts_and_biases_cope_with_gaps(own):
 )
 def test_a_bad_entry_is_refused_before_any_work(own, changes, message):
     assert message in own(**changes).refused("--config", "main")
+
+
+@pytest.mark.parametrize("cuts", [None, [0.5]])
+def test_table_states_on_rows_that_never_repeat_are_warned_of(own, cuts):
+    warned = own(entry={"CUTS": cuts}, ALGORITHMS=["FRWO Table"]).ok("--dry-run").err
+    assert ("leaves a row that it has not seen to the forest" in warned) == (cuts is None)

@@ -26,7 +26,8 @@ def run(name, score, acc=0.7, dp=0.1, **more):
     [
         (
             {"acc": 0.8, "dp": 0.05},
-            "is no worse than the expert on any measure. It beats the expert in 1 of 1",
+            "is no worse than the expert on any measure. It matches or beats the expert on every "
+            "measure in 1 of 1",
         ),
         ({"acc": 0.9, "dp": 0.11}, "is worse than the expert on dp."),
         ({"acc": 0.6}, "is worse than the expert on Acc."),
@@ -40,9 +41,8 @@ def test_only_a_model_that_is_no_worse_on_every_measure_beats_the_expert(figures
 
 def test_a_win_on_average_says_when_no_single_model_has_it():
     (summary,) = summarise([run("A", 0.5, acc=0.9, dp=0.11), run("A", 0.5, acc=0.69, dp=0.0)])
-    assert (
-        "no worse than the expert on any measure. It beats the expert in 0 of 2" in summary.notes[0]
-    )
+    assert "no worse than the expert on any measure. It matches" in summary.notes[0]
+    assert "on every measure in 0 of 2 trials" in summary.notes[0]
 
 
 def test_many_cases_set_frwo_beside_a_rival_that_is_not_frwo():

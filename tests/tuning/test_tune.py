@@ -325,3 +325,13 @@ def test_the_shipped_sweeps_and_the_paper_preset(lab, tmp_path):
     assert "SH_NN_BASE_FIT_LR" not in network.spec.parameters
     published = {"FRWO_STATES": "table", "SH_NN_BASE_FIT_LR": None, "SH_NN_BASE_FIT_EPOCHS": 15000}
     assert published.items() <= network.settings.items()
+
+
+def test_untuned_runs_say_so_and_winners_that_are_already_kept_need_no_adopting(make_lab):
+    lab = set_up(make_lab(**SETTINGS))
+    note = "On COMPAS these ran untuned, which can favour one technique over another: Probe, Fair"
+    assert note in lab.ok("--allow-untuned").out
+    assert note in frwo.build_report(root=lab.root).findings.limits[0]
+    assert "To keep them" in tune(lab, "--technique", "fair-logloss-dp").out
+    keep(lab)
+    assert "nothing to adopt" in tune(lab, "--algorithm", "Fair LogLoss DP").out

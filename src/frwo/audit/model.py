@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from frwo.classifiers.draws import content_keys
+from frwo.classifiers.draws import content_keys, is_uncertain
 from frwo.classifiers.features import FeatureCoder
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import InputError, warn
@@ -66,7 +66,7 @@ class TableModel:
         return self.classifier.decide(chance, ids), chance
 
     def is_random(self, chance: Floats) -> Any:
-        return getattr(self.classifier, "randomized", False) & (chance > 0) & (chance < 1)
+        return getattr(self.classifier, "randomized", False) & is_uncertain(chance)
 
     def predict(self, path: str | Path, options: ReadOptions | None = None) -> pd.DataFrame:
         """The columns that `frwo-predict` adds to a file's rows."""

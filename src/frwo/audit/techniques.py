@@ -1,6 +1,5 @@
 """The classifiers that `frwo-fit` offers, with their default settings."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from frwo.classifiers.superhuman.linear import SuperhumanClassifier
 from frwo.classifiers.superhuman.neural import SuperhumanNetworkClassifier
 from frwo.core.errors import InputError, require_extra, suggest
 from frwo.measures import find_measure
+from frwo.studies.imitation.catalog import short_name
 
 _DP: dict[str, Any] = {"constraint": "demographic_parity"}
 _ODDS: dict[str, Any] = {"constraint": "equalized_odds"}
@@ -33,9 +33,7 @@ _TECHNIQUES: dict[str, tuple[Any, dict[str, Any]]] = {
 
 def find_technique(name: str) -> str:
     """The names of the pipeline's configs will do as well."""
-    short = re.sub(r"[\s_-]+", "-", name.strip().casefold())
-    short = short.replace("neural-network", "nn")
-    short = short.replace("fairness-reward-weight-optimization", "frwo")
+    short = short_name(name)
     if short not in _TECHNIQUES:
         raise InputError(f"--technique: there is no {name!r}. {suggest(short, _TECHNIQUES)}")
     if _TECHNIQUES[short][0] is SuperhumanNetworkClassifier:

@@ -119,7 +119,8 @@ def _favoured(cases: Cases, compared: Comparison) -> Iterator[str]:
                 for end in (order[-1], order[0])
             )
             subject = subject if PAST in compared.seen else "The model's decisions are"
-            yield f"{subject} favourable for between {least} and {most}."
+            span = "between " * (len(present) > 2)
+            yield f"{subject} favourable for {span}{least} and {most}."
 
 
 def _groups_left_out(cases: Cases, compared: Comparison) -> dict[str, str]:

@@ -137,7 +137,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _must_draw(self, chance: Floats) -> bool:
-        return getattr(self, "randomized", False) and bool(((chance > 0) & (chance < 1)).any())
+        return getattr(self, "randomized", False) and bool(draws.is_uncertain(chance).any())
 
     def _read_pool(self, X: Any, y: Any, sensitive_features: Any, **paired: Any) -> Pool:
         if y is None:

@@ -48,5 +48,10 @@ def content_keys(x: Floats, groups: Ints) -> tuple[Ints, bool]:
     return keys ^ scramble(occurrence), bool(occurrence.any())
 
 
+def is_uncertain(chance: Floats) -> Bools:
+    """A chance that differs from 0 or 1 only by rounding is none."""
+    return np.asarray(np.minimum(chance, 1 - chance) > 1e-12)
+
+
 def draw(chance: Floats, seed: int, keys: Ints) -> Bools:
     return keyed_uniforms(seed, keys) < chance

@@ -56,7 +56,8 @@ def fit_and_audit(arguments: argparse.Namespace) -> int:
     header = [table.corner, *(column.name for column in table.columns)]
     show_summary("Audit", Summary(table.title.lower(), header, rows, [table.how_to_read]))
     say("\n" + " ".join(audit.verdict))
-    for limit in audit.limits:
+    # The warnings have scrolled away by now, and any one of them can void the verdict.
+    for limit in [*(f"Check this first. {doubt}" for doubt in doubts), *audit.limits]:
         say(f"\n{limit}")
     say(f"\nAudit: {page_path}")
     if fitted:

@@ -20,10 +20,13 @@ def pause(argv: Sequence[str] | None = None) -> int:
 
 
 def _pause(arguments: argparse.Namespace) -> int:
-    control = Control(find_project(arguments.root).run_state)
+    project = find_project(arguments.root)
+    control = Control(project.run_state)
     state = control.find(arguments.session) if arguments.session else control.bare_holder()
     running = [other.id for other in control.states() if other.status == "running"]
     others = "".join(f"\nTo pause another: frwo-pause --session {other}" for other in running)
+    if state is None and not running:
+        raise InputError(f"No session is running in {project.root}.")
     if state is None:
         raise InputError(f"No running session answers the bare frwo-pause.{others}")
     if state.status != "running":

@@ -1,6 +1,7 @@
 """`frwo-predict`: decisions for new rows, from a model that `frwo-fit` wrote."""
 
 import argparse
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,6 +44,9 @@ def _predict(arguments: argparse.Namespace) -> int:
     check_output(out, source, arguments.table.expanduser())
     if out.suffix.lower() not in SUFFIXES:
         raise InputError(f"--out: {out} must end in one of {', '.join(SUFFIXES)}.")
+    if arguments.table.suffix == ".frwo" != source.suffix:
+        swapped = shlex.join(map(str, ["frwo-predict", arguments.table, arguments.model]))
+        raise InputError(f"The model comes first: {swapped}")
     model = load_model(source)
     if not isinstance(model, TableModel):
         raise InputError(

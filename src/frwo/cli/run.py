@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -51,7 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         action="store_true",
         help="answer frwo-pause and frwo-resume only when they name this session",
     )
+    parser.add_argument("--version", action="store_true", help="print frwo's version")
     add_worker_options(parser)
+    for word in (sys.argv[1:] if argv is None else argv)[:1]:
+        if not word.startswith("-"):
+            parser.error(f"a config is named with --config, as in: frwo --config {word}")
     return run_command(parser, argv, _start)
 
 
@@ -74,6 +79,11 @@ def _is_comment(line: str) -> bool:
 
 
 def _start(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        from importlib.metadata import version
+
+        say(f"frwo {version('frwo')}")
+        return DONE
     if arguments.list:
         return _list(arguments)
     from frwo.pipeline.signals import pause_signals

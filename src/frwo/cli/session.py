@@ -166,6 +166,8 @@ class _Run:
             own = [run for run in runs if run["CONFIG_NAME"] == experiment["name"]]
             for summary in STUDIES[experiment["study"]].summarise(own):
                 show_summary(experiment["name"], summary)
+            for note in experiment["settings"].get("notes", ()):
+                say(note)
         for notice in session_notices(self.session, None, len(runs)):
             warn(notice)
         failed = _report_failures(self.store, self.session.id, runs)

@@ -18,6 +18,7 @@ from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.results import open_store
 from frwo.pipeline.store import Store
 from frwo.pipeline.study import Summary
+from frwo.pipeline.yaml_files import read_yaml
 from frwo.tuning.ledger import Ledger, under_current_code
 from frwo.tuning.proposal import current_objective, propose, tuned_path
 from frwo.tuning.sweep import Sweep, wanted_sweeps
@@ -153,9 +154,11 @@ def _report(project: Project, store: Store, ledgers: Sequence[Ledger], began: fl
         rows.append([sweep.technique, sweep.dataset, trials, old_text, f"{winner.objective:.4f}"])
     if not rows:
         return
-    proposal = shlex.quote(shown(propose(project, store, ledgers, began)))
-    current = shlex.quote(shown(tuned_path(project)))
+    new, old = propose(project, store, ledgers, began), tuned_path(project)
+    proposal, current = (shlex.quote(shown(path)) for path in (new, old))
     notes = [f"The winners are in {proposal}. To keep them:", f"  mv {proposal} {current}"]
+    if old.is_file() and read_yaml(new).data == read_yaml(old).data:
+        notes = [f"The winners are the values in {current}, so there is nothing to adopt."]
     header = ["Technique", "Dataset", "Trials", "Old", "New"]
     show_summary(
         "Tuning", Summary("validation subdominance (lower is better)", header, rows, notes)

@@ -22,9 +22,9 @@ def tune(argv: Sequence[str] | None = None) -> int:
     parser = make_parser(
         "frwo-tune", "Tune each of main's techniques on each of its datasets, or those named."
     )
-    for option, what in (("--algorithm", "technique"), ("--dataset", "dataset")):
+    for what, *options in (("technique", "--algorithm", "--technique"), ("dataset", "--dataset")):
         parser.add_argument(
-            option,
+            *options,
             action="append",
             default=[],
             metavar="NAME",

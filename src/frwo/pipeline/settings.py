@@ -114,7 +114,10 @@ def check_value(schema: Schema, key: str, value: Any, where: Callable[..., str])
     try:
         return Given(_adapter(schema[key]).validate_python(value, strict=True), where)
     except ValidationError as error:
-        raise InputError(f"{where(*error.errors()[0]['loc'])}: {key}: {_explain(error)}") from None
+        place, fault = where(*error.errors()[0]["loc"]), _explain(error)
+        if place == "--set" and error.errors()[0]["type"] == "list_type":
+            fault += f""" The shell needs quotes around it all: --set '{key}=["a", "b"]'"""
+        raise InputError(f"{place}: {key}: {fault}") from None
 
 
 @contextmanager

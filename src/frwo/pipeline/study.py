@@ -11,7 +11,10 @@ from frwo.pipeline.yaml_files import Document
 
 @dataclass(frozen=True)
 class Resolved:
-    """An experiment's settings with every layer applied, as JSON, and the keys that it knows."""
+    """An experiment's settings with every layer applied, as JSON, and the keys that it knows.
+
+    Sentences under "notes" in the settings are shown with the results.
+    """
 
     settings: dict[str, Any]
     known_keys: Collection[str]

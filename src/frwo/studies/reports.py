@@ -16,7 +16,7 @@ from frwo.pipeline.yaml_files import dump_yaml
 from frwo.report.document import Findings, Report
 from frwo.studies.registry import REPORTERS
 
-_MAX_WARNINGS = 5
+_MAX_WARNINGS, _MAX_NAMED = 5, 4
 
 
 def build_report(
@@ -44,19 +44,34 @@ def build_report(
     findings = Findings(["There is no answer yet: no run of this session has converged."])
     if n_failed < len(stored):
         findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm).noting(notices)
-        findings = replace(findings, caveats=[*findings.caveats, *_warning_caveats(runs)])
+        findings = replace(
+            findings,
+            limits=[*experiment["settings"].get("notes", ()), *findings.limits],
+            caveats=[*findings.caveats, *_warning_caveats(runs)],
+        )
     checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
     sources = provenance([chosen], experiment["settings"], checksums)
     return Report(config, chosen.id, project.output, findings, notices, failures, sources)
 
 
 def _warning_caveats(runs: Sequence[Run]) -> list[str]:
-    counts = Counter(line for run in runs for line in run["warnings"].splitlines())
-    common = counts.most_common(_MAX_WARNINGS)
-    caveats = [f"{count} of {len(runs)} runs warned: {line}" for line, count in common]
-    if others := len(counts) - len(common):
+    """The commonest warning and who gave it, then the commonest among the other runs, and so on."""
+    left = [(run, run["warnings"].splitlines()) for run in runs if run["warnings"]]
+    n_different, caveats = len({line for _, lines in left for line in lines}), list[str]()
+    while left and len(caveats) < _MAX_WARNINGS:
+        ((line, count),) = Counter(line for _, lines in left for line in lines).most_common(1)
+        who = list(dict.fromkeys(_subject(run) for run, lines in left if line in lines))
+        named = "; ".join(who[:_MAX_NAMED]) + " and more" * (len(who) > _MAX_NAMED)
+        caveats.append(f"{count} of {len(runs)} runs warned ({named}): {line}")
+        left = [(run, lines) for run, lines in left if line not in lines]
+    if others := n_different - len(caveats):
         caveats.append(f"The `warnings` column of frwo.load_results has {others:,} more.")
     return caveats
+
+
+def _subject(run: Run) -> str:
+    method = next(filter(None, map(run.get, ("ALGORITHM", "MODEL", "OPTIMIZER", "SCENARIO"))))
+    return f"{method} on {run['DATASET']}" if run.get("DATASET") else str(method)
 
 
 def failed_runs(stored: Iterable[tuple[Link, Result]]) -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ from frwo.pipeline.project import Project
 from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.settings import Given, values
 from frwo.studies.imitation import tuned
+from frwo.studies.imitation.catalog import full_names
 from frwo.studies.imitation.checks import check_settings, fitting_techniques
 from frwo.studies.imitation.layers import Layers, main_layers, refuse_locked
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, plan, searches
@@ -91,6 +92,7 @@ def wanted_sweeps(
     main, files = main_layers(project), project.config_files("sweeps")
     refuse_locked(main, tuned.searched_keys(project, main.techniques))
     tuned.read_tuned(project, main.schema, main.techniques)
+    algorithms = full_names(algorithms, main.techniques)
     for option, names, known in (
         ("--algorithm", algorithms, main.techniques),
         ("--dataset", datasets, main.below_tuned),

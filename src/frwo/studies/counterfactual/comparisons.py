@@ -83,8 +83,8 @@ class Comparison:
             held_out = self.mean(method, "held_out_unfairness")
             share += f" by the shared model and {held_out:.1%} by the held-out one"
         return (
-            f"The {method} policy has the value {self.mean(method, 'value'):.2f}, and another "
-            f"level would change {share}."
+            f"The {method} policy has the value {self.mean(method, 'value'):.2f}, and belonging "
+            f"to another level would change {share}."
         )
 
 

@@ -24,6 +24,11 @@ def export(config: str, folder: str, root: str | None, session: str | None) -> l
     project = find_project(root)
     with open_store(project) as store:
         runs = session_rows(store, find_session(store, config, session), config, arrays=True)
+    if runs and "WORKFLOW" not in runs[0]:
+        raise InputError(
+            f"frwo-export is for the counterfactual study, and {config} is of another. "
+            "frwo-report writes any study's tables as CSV files."
+        )
     runs = [run for run in runs if run["converged"] and run.get("WORKFLOW") in (PREPROCESS, LEARN)]
     if not runs:
         raise InputError(

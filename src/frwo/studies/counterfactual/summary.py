@@ -26,7 +26,8 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
             for method in c.by_method
         ]
         notes = {
-            ASSESS: "Unfairness is the share of decisions that another level would change.",
+            ASSESS: "Unfairness is the share of decisions that would change if the individual had "
+            "another level of the sensitive attributes.",
             REAL_DATA: TWO_MODELS,
         }.get(workflow, HOW_TO_EXPORT.format(shlex.quote(runs[0]["CONFIG_NAME"])))
         first = int(len(own) == 1)

@@ -10,6 +10,7 @@ from statistics import fmean
 from frwo.core.grouping import grouped
 from frwo.measures import PAPER_LOSSES
 from frwo.pipeline.jobs import Run
+from frwo.report.text import counted
 from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE, TECHNIQUES
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, UNBIASED
 from frwo.studies.imitation.trial import subdominance_measures
@@ -52,6 +53,10 @@ class Row:
     def n_beating(self) -> int:
         """In how many trials the fitted model itself is no worse on every measure."""
         return sum(not replace(self, runs=[run]).shortfall() for run in self.runs)
+
+    def trial_by_trial(self) -> str:
+        trials = counted(len(self.runs) + self.n_failed, "trial")
+        return f"It matches or beats the expert on every measure in {self.n_beating()} of {trials}."
 
     def shortfall(self) -> str:
         """Empty if, on average over the trials, it is no worse than the expert on any measure."""

@@ -1,5 +1,7 @@
 """Every technique, expert and bias by name. Their code is imported only by the jobs that use it."""
 
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,6 +97,19 @@ TECHNIQUES = {
     "Forest Post Proc EqOdds": _control("post_processing:forest_eqodds", "forest_post_proc_eqodds"),
     "Exponentiated Gradient": _control("reduction:fit", cost=150),
 }
+
+
+def short_name(technique: str) -> str:
+    """The form in which techniques' names are compared, and that frwo-fit lists."""
+    short = re.sub(r"[\s_-]+", "-", technique.strip().casefold()).replace("neural-network", "nn")
+    return short.replace("fairness-reward-weight-optimization", "frwo")
+
+
+def full_names(given: Iterable[str], known: Collection[str]) -> list[str]:
+    """Each technique once, under its own spelling. An unknown name stays as it is."""
+    by_short = {short_name(name): name for name in known}
+    found = (name if name in known else by_short.get(short_name(name), name) for name in given)
+    return list(dict.fromkeys(found))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Checks of settings against each other, the data and what is installed."""
 
+import json
+import shlex
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,7 +11,7 @@ from frwo.core.errors import InputError, require_extra, suggest, warn
 from frwo.data.dataset import Dataset
 from frwo.measures import find_measure
 from frwo.pipeline.settings import Layer, values
-from frwo.studies.imitation.catalog import DAMAGED_MODELS, EXPERTS, Technique
+from frwo.studies.imitation.catalog import DAMAGED_MODELS, EXPERTS, FRWO, FRWO_TABLE, Technique
 from frwo.studies.imitation.plan import expert_name, experts_on, searches
 from frwo.studies.imitation.trial import split_rule, subdominance_measures
 
@@ -30,8 +32,12 @@ def fitting_techniques(
     return [name for name in names if name not in skipped]
 
 
-def check_settings(data: Dataset, layer: Layer, techniques: Mapping[str, Technique]) -> None:
-    _check_techniques(layer, techniques)
+def check_settings(
+    data: Dataset, layer: Layer, techniques: Mapping[str, Technique], config: str | None = None
+) -> None:
+    """`config` names the experiment that is to run. None stands for a sweep."""
+    _check_techniques(layer, techniques, config)
+    _check_table_states(data, layer)
     _check_experts(data, layer)
     _check_splits(data, layer)
     _check_measures(data, layer)
@@ -42,7 +48,9 @@ def check_settings(data: Dataset, layer: Layer, techniques: Mapping[str, Techniq
                 require_extra(package, "boosting", f"{layer[key].item(position)}: {model}")
 
 
-def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None:
+def _check_techniques(
+    layer: Layer, techniques: Mapping[str, Technique], config: str | None
+) -> None:
     listed = layer["ALGORITHMS"]
     for position, name in enumerate(listed.value):
         if name not in techniques:
@@ -50,11 +58,10 @@ def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None
                 f"{listed.item(position)}: unknown technique {name!r} in ALGORITHMS. "
                 f"{suggest(name, techniques)}"
             )
-    others = ", ".join(f'"{name}"' for name in listed.value if not techniques[name].network)
+    others = [name for name in listed.value if not techniques[name].network]
     for name in listed.value:
         if prefix := techniques[name].network:
-            without = f"To run the other techniques, add --set 'ALGORITHMS=[{others}]'."
-            require_extra("torch", "nn", name, without if others else "")
+            require_extra("torch", "nn", name, _how_to_run(others, config))
             device = layer[prefix + "DEVICE"]
             try:
                 choose_device(device.value)
@@ -62,6 +69,26 @@ def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None
                 warn(f"{device.where}: {error} Its runs will fail unless their workers have one.")
     if any(optimizer == "optuna/GP" for optimizer, _ in searches(values(layer))):
         require_extra("torch", "nn", "The optuna/GP optimizer")
+
+
+def _how_to_run(names: Sequence[str], config: str | None) -> str:
+    if not names:
+        return ""
+    if config is None:
+        options = shlex.join(word for name in names for word in ("--algorithm", name))
+        return f"To tune the other techniques, add {options}"
+    options = shlex.join(["--config", config, "--set", f"ALGORITHMS={json.dumps(names)}"])
+    return f"To run the other techniques, use {options}"
+
+
+def _check_table_states(data: Dataset, layer: Layer) -> None:
+    listed, states = layer["ALGORITHMS"].value, layer["FRWO_STATES"].value
+    uses_table = FRWO_TABLE in listed or (FRWO in listed and states == "table")
+    if uses_table and "PATH" in layer and _rows_seldom_repeat(data):
+        warn(
+            f"Most rows of {data.name} are one of a kind. FRWO with table states leaves a row that "
+            "it has not seen to the forest, so will score as that does. Give the dataset CUTS."
+        )
 
 
 def _check_experts(data: Dataset, layer: Layer) -> None:

@@ -19,7 +19,11 @@ from frwo.studies.imitation.trial import Split
 
 
 def score(
-    scene: Scene, decisions: Mapping[str, Ints], measures: Sequence[str], reported: Sequence[str]
+    scene: Scene,
+    decisions: Mapping[str, Ints],
+    measures: Sequence[str],
+    reported: Sequence[str],
+    group_names: Sequence[str],
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """The scalars and arrays of a model's decisions beside the scene's expert."""
     metrics: dict[str, float] = {}
@@ -48,7 +52,7 @@ def score(
             f"L_{name}": losses,
             f"D_{name}": yardstick.demo_losses,
         }
-        for lack in undefined_rates(model, reported, range(split.people.n_groups)):
+        for lack in undefined_rates(model, reported, group_names or range(split.people.n_groups)):
             warn(f"On the {name} split a rate is undefined: {lack}.")
         if np.isnan(yardstick.demo_losses).any():
             warn(f"On the {name} split, subdominance leaves out terms undefined for the expert.")

@@ -12,7 +12,7 @@ from frwo.pipeline.project import Project, shipped_configs, shown
 from frwo.pipeline.settings import Given, Layer, checked_by, override_layer, read_layer, values
 from frwo.pipeline.yaml_files import Document, read_yaml
 from frwo.studies.imitation import tuned
-from frwo.studies.imitation.catalog import Technique
+from frwo.studies.imitation.catalog import Technique, full_names
 from frwo.studies.imitation.datasets import ENTRY_SCHEMA, open_dataset
 from frwo.studies.imitation.own_techniques import all_techniques
 from frwo.studies.imitation.schema import SCHEMA
@@ -41,7 +41,9 @@ class Layers:
         return self.experiment[dataset] | self.overrides
 
     def untuned(self, dataset: str) -> Layer:
-        return self.below_tuned[dataset] | self.above_tuned(dataset)
+        layer = self.below_tuned[dataset] | self.above_tuned(dataset)
+        listed = layer["ALGORITHMS"]
+        return layer | {"ALGORITHMS": Given(full_names(listed.value, self.techniques), listed.item)}
 
 
 def read_layers(project: Project, config: Document, overrides: Mapping[str, Any]) -> Layers:

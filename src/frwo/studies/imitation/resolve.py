@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from frwo.core.errors import InputError, warn
-from frwo.pipeline.project import Project
+from frwo.pipeline.project import Project, shown
 from frwo.pipeline.settings import Given, values
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
@@ -23,7 +23,7 @@ def resolve(
     datasets, missing = {}, []
     for dataset in layers.selected:
         data, layer = layers.data(dataset), layers.untuned(dataset)
-        check_settings(data, layer, layers.techniques)
+        check_settings(data, layer, layers.techniques, _spelled(config, project))
         listed = layer["ALGORITHMS"]
         layer["ALGORITHMS"] = Given(
             fitting_techniques(data, listed.value, layers.techniques), listed.item
@@ -47,7 +47,14 @@ def resolve(
         raise InputError(tuned.missing_message(missing, project))
     _warn_of_stale(project, datasets, entries, searched)
     _warn_of_unlisted(datasets, layers)
-    return Resolved({"datasets": datasets}, layers.schema)
+    notes = {"notes": tuned.untuned_notes(missing)} if missing else {}
+    return Resolved({"datasets": datasets, **notes}, layers.schema)
+
+
+def _spelled(config: Document, project: Project) -> str:
+    """As --config takes it."""
+    named = project.config_files("experiments").get(config.path.stem)
+    return config.path.stem if named and named.resolve() == config.path else shown(config.path)
 
 
 def _warn_of_stale(

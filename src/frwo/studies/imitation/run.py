@@ -50,9 +50,9 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], dataset: Data
     seconds = clock() - start
 
     reported = list(dict.fromkeys([*settings["PERF_MEAS_OBJECTIVE_NAMES"], *measures]))
-    metrics, arrays = scored = score(scene, decisions, measures, reported)
+    metrics, arrays = scored = score(scene, decisions, measures, reported, dataset.group_names)
     if bias:
-        scored = score(original, decisions, measures, reported)
+        scored = score(original, decisions, measures, reported, dataset.group_names)
     unbiased_metrics, unbiased_arrays = map(_as_unbiased, scored)
     return Outcome(
         metrics={

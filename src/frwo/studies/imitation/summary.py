@@ -48,11 +48,10 @@ def _cell(row: Row | None, column: str = HEADLINE) -> str:
 
 def _verdict(case: Case) -> str:
     best = case.ranked()[0]
-    shortfall, trials = best.shortfall(), len(best.runs) + best.n_failed
-    average = f"is {shortfall}" if shortfall else "is no worse than the expert on any measure"
+    shortfall = best.shortfall() or "no worse than the expert on any measure"
     return (
-        f"{case.name}: {best.name} came closest. On average it {average}. "
-        f"It beats the expert in {best.n_beating()} of {trials} trials."
+        f"{case.name}: {best.name} came closest. On average it is {shortfall}. "
+        + best.trial_by_trial()
     )
 
 

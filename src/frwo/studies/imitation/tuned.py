@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from frwo.core.errors import InputError, suggest, warn
+from frwo.core.grouping import grouped
 from frwo.core.hashing import digest
 from frwo.data.dataset import Dataset
 from frwo.data.splits import split_rows
@@ -95,6 +96,14 @@ def missing_message(missing: Sequence[tuple[str, str]], project: Project) -> str
         + waiting
         * proposed.is_file()
     )
+
+
+def untuned_notes(missing: Sequence[tuple[str, str]]) -> list[str]:
+    return [
+        f"On {own[0][0]} these ran untuned, which can favour one technique over another: "
+        f"{', '.join(dict.fromkeys(name for _, name in own))}."
+        for own in grouped(missing, lambda pair: pair[0])
+    ]
 
 
 def warn_if_test_rows_moved(data: Dataset, base: Layer, overrides: Layer) -> None:

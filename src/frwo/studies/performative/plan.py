@@ -9,7 +9,7 @@ from frwo.pipeline.jobs import Job, Settings
 from frwo.pipeline.project import Project
 from frwo.studies.performative.reach import estimator_code, is_stepped, reaching
 from frwo.studies.performative.schema import CREDIT, TABLE
-from frwo.studies.performative.sources import load_rows
+from frwo.studies.performative.sources import in_own_spelling, load_rows
 
 _PACKAGE = "frwo.studies.performative"
 
@@ -17,7 +17,8 @@ _PACKAGE = "frwo.studies.performative"
 def plan(resolved: Mapping[str, Any], project: Project) -> list[Job]:
     jobs: dict[str, Job] = {}
     for point in points(resolved):
-        own, rows = reaching(point.settings, project), load_rows(point.settings, project)
+        rows = load_rows(point.settings, project)
+        own = in_own_spelling(reaching(point.settings, project), rows)
         if rows is not None:
             own |= {"DATASET": rows.name, "DATA_CHECKSUM": rows.checksum}
         if rows is not None and own["SCENARIO"] == TABLE:

@@ -24,7 +24,7 @@ from frwo.studies.performative.reach import (
     reaching,
 )
 from frwo.studies.performative.schema import CREDIT, GRID, SCORED, STEPWISE, TABLE
-from frwo.studies.performative.sources import load_rows
+from frwo.studies.performative.sources import in_own_spelling, load_rows
 
 _PARAMS = ("SCENARIO_PARAMS", "OPTIMIZER_PARAMS", "MODEL_PARAMS")
 
@@ -90,7 +90,7 @@ def _check_point(layer: Layer, own: Settings, project: Project) -> None:
         _check_scenario(layer, scenario, own["SCENARIO_PARAMS"], rows)
     elif rows is not None:
         _check_model(layer, own, project)
-        _check_table(layer, own, rows)
+        _check_table(layer, in_own_spelling(own, rows), rows)
 
 
 def _check_scenario(layer: Layer, name: str, params: Settings, rows: Dataset | None) -> None:

@@ -15,6 +15,7 @@ from frwo.data.splits import draw_stratified
 from frwo.performative.credit_data import LABEL, PERDOMO_MUTABLE, PERDOMO_NEGATIVES, balanced_rows
 from frwo.performative.strategic.rounds import StrategicRun, simulate_strategic
 from frwo.pipeline.jobs import Outcome, load_function
+from frwo.studies.performative.own_rows import OwnRows
 from frwo.studies.performative.records import exported, verdict_metrics
 
 _ROUNDS = 25
@@ -55,7 +56,15 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
     shifted = result.shifted_rows()
     shifted["group"] = pd.Index(arrays["group_names"]).get_indexer(pd.Index(shifted["group"]))
     metrics |= verdict_metrics(result.verdict) | {"seconds": clock() - began}
-    return Outcome(metrics, arrays | exported(shifted, settings))
+    arrays |= exported(shifted, settings)
+    if isinstance(data, OwnRows) and "shifted_index" in arrays:
+        arrays |= _as_in_the_file(data, arrays["shifted_index"])
+    return Outcome(metrics, arrays)
+
+
+def _as_in_the_file(data: OwnRows, rows: Ints) -> dict[str, Any]:
+    ids = {"shifted_ids": np.array([data.ids[row] for row in rows], dtype=str)} if data.ids else {}
+    return ids | {"file_rows": data.file_rows[rows], "label_words": np.array(data.label_words)}
 
 
 def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favourable: int) -> Any:

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from frwo.core.errors import InputError, warn
 from frwo.data.builtin import load_dataset
 from frwo.data.dataset import Dataset
 from frwo.data.suspicions import suspicions
-from frwo.data.tables import ReadOptions
+from frwo.data.tables import ReadOptions, fold
 from frwo.performative.credit_data import AGE_GROUPS, FEATURES, LABEL, is_older, load_credit
 from frwo.pipeline.jobs import Settings
 from frwo.pipeline.project import Project
+from frwo.studies.performative.own_rows import OwnRows
 from frwo.studies.performative.schema import CREDIT, TABLE
 from frwo.studies.user_tables import load_cases, read_once, read_options, table_path
 
@@ -37,7 +39,11 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
     if not seen.all():
         warn(f"{cases.sheet.name}: {(~seen).sum():,} rows have no outcome, and are left out.")
     present, groups = np.unique(cases.groups.of_row[seen], return_inverse=True)
-    return Dataset(
+    cells = cases.sheet.cells[seen]
+    return OwnRows(
+        file_rows=cells.index.to_numpy(),
+        ids=tuple(cells[cases.layout.id].str.strip()) if cases.layout.id else (),
+        label_words=cases.label.words,
         name=Path(settings["PATH"]).name,
         features=cases.features[seen].reset_index(drop=True),
         y=cases.y[seen],
@@ -46,6 +52,21 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
         logged_decisions=None if cases.decisions is None else cases.decisions[seen],
         group_names=tuple(cases.groups.names[group] for group in present),
     )
+
+
+def in_own_spelling(settings: Settings, rows: Dataset | None) -> dict[str, Any]:
+    """With columns and groups named as the table names them, whatever their case or spacing."""
+    if rows is None or settings["SCENARIO"] != TABLE:
+        return dict(settings)
+    respelled: dict[str, Any] = {}
+    for key in ("MUTABLE", "BOUNDS", "GROUP_EPSILON"):
+        known = rows.group_names if key == "GROUP_EPSILON" else map(str, rows.features.columns)
+        own, given = {fold(name): name for name in known}, settings[key]
+        if isinstance(given, dict):
+            respelled[key] = {own.get(fold(name), name): value for name, value in given.items()}
+        elif isinstance(given, list):
+            respelled[key] = [own.get(fold(name), name) for name in given]
+    return {**settings, **respelled}
 
 
 @functools.cache

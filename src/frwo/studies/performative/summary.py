@@ -18,6 +18,7 @@ _TABLE_COLUMNS = {
     "Final gap": "final_acceptance_gap",
     "Cost": "final_cost",
 }
+_NEITHER = "The verdict neither means that a run did not converge, and did not cycle."
 _GAPS = (
     "A gap is the spread of acceptance between groups: before anyone responds, and at the end. "
     "The end of a run that has not converged is a mean over its cycle, or its later half."
@@ -35,5 +36,6 @@ def _summary(problem: Problem) -> Summary:
         f"{problem.name}, at the end",
         ["Model" if problem.is_table else "Optimizer", "Verdict", *columns],
         [[s.name, s.verdict, *map(s.text, columns.values())] for s in problem.series],
-        [_GAPS] if problem.is_table else [],
+        [_NEITHER] * any("neither" in s.verdict for s in problem.series)
+        + [_GAPS] * problem.is_table,
     )

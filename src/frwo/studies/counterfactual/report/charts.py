@@ -28,11 +28,7 @@ _LOOKS = {
 
 def _legend(comparisons: Sequence[Comparison]) -> dict[str, Look]:
     present = {method for comparison in comparisons for method in comparison.by_method}
-    return {
-        f"{method} (ours)" if method == "sequential" else method: look
-        for method, look in _LOOKS.items()
-        if method in present
-    }
+    return {method: look for method, look in _LOOKS.items() if method in present}
 
 
 def trade_off_charts(comparisons: Sequence[Comparison]) -> Iterator[Chart]:

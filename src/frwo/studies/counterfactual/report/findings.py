@@ -11,7 +11,7 @@ from frwo.studies.counterfactual.report import charts, tables
 from frwo.studies.counterfactual.settings import ASSESS, LEARN, PREPROCESS, REAL_DATA
 
 _ABOUT = {
-    "sequential": "ours, after Wang et al. (2025), which sees the states that the individual "
+    "sequential": "that of Wang et al. (2025), which sees the states that the individual "
     "would have had at every level",
     "custom": "the config's own preprocessor",
     "oracle": "sequential with the true dynamics",
@@ -77,7 +77,7 @@ def _overall(comparisons: Sequence[Comparison]) -> list[str]:
         if spans:
             sentences.append(
                 f"{how}, over {counted(len(own), 'case')}, the share of decisions that "
-                f"another level would change is {', '.join(spans)}."
+                f"belonging to another level would change is {', '.join(spans)}."
             )
     first = comparisons[0]
     return sentences or [f"Of the {len(comparisons)} cases, take {first.name}.", *first.sentences()]

@@ -7,7 +7,7 @@ from frwo.pipeline.jobs import Run
 from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
 from frwo.report.tables import Table
-from frwo.report.text import counted
+from frwo.report.text import counted, listed
 from frwo.studies.imitation.cases import EASY_EXPERTS, ONE_ROW_EACH, Case, arrange, has_easy_experts
 from frwo.studies.imitation.catalog import EXPERTS, FRWO
 from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
@@ -79,7 +79,7 @@ def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
     caveats.append(" ".join(f"{n} is {EXPERTS[n].about}." for n in experts if n in EXPERTS))
     named = {case.dataset: case.sample["group_names"] for case in cases}
     caveats[-1] += "".join(
-        f" The groups of {name} are {(' and ' if len(own) == 2 else '; ').join(own)}."
+        f" The groups of {name} are {listed([repr(str(group)) for group in own])}."
         for name, own in named.items()
         if len(own)
     )

@@ -60,7 +60,7 @@ def _is_control(row: Row) -> bool:
 
 
 def case_sentences(case: Case, resampled: Resampled) -> list[str]:
-    """The best technique and then FRWO: each against the expert, and against the best control."""
+    """The best technique and then FRWO: each against the expert and its closest rivals."""
     ranked, own, sentences = case.ranked(), case.row_of(), []
     for row in [*ranked[:1], *([own] if own and own not in ranked[:1] else [])]:
         is_best = row in ranked[:1]
@@ -70,33 +70,35 @@ def case_sentences(case: Case, resampled: Resampled) -> list[str]:
             f"{row.name} {how} {row.mean(HEADLINE):.2f}{partial}.",
             _against_expert(row, row in ranked),
         ]
-        control = next((other for other in ranked if other is not row and _is_control(other)), None)
-        if control and (gap := resampled.difference(control, row)):
-            which = "the next best" if _is_control(row) else "the best"
-            sentences.append(_compared(gap, f"{which} control, {control.name},"))
-        if (
-            not is_best
-            and ranked
-            and ranked[0] is not control
-            and (gap := resampled.difference(ranked[0], row))
-        ):
-            sentences.append(_compared(gap, ranked[0].name))
+        for other, called in _yardsticks(case, row, row is own).items():
+            if gap := resampled.difference(other, row):
+                sentences.append(_compared(gap, called))
     if case.failed:
         sentences.append(f"{listed(case.failed)} failed in every trial, and could not be compared.")
     return sentences
+
+
+def _yardsticks(case: Case, row: Row, is_frwo: bool) -> dict[Row, str]:
+    """Whom a row is compared with. For FRWO that includes the rival of the headline."""
+    others, called = [other for other in case.ranked() if other is not row], {}
+    if row not in case.ranked()[:1] and others:
+        called[others[0]] = others[0].name
+    if is_frwo and (rival := case.best_rival()):
+        called[rival] = f"its best rival, {rival.name},"
+    if control := next(filter(_is_control, others), None):
+        which = "the next best" if _is_control(row) else "the best"
+        called[control] = f"{which} control, {control.name},"
+    return called
 
 
 def _against_expert(row: Row, is_complete: bool) -> str:
     if row.n_beating() == len(row.runs) and is_complete and not row.n_failed:
         return "It beats the expert: in every trial it is no worse on any measure."
     if not (shortfall := row.shortfall()):
-        return (
-            "On average it is no worse than the expert on any measure, as its fitted model is in "
-            f"{row.n_beating()} of {len(row.runs) + row.n_failed} trials."
-        )
+        return f"On average it is no worse than the expert on any measure. {row.trial_by_trial()}"
     better = [name for name in subdominance_measures(row.runs[0]) if row.lead(name) > 0]
     ahead = f"better on {', '.join(better)}, but " if better else ""
-    return f"It does not beat the expert: it is {ahead}{shortfall}."
+    return f"It does not beat the expert: on average it is {ahead}{shortfall}."
 
 
 def _compared(lead: Interval, other: str) -> str:
