@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import frwo
+from frwo.cli.display import show_summary
+from frwo.pipeline.own_code import check_named_or_own
+from frwo.pipeline.study import Summary
 from tests.lab import FRWO, numbers, sets
 
 REPOSITORY = Path(__file__).parents[2]
@@ -110,6 +113,8 @@ def test_list_names_each_config_with_its_question(lab):
 def test_first_guesses_at_the_command_line_get_an_answer(lab):
     assert lab.ok("--version").out == f"frwo {version('frwo')}\n"
     assert "frwo --config main" in lab.refused("main")
+    assert "that command is frwo-report" in lab.refused("report")
+    assert "shell" not in lab.refused("--set", "DATA_SPLIT_FRACTIONS=0.5")
     assert """--set 'ALGORITHMS=["a", "b"]'""" in lab.refused("--set", "ALGORITHMS=[Forest]")
     assert f"No session is running in {lab.root}" in lab.refused(command="frwo-pause")
 
@@ -118,3 +123,18 @@ def test_techniques_go_by_the_names_that_the_tables_and_frwo_fit_use(lab):
     loose = sets(ALGORITHMS=["frwo", "FRWO", "fair-logloss-dp", "Superhuman Fairness NN"])
     exact = sets(ALGORITHMS=[FRWO, "Fair LogLoss DP", "Superhuman Fairness Neural Network"])
     assert lab.ok("--dry-run", *loose).out == lab.ok("--dry-run", *exact).out
+
+
+def test_negative_figures_keep_their_sign_in_any_encoding_and_line_up(capsys):
+    show_summary(
+        "own", Summary("risk", ["Case", "Risk"], [["a", "\N{MINUS SIGN}10.5"], ["b", "1.0"]])
+    )
+    first, second = capsys.readouterr().out.strip().splitlines()[-2:]
+    assert first.endswith(" -10.5") and len(first) == len(second)
+
+
+def test_a_users_module_may_have_any_name_that_can_be_imported():
+    for name in ("my-models:Ridge", "own.models_2:make"):
+        assert check_named_or_own(name, ["auto"], "a model") == name
+    with pytest.raises(frwo.InputError, match="Write your own as module:name"):
+        check_named_or_own("models.Ridge", ["auto"], "a model")

@@ -180,7 +180,7 @@ def test_the_report(finished):
     for axes, name in zip(report.figures[3].draw().axes, ["acceptance", "cost"], strict=False):
         assert np.array_equal([line.get_ydata() for line in axes.lines], stored[f"group_{name}"].T)
 
-    with (report.output / "exp_tables/trial/shifted_rows_loans.csv").open() as file:
+    with (report.output / "exp_tables/trial/shifted_rows_loans.csv.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 60 and {row["group"] for row in rows} == {"'" + TOWN, "south"}
     for row in rows:
@@ -306,15 +306,23 @@ def test_exported_rows_can_be_joined_to_the_file_and_names_need_not_match_in_cas
     loose = "  ID: client\n  MUTABLE: [INCOME]\n  GROUP_EPSILON: {South: 0}\n  ROUNDS: 1"
     furnish(lab, table, f"STUDY: performative\ncommon:\n  {LOANS}\n{loose}").ok(*RUN)
     report = frwo.build_report("trial", root=lab.root)
-    (exported,) = (own for own in report.tables if own.name == "shifted_rows_loans")
+    (exported,) = (own for own in report.tables if own.name == "shifted_rows_loans.csv")
     rows = pd.read_csv(io.StringIO(exported.to_csv()))
-    source = table.iloc[rows["row"] - 2]  # The header is row 1.
-    assert rows["id"].tolist() == source["client"].tolist()
-    assert rows["label"].tolist() == source["outcome"].tolist()
+    source = table.iloc[rows["file_row"] - 2]  # The header is row 1.
+    assert rows["file_label"].tolist() == source["outcome"].tolist()
     assert rows["income before"].tolist() == approx(source["income"].tolist())
     assert ((rows["income before"] == rows["income after"]) == (rows["group"] == "south")).all()
+
+    # A title moves the rows down. The numbers follow, and the runs still count as one table's.
+    first, path = lab.results("trial").iloc[0], lab.root / "data/loans.csv"
+    path.write_text("Loans\n" + path.read_text())
+    lab.ok(*RUN)
+    second = lab.results("trial").iloc[0]
+    assert np.array_equal(second["file_rows"], first["file_rows"] + 1)
+    assert second["DATA_CHECKSUM"] == first["DATA_CHECKSUM"]
 
 
 def test_another_studys_ways_are_refused_with_this_ones(finished):
     assert "frwo-report writes" in finished.refused("trial", "out", command="frwo-export")
-    assert "set PATH, LABEL" in finished.refused(*RUN, "--set", "DATASET=Loans")
+    error = finished.refused(*RUN, "--set", "DATASET=adult")
+    assert "Did you mean 'Adult'?" in error and "set PATH, LABEL" in error

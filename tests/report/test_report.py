@@ -295,13 +295,14 @@ def test_failed_and_unfinished_sessions_say_so_and_are_never_mixed(make_lab):
     assert "not finished: 1 of 4 runs" in page()
 
 
-def test_warnings_are_told_once_for_each_set_of_runs_and_name_them():
-    def run(name, *lines):
+def test_many_warnings_from_some_runs_do_not_crowd_out_anothers():
+    def run(name, lines):
         return {"ALGORITHM": name, "DATASET": "D", "warnings": "\n".join(lines)}
 
-    runs = [run("A", "x", "y"), run("B", "x", "y", "z"), run("C", "w"), run("E")]
+    runs = [run("A", "uvwxyz"), run("B", "uvwxyz"), run("C", "zq"), run("E", "r"), run("F", "")]
     assert _warning_caveats(runs) == [
-        "2 of 4 runs warned (A on D; B on D): x",
-        "1 of 4 runs warned (C on D): w",
-        "The `warnings` column of frwo.load_results has 2 more.",
+        "3 of 5 runs warned (A on D; B on D; C on D): z",
+        "1 of 5 runs warned (E on D): r",
+        *(f"2 of 5 runs warned (A on D; B on D): {line}" for line in "uvw"),
+        "The `warnings` column of frwo.load_results has 3 more.",
     ]

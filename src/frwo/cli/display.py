@@ -68,7 +68,8 @@ def show_summary(name: str, summary: Summary) -> None:
             overflow="fold",
         )
     for row in summary.rows:
-        table.add_row(*map(Text, row))
+        # Not every terminal has a minus sign.
+        table.add_row(*(Text(cell.replace("\N{MINUS SIGN}", "-")) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL)
     with console.capture() as captured:
         console.print(table)

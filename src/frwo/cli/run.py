@@ -55,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="store_true", help="print frwo's version")
     add_worker_options(parser)
     for word in (sys.argv[1:] if argv is None else argv)[:1]:
+        if f"frwo-{word}" in re.findall(r"frwo-\w+", parser.epilog):
+            parser.error(f"that command is frwo-{word}")
         if not word.startswith("-"):
             parser.error(f"a config is named with --config, as in: frwo --config {word}")
     return run_command(parser, argv, _start)

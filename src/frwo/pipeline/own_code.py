@@ -10,7 +10,7 @@ from frwo.pipeline.jobs import load_function
 from frwo.pipeline.project import Project
 from frwo.pipeline.settings import checked_by
 
-OWN_CODE = r"\w+(\.\w+)*:\w+"
+OWN_CODE = r"[^:]+:\w+"
 
 
 def check_named_or_own(value: Any, known: Collection[str], what: str) -> Any:

@@ -115,7 +115,7 @@ def check_value(schema: Schema, key: str, value: Any, where: Callable[..., str])
         return Given(_adapter(schema[key]).validate_python(value, strict=True), where)
     except ValidationError as error:
         place, fault = where(*error.errors()[0]["loc"]), _explain(error)
-        if place == "--set" and error.errors()[0]["type"] == "list_type":
+        if place == "--set" and isinstance(value, str) and value.startswith("["):
             fault += f""" The shell needs quotes around it all: --set '{key}=["a", "b"]'"""
         raise InputError(f"{place}: {key}: {fault}") from None
 

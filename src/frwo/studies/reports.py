@@ -1,7 +1,6 @@
 """A stored session of any study as a report."""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -55,17 +54,21 @@ def build_report(
 
 
 def _warning_caveats(runs: Sequence[Run]) -> list[str]:
-    """The commonest warning and who gave it, then the commonest among the other runs, and so on."""
-    left = [(run, run["warnings"].splitlines()) for run in runs if run["warnings"]]
-    n_different, caveats = len({line for _, lines in left for line in lines}), list[str]()
-    while left and len(caveats) < _MAX_WARNINGS:
-        ((line, count),) = Counter(line for _, lines in left for line in lines).most_common(1)
-        who = list(dict.fromkeys(_subject(run) for run, lines in left if line in lines))
+    """The commonest warnings, with who gave them. Those of runs not yet heard from come first."""
+    givers: dict[str, list[Run]] = {}
+    for run in runs:
+        for line in dict.fromkeys(run["warnings"].splitlines()):
+            givers.setdefault(line, []).append(run)
+    caveats, heard = list[str](), set[int]()
+    while givers and len(caveats) < _MAX_WARNINGS:
+        line = max(givers, key=lambda own: (len({*map(id, givers[own])} - heard), len(givers[own])))
+        own = givers.pop(line)
+        heard.update(map(id, own))
+        who = list(dict.fromkeys(map(_subject, own)))
         named = "; ".join(who[:_MAX_NAMED]) + " and more" * (len(who) > _MAX_NAMED)
-        caveats.append(f"{count} of {len(runs)} runs warned ({named}): {line}")
-        left = [(run, lines) for run, lines in left if line not in lines]
-    if others := n_different - len(caveats):
-        caveats.append(f"The `warnings` column of frwo.load_results has {others:,} more.")
+        caveats.append(f"{len(own)} of {len(runs)} runs warned ({named}): {line}")
+    if givers:
+        caveats.append(f"The `warnings` column of frwo.load_results has {len(givers):,} more.")
     return caveats
 
 

@@ -20,7 +20,7 @@ def resolve(
     searched = tuned.searched_keys(project, layers.techniques)
     refuse_locked(layers, searched)
     entries = tuned.read_tuned(project, layers.schema, layers.techniques)
-    datasets, missing = {}, []
+    datasets, missing, untuned = {}, [], []
     for dataset in layers.selected:
         data, layer = layers.data(dataset), layers.untuned(dataset)
         check_settings(data, layer, layers.techniques, _spelled(config, project))
@@ -38,6 +38,7 @@ def resolve(
                 }
             elif source in searched:
                 missing.append((dataset, source))
+                untuned.append((dataset, name))
         if own:
             tuned.warn_if_test_rows_moved(data, layers.below_tuned[dataset], layers.overrides)
         datasets[dataset] = {"settings": values(layer), "tuned": own}
@@ -47,7 +48,7 @@ def resolve(
         raise InputError(tuned.missing_message(missing, project))
     _warn_of_stale(project, datasets, entries, searched)
     _warn_of_unlisted(datasets, layers)
-    notes = {"notes": tuned.untuned_notes(missing)} if missing else {}
+    notes = {"notes": tuned.untuned_notes(untuned)} if untuned else {}
     return Resolved({"datasets": datasets, **notes}, layers.schema)
 
 

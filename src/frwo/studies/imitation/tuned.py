@@ -98,11 +98,11 @@ def missing_message(missing: Sequence[tuple[str, str]], project: Project) -> str
     )
 
 
-def untuned_notes(missing: Sequence[tuple[str, str]]) -> list[str]:
+def untuned_notes(untuned: Sequence[tuple[str, str]]) -> list[str]:
     return [
         f"On {own[0][0]} these ran untuned, which can favour one technique over another: "
-        f"{', '.join(dict.fromkeys(name for _, name in own))}."
-        for own in grouped(missing, lambda pair: pair[0])
+        f"{', '.join(name for _, name in own)}."
+        for own in grouped(untuned, lambda pair: pair[0])
     ]
 
 

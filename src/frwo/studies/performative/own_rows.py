@@ -1,4 +1,4 @@
-"""A user's table, with the words by which its exported rows are matched to the file."""
+"""A user's table, with what it takes to match its exported rows to the file."""
 
 from dataclasses import dataclass, field
 
@@ -9,13 +9,15 @@ from frwo.data.dataset import Dataset
 
 @dataclass(frozen=True, kw_only=True)
 class OwnRows(Dataset):
-    # Each row's number as a spreadsheet shows it, and its id as the file has it, if there are ids.
+    """It holds no ids, which would reach the store and W&B."""
+
+    # Each row's number as a spreadsheet shows it, and the file's words for 0 and 1.
     file_rows: Ints = field(compare=False, repr=False)
-    ids: tuple[str, ...] = field(compare=False, repr=False)
-    # For 0, then for 1.
     label_words: tuple[str, str] = field(compare=False)
+    # A job's key follows those two, but runs on equal content belong in one table.
+    content_checksum: str = field(init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole = digest(self.checksum, self.file_rows, self.ids, self.label_words)
-        object.__setattr__(self, "checksum", whole)
+        whole = digest(self.checksum, self.file_rows, self.label_words)
+        vars(self).update(content_checksum=self.checksum, checksum=whole)

@@ -7,6 +7,7 @@ from frwo.core.hashing import digest
 from frwo.pipeline.grid import points
 from frwo.pipeline.jobs import Job, Settings
 from frwo.pipeline.project import Project
+from frwo.studies.performative.own_rows import OwnRows
 from frwo.studies.performative.reach import estimator_code, is_stepped, reaching
 from frwo.studies.performative.schema import CREDIT, TABLE
 from frwo.studies.performative.sources import in_own_spelling, load_rows
@@ -20,7 +21,8 @@ def plan(resolved: Mapping[str, Any], project: Project) -> list[Job]:
         rows = load_rows(point.settings, project)
         own = in_own_spelling(reaching(point.settings, project), rows)
         if rows is not None:
-            own |= {"DATASET": rows.name, "DATA_CHECKSUM": rows.checksum}
+            content = rows.content_checksum if isinstance(rows, OwnRows) else rows.checksum
+            own |= {"DATASET": rows.name, "DATA_CHECKSUM": content}
         if rows is not None and own["SCENARIO"] == TABLE:
             own["GROUP_NAMES"] = list(rows.group_names)
             own["PRESET"] = point.settings["DATASET"] == CREDIT

@@ -58,13 +58,9 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
     metrics |= verdict_metrics(result.verdict) | {"seconds": clock() - began}
     arrays |= exported(shifted, settings)
     if isinstance(data, OwnRows) and "shifted_index" in arrays:
-        arrays |= _as_in_the_file(data, arrays["shifted_index"])
+        arrays["file_rows"] = data.file_rows[arrays["shifted_index"]]
+        arrays["label_words"] = np.array(data.label_words)
     return Outcome(metrics, arrays)
-
-
-def _as_in_the_file(data: OwnRows, rows: Ints) -> dict[str, Any]:
-    ids = {"shifted_ids": np.array([data.ids[row] for row in rows], dtype=str)} if data.ids else {}
-    return ids | {"file_rows": data.file_rows[rows], "label_words": np.array(data.label_words)}
 
 
 def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favourable: int) -> Any:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, suggest
 from frwo.data.builtin import DATASETS
 from frwo.performative.settings import OPTIMIZERS, RESPONSES, SCENARIOS
 from frwo.pipeline.grid import GridSettings
@@ -31,8 +31,8 @@ STEPPED = {"logistic": ("l2", "radius"), "NN": ("hidden", "l2", "radius")}
 def _built_in(name: Any) -> Any:
     if not isinstance(name, str) or name not in (*DATASETS, CREDIT):
         raise InputError(
-            f"{name!r} is not a built-in dataset: those are COMPAS, Adult, {CREDIT}, and "
-            "ACSIncome__ with a state. For your own table set PATH, LABEL, POSITIVE and GROUP."
+            f"{name!r} is not a built-in dataset. {suggest(name, [*DATASETS, CREDIT])} "
+            "For your own table set PATH, LABEL, POSITIVE and GROUP."
         )
     return name
 

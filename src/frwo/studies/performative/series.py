@@ -5,7 +5,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 from statistics import fmean
 from typing import Any
 
@@ -89,11 +88,6 @@ class Problem:
     @property
     def first(self) -> Run:
         return self.series[0].first
-
-    @property
-    def stem(self) -> str:
-        """For the names of its files."""
-        return PurePath(self.name).stem if self.is_table else self.name
 
     @property
     def is_table(self) -> bool:

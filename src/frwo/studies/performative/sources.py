@@ -39,10 +39,8 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
     if not seen.all():
         warn(f"{cases.sheet.name}: {(~seen).sum():,} rows have no outcome, and are left out.")
     present, groups = np.unique(cases.groups.of_row[seen], return_inverse=True)
-    cells = cases.sheet.cells[seen]
     return OwnRows(
-        file_rows=cells.index.to_numpy(),
-        ids=tuple(cells[cases.layout.id].str.strip()) if cases.layout.id else (),
+        file_rows=cases.sheet.cells.index.to_numpy()[seen],
         label_words=cases.label.words,
         name=Path(settings["PATH"]).name,
         features=cases.features[seen].reset_index(drop=True),

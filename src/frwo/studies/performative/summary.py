@@ -18,7 +18,7 @@ _TABLE_COLUMNS = {
     "Final gap": "final_acceptance_gap",
     "Cost": "final_cost",
 }
-_NEITHER = "The verdict neither means that a run did not converge, and did not cycle."
+_NEITHER = '"neither" marks a run that did not converge or cycle.'
 _GAPS = (
     "A gap is the spread of acceptance between groups: before anyone responds, and at the end. "
     "The end of a run that has not converged is a mean over its cycle, or its later half."

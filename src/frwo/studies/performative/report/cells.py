@@ -54,7 +54,7 @@ def shifted_rows(problem: Problem) -> list[Table]:
     before = "as they were" if "DATASET" in problem.first else "under parameters of zero"
     return [
         ShiftedRows(
-            f"shifted_rows_{problem.stem}",
+            f"shifted_rows_{problem.name}",
             f"{problem.name}: rows before and after the shift",
             f"Rows of the first trial, {before} and after the last deployment, in their own units. "
             f"This is the start of {name}. The CSV has {len(whole):,} rows, for every {heading}; "
@@ -77,10 +77,8 @@ def _rows(series: Series, is_table: bool) -> pd.DataFrame:
         rows["group"] = run["group_names"][rows["group"].astype(int)]
         rows["label"] = rows["label"].astype(int)
     if "file_rows" in run:
-        rows.index = pd.Index(run["file_rows"])
-        rows["label"] = run["label_words"][rows["label"]]
-    if "shifted_ids" in run:
-        rows.insert(0, "id", run["shifted_ids"])
+        rows["file_row"] = run["file_rows"]
+        rows["file_label"] = run["label_words"][rows["label"]]
     return rows
 
 

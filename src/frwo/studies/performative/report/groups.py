@@ -43,7 +43,7 @@ def items(problem: Problem) -> list[Table | Chart]:
     pairs = [(series, group) for series in problem.series for group in series.groups]
     return [
         Table(
-            f"models_{problem.stem}",
+            f"models_{problem.name}",
             f"{problem.name}: accuracy and gaps, before and after people respond",
             f"{_STAGES} A gap is the highest group's rate less the lowest's.",
             "Model",
@@ -51,7 +51,7 @@ def items(problem: Problem) -> list[Table | Chart]:
             metric_columns(problem, _METRICS),
         ),
         Table(
-            f"groups_{problem.stem}",
+            f"groups_{problem.name}",
             f"{problem.name}: each group at the end",
             f"{_STAGES} TPR is the acceptance of the deserving, who have the favourable label, and "
             "FPR that of the others. Flipped are those whose own move changed their decision.",
@@ -71,7 +71,7 @@ def items(problem: Problem) -> list[Table | Chart]:
         ),
         *(
             Chart(
-                f"rounds_{problem.stem}_{series.name}",
+                f"rounds_{problem.name}_{series.name}",
                 f"{problem.name}: {series.name}\nRetraining: {series.verdict_in_words}",
                 "Each round's deployed model on the test rows that have answered it; round 0 is "
                 "before any response. Lines are the first trial, and bands the range of all.",
