@@ -4,6 +4,7 @@ A new folder given as the argument keeps the results.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from benchmarks.measure import command, measure
 from tests.wandb_stand_in import StandIn
 
 MAIN = command("frwo", "--config", "main")
+ROUNDS = 3
 
 
 def mirrored(folder: Path) -> tuple[float, float]:
@@ -28,6 +30,16 @@ def mirrored(folder: Path) -> tuple[float, float]:
     return printed - start, time.perf_counter() - start
 
 
+def one_round(folder: Path) -> tuple[float, float, float]:
+    """The run on two workers lies between those that it is compared with, since speed drifts."""
+    one = measure([*MAIN, "--jobs", "1", "--fresh"], folder)
+    two = measure([*MAIN, "--jobs", "2", "--fresh"], folder)
+    printed, uploaded = mirrored(folder)
+    print(f"One worker: {one}\nTwo workers: {two}\nStored: {measure(MAIN, folder)}")
+    print(f"Mirrored: results after {printed:.1f} s, uploads by {uploaded:.1f} s")
+    return two.seconds, one.seconds / two.seconds, printed / two.seconds - 1
+
+
 def main() -> None:
     for name in [name for name in os.environ if name.startswith("WANDB_")]:
         del os.environ[name]
@@ -35,16 +47,9 @@ def main() -> None:
         folder = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
         folder.mkdir(exist_ok=True)
         os.environ["WANDB_CONFIG_DIR"] = scratch
-        two = measure([*MAIN, "--jobs", "2"], folder)
-        print(f"Cold, two workers: {two}")
-        print(f"Stored: {measure(MAIN, folder)}")
-        printed, uploaded = mirrored(folder)
-        extra = printed / two.seconds - 1
-        print(
-            f"Mirrored: results after {printed:.1f} s ({extra:+.0%}), uploads by {uploaded:.1f} s"
-        )
-        one = measure([*MAIN, "--jobs", "1", "--fresh"], folder)
-        print(f"Cold, one worker: {one}; two are {one.seconds / two.seconds:.2f} times as fast")
+        rounds = [one_round(folder) for _ in range(ROUNDS)]
+    seconds, speed_up, extra = map(statistics.median, zip(*rounds, strict=True))
+    print(f"Medians: {seconds:.1f} s; two workers {speed_up:.2f} times one; mirroring {extra:+.0%}")
 
 
 if __name__ == "__main__":

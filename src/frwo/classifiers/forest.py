@@ -116,9 +116,9 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         """Trees as plain arrays, which save quickly and outlast scikit-learn's own layout."""
         state = dict(self.__dict__)
         if trees := state.pop("estimators_", None):
-            nodes = np.concatenate([tree.tree_.__getstate__()["nodes"] for tree in trees])
+            nodes = [tree.tree_.__getstate__()["nodes"] for tree in trees]
             state["packed_trees"] = {
-                **{name: np.ascontiguousarray(nodes[name]) for name in _NODE_FIELDS},
+                **{name: np.concatenate([own[name] for own in nodes]) for name in _NODE_FIELDS},
                 "share": np.concatenate([t.tree_.value[:, 0, -1] * t.classes_[-1] for t in trees]),
                 "sizes": np.array([tree.tree_.node_count for tree in trees]),
                 "depths": np.array([tree.tree_.max_depth for tree in trees]),
@@ -153,17 +153,16 @@ class CountedForest(ClassifierMixin, BaseEstimator):
 
 
 def _unpack(packed: dict[str, Any], n_features: int) -> Iterator[Any]:
-    nodes = np.zeros(len(packed["share"]), NODE_DTYPE)
-    for name in _NODE_FIELDS:
-        nodes[name] = packed[name]
-    values = np.stack([1 - packed["share"], packed["share"]], axis=1)[:, None]
-    ends = np.cumsum(packed["sizes"])[:-1]
-    parts = zip(np.split(nodes, ends), np.split(values, ends), packed["depths"], strict=True)
-    for own, own_values, depth in parts:
+    ends = np.cumsum(packed["sizes"])
+    for end, size, depth in zip(ends, packed["sizes"], packed["depths"], strict=True):
+        own, nodes = slice(end - size, end), np.zeros(size, NODE_DTYPE)
+        for name in _NODE_FIELDS:
+            nodes[name] = packed[name][own]
+        values = np.stack([1 - packed["share"][own], packed["share"][own]], axis=1)[:, None]
         tree = DecisionTreeClassifier()
         tree.classes_, tree.tree_ = np.array([0, 1]), Tree(n_features, np.array([2], np.intp), 1)
         tree.tree_.__setstate__(
-            {"max_depth": depth, "node_count": len(own), "nodes": own, "values": own_values}
+            {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": values}
         )
         yield tree
 
