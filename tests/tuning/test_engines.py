@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from statistics import median
 
@@ -16,6 +17,7 @@ MIXED = {
     "depth": {"distribution": "categorical", "values": [None, 5, "a/b"]},
     "fixed": {"distribution": "constant", "value": True},
 }
+CHOICES = {name: {"distribution": "categorical", "values": [0, 0.3, 0.6, 0.8, 1]} for name in "xy"}
 
 
 def search(spec, objective, count, seed=0):
@@ -51,12 +53,10 @@ def test_results_steer_the_search_so_that_it_beats_random_search(sampler, count)
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_a_point_depends_on_the_seed_and_on_the_results_that_it_may_see(sampler):
     spec = SweepSpec("bayes", "m", MIXED, parallel_sweeps=3, sampler=sampler)
-    before = np.random.get_state()  # noqa: NPY002
     trials = search(
         replace(spec, sampler="optuna/TPE"), lambda p: p["rate"] if p["steps"] > 15 else None, 14
     )
     point = suggest_point(spec, trials, 7)
-    assert all(map(np.array_equal, before, np.random.get_state()))  # noqa: NPY002
 
     unseen = [replace(trial, state="finished", objective=-9.0) for trial in trials[-2:]]
     assert suggest_point(spec, [*trials[:-2], *unseen], 7) == point
@@ -68,12 +68,29 @@ def test_a_point_depends_on_the_seed_and_on_the_results_that_it_may_see(sampler)
     assert point["depth"] in (None, 5, "a/b") and point["fixed"] is True
 
 
+@pytest.mark.parametrize(
+    ("method", "sampler", "space"),
+    [
+        ("grid", "sweeps", CHOICES),
+        *[("random", "sweeps", space) for space in (SQUARE, CHOICES)],
+        *[("bayes", sampler, space) for sampler in SAMPLERS for space in (SQUARE, CHOICES)],
+    ],
+)
+def test_a_search_repeats_whatever_the_global_generators_hold(method, sampler, space):
+    """Among few choices the engines repeat themselves, so the redraws are covered too."""
+    spec, searches = SweepSpec(method, "m", space, sampler=sampler), []
+    for seed in (1, 2):
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        searches.append(search(spec, bowl, 13))
+        assert random.random() == random.Random(seed).random()
+        assert np.random.random() == np.random.RandomState(seed).random()  # noqa: NPY002
+    assert searches[0] == searches[1]
+
+
 @pytest.mark.parametrize("sampler", ["sweeps", "optuna/TPE"])
 def test_no_trial_is_spent_on_a_point_already_tried(sampler):
-    choices = {
-        name: {"distribution": "categorical", "values": [0, 0.3, 0.6, 0.8, 1]} for name in "xy"
-    }
-    trials = search(SweepSpec("bayes", "m", choices, sampler=sampler), bowl, 18)
+    trials = search(SweepSpec("bayes", "m", CHOICES, sampler=sampler), bowl, 18)
     assert len({tuple(trial.parameters.values()) for trial in trials}) == 18
 
 

@@ -1,8 +1,10 @@
 """A sweep's next point, as a pure function of its earlier trials and a seed."""
 
 import copy
+import random
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -62,6 +64,19 @@ def _plain(value: Any, parameter: dict[str, Any]) -> Any:
     return _within(float(f"{value:.6g}"), parameter)
 
 
+@contextmanager
+def _global_generators_at(seed: int) -> Iterator[None]:
+    """`sweeps` takes no seed: its Bayesian search draws from NumPy, its random one from Python."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002
+
+
 def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any] | None:
     import sweeps
     import sweeps.bayes_search  # Loaded now, so that the thread limit reaches its libraries.
@@ -75,14 +90,8 @@ def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[
         )
         for trial in history
     ]
-    # The package draws from NumPy's global generator, which is lent to it and then restored.
-    before = np.random.get_state()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        with threadpool_limits(1):
-            run = sweeps.next_run(copy.deepcopy(spec.as_wandb()), runs)
-    finally:
-        np.random.set_state(before)  # noqa: NPY002
+    with _global_generators_at(seed), threadpool_limits(1):
+        run = sweeps.next_run(copy.deepcopy(spec.as_wandb()), runs)
     return None if run is None else {key: entry["value"] for key, entry in run.config.items()}
 
 
