@@ -148,10 +148,10 @@ Adult:
     tuned_against: 9e0d8e8ef6bf9393
   Forest Post Proc DP:
     values:
-      FRWO_CLF_N_ESTIMATORS: 100
+      FRWO_CLF_N_ESTIMATORS: 50
       FRWO_CLF_MAX_DEPTH: null
-      FRWO_CLF_MIN_SAMPLES_LEAF: 1
-    objective: 1.111166
+      FRWO_CLF_MIN_SAMPLES_LEAF: 10
+    objective: 1.158883
     sweep: forest_post_proc_dp-Adult-b3453dcb
     tuned_against: 344de4c495a7ce2f
   Forest Post Proc EqOdds:
