@@ -27,12 +27,13 @@ def repeat_trials(project: Project, times: int) -> None:
 
 
 if __name__ == "__main__":
+    source = Project(Path(sys.argv[1] if len(sys.argv) > 1 else ".")).store_file
+    if not source.is_file():
+        sys.exit(f"There is no {source}. Run main first, or name a folder where it has run.")
     with tempfile.TemporaryDirectory() as scratch:
         project = Project(Path(scratch))
         project.output.mkdir(parents=True)
-        shutil.copy(
-            Project(Path(sys.argv[1] if len(sys.argv) > 1 else ".")).store_file, project.store_file
-        )
+        shutil.copy(source, project.store_file)
         for times in (1, 10):
             repeat_trials(project, times)
             usage = measure(command("frwo-report", "--config", "main"), project.root)

@@ -157,3 +157,25 @@ def test_a_lead_over_the_controls_is_never_told_without_the_closer_rival():
     case = made_up({FRWO: STRONG, "Post Proc DP": LESS_ACCURATE, "Forest": WEAK})
     text = answer(case)
     assert "its best rival, Post Proc DP," in text and "the best control, Forest," in text
+
+
+@pytest.mark.parametrize(
+    "shares", [[0.4] * 2, [0.3, 0.6], [0.4] * 12, [0.3] * 6 + [0.4] * 6], ids=str
+)
+def test_a_figures_whiskers_cover_the_true_losses_with_any_number_of_groups(shares):
+    """Decisions ignore the label, so each group's rates are its share, and half of them err."""
+    gap = max(shares) - min(shares)
+    truths, covered = [0.5, 0, gap, gap, gap], []
+    case = made_up({FRWO: STRONG}, n_rows=1200, n_demonstrations=1)
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        y, z = rng.integers(2, size=1200), rng.integers(len(shares), size=1200)
+        luck = rng.random(1200)
+        for run in case.row_of().runs:
+            own = np.where(rng.random(1200) < 0.2, rng.random(1200), luck)
+            decided = np.packbits(own < np.array(shares)[z])
+            run |= {"test_labels": y, "test_groups": z, "test_decisions": decided}
+        found = bootstrap.resample(case).loss_intervals(case.row_of())
+        covered.append([own.low <= t <= own.high for own, t in zip(found, truths, strict=True)])
+        assert found[0].high - found[0].low < 0.07  # 2 * 1.96 * sqrt(0.25 / 1200) is 0.057.
+    assert np.mean(covered, axis=0).min() >= 0.9

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frwo.audit.noise import error_bounds
 from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.intervals import Interval, bounded_interval, resample_counts
 from frwo.core.seeds import stream
 from frwo.data.roles import UNKNOWN
 from frwo.measures import find_measure, losses_from_counts
+from frwo.report.noise import error_bounds, loss_interval
 
 PAST, MODEL, FOREST = "Past decisions", "Model", "Plain forest"
 N_RESAMPLES = 1_000
@@ -50,8 +50,7 @@ class Comparison:
         return float(labels.min() / labels.sum())
 
     def loss(self, decider: str, measure: str) -> Interval:
-        found = bounded_interval(self.losses[decider][measure], *self.errors[decider][measure])
-        return Interval(found.estimate, *np.clip([found.low, found.high], 0, 1).tolist())
+        return loss_interval(self.losses[decider][measure], self.errors[decider][measure])
 
     def difference(self, first: str, second: str, measure: str) -> Interval:
         """Below 0 where the first is better. Rounding must not break a tie."""

@@ -4,7 +4,7 @@ Trials share their test rows, so the spread between trials says nothing of that 
 resample uses the same rows for every trial and technique, and recomputes L, D and alpha.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from frwo.core.intervals import Interval, interval, resample_weights
 from frwo.core.seeds import stream
 from frwo.measures import Yardstick, losses_from_counts
 from frwo.pipeline.jobs import Run
+from frwo.report.noise import error_bounds, loss_interval
 from frwo.studies.imitation.cases import Case, Row
 from frwo.studies.imitation.trial import subdominance_measures
 
@@ -25,8 +26,9 @@ class Resampled:
     """By row name and trial, figures along a first axis of the estimate and then each resample."""
 
     subdominance: Mapping[str, Mapping[int, Floats]]
-    # On the whole test split, by measure.
-    losses: Mapping[str, Mapping[int, Floats]]
+    # Confusion counts of the whole test split.
+    counts: Mapping[str, Mapping[int, Floats]]
+    measures: Sequence[str]
 
     def difference(self, first: Row, second: Row) -> Interval | None:
         """In mean subdominance, over the trials that both have."""
@@ -35,11 +37,15 @@ class Resampled:
         return interval(np.mean(paired, axis=0)) if paired else None
 
     def loss_intervals(self, row: Row) -> list[Interval]:
-        return [interval(own) for own in np.mean(list(self.losses[row.name].values()), axis=0).T]
+        """For each measure's mean over trials, whose error is within the mean of their bounds."""
+        trials = self.counts[row.name].values()
+        losses = np.mean([losses_from_counts(own[0], self.measures, "skip") for own in trials], 0)
+        errors = np.mean([error_bounds(own, self.measures) for own in trials], 0)
+        return list(map(loss_interval, losses.tolist(), np.moveaxis(errors, 2, 0)))
 
 
 def resample(case: Case) -> Resampled:
-    sample = case.sample
+    sample, measures = case.sample, subdominance_measures(case.sample)
     rng = stream(sample["RANDOM_SEED"], "bootstrap", case.dataset)
     weights = resample_weights(len(sample["test_labels"]), N_RESAMPLES, rng)
     by_trial: dict[int, dict[str, Run]] = {}
@@ -47,10 +53,10 @@ def resample(case: Case) -> Resampled:
         for run in row.runs:
             by_trial.setdefault(run["TRIAL"], {})[row.name] = run
     subdominance: dict[str, dict[int, Floats]] = {}
-    losses: dict[str, dict[int, Floats]] = {}
+    whole: dict[str, dict[int, Floats]] = {}
     for trial, runs in by_trial.items():
         shared = next(iter(runs.values()))
-        y, measures = shared["test_labels"], subdominance_measures(shared)
+        y = shared["test_labels"]
         demonstrations = np.unpackbits(shared["test_demonstrations"], axis=1, count=len(y))
         subsets = np.vstack([demonstrations, np.ones_like(y)]).astype(bool)
         counter = _Counter(weights, subsets, y, shared["test_groups"])
@@ -67,8 +73,9 @@ def resample(case: Case) -> Resampled:
             terms = yardstick.terms(flat, yardstick.slopes(flat)).reshape(ours[:-1].shape)
             total = (terms.sum(axis=2) / np.maximum(n_defined, 1)).sum(axis=0)
             subdominance.setdefault(name, {})[trial] = total / (n_defined > 0).sum(axis=0).clip(1)
-            losses.setdefault(name, {})[trial] = ours[-1]
-    return Resampled(subdominance, losses)
+            # A view would keep every demonstration's counts alive.
+            whole.setdefault(name, {})[trial] = counts[-1].copy()
+    return Resampled(subdominance, whole, measures)
 
 
 class _Counter:

@@ -49,7 +49,7 @@ def _pareto(case: Case, resampled: Resampled) -> Figure:
             style = look.style(markersize=3.5, markeredgewidth=0.5 * look.hollow)
             axes.plot(cloud[:, 0], cloud[:, k], alpha=0.6, **style)
         if rows:
-            x, y = intervals[:, 0].clip(0, 1).T, intervals[:, k].clip(0, 1).T
+            x, y = intervals[:, 0].T, intervals[:, k].T
             colours = [own[row.name].colour for row in rows]
             axes.hlines(y[0], x[1], x[2], colors=colours, lw=0.6, alpha=0.5)
             axes.vlines(x[0], y[1], y[2], colors=colours, lw=0.6, alpha=0.5)

@@ -17,7 +17,8 @@ from frwo.studies.imitation.trial import subdominance_measures
 
 MANY_GROUPS = (
     "With more than two groups, noise widens every gap, and least for rules that decide most "
-    "people alike. The intervals do not allow for that, so a lead can look surer than it is."
+    "people alike. The whiskers on single gaps allow for that. Subdominance and its intervals "
+    "do not, so a lead can look surer than it is."
 )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from frwo.core.arrays import Floats
+from frwo.core.intervals import Interval, bounded_interval
 from frwo.measures import RATE, find_measure, group_rates, losses_from_counts
 
 # A group may be an end if it is within so many standard errors, its own and its rival's.
@@ -25,6 +26,12 @@ def error_bounds(counts: Floats, names: Sequence[str]) -> Floats:
             each = np.array([_gap_errors(rates[RATE[rate]]) for rate in measure.rates])
             bounds[:, :, k] = np.fmin.reduce(each[:, 0]), np.fmax.reduce(each[:, 1])
     return bounds
+
+
+def loss_interval(loss: float, errors: Floats) -> Interval:
+    """A 95% interval from one measure's `error_bounds`."""
+    found = bounded_interval(loss, *errors)
+    return Interval(loss, *np.clip([found.low, found.high], 0, 1).tolist())
 
 
 def _gap_errors(rates: Floats) -> Floats:
