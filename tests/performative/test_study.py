@@ -326,3 +326,50 @@ def test_another_studys_ways_are_refused_with_this_ones(finished):
     assert "frwo-report writes" in finished.refused("trial", "out", command="frwo-export")
     error = finished.refused(*RUN, "--set", "DATASET=adult")
     assert "Did you mean 'Adult'?" in error and "set PATH, LABEL" in error
+
+
+NAMED = "STUDY: performative\ncommon: {SCENARIO: table, ROUNDS: 2, DATASET: Loans}\n"
+ENTRY = "PATH: data/loans.csv, LABEL: outcome, POSITIVE: paid, GROUP: town"
+
+
+def describe(lab, entry):
+    """Name a table in the base, and return the number of its line."""
+    base = (lab.root / "configs/base.yaml").read_text("utf-8") + f"  Loans: {{{entry}}}\n"
+    lab.write("configs/base.yaml", base)
+    lab.write("configs/studies/trial.yaml", NAMED)
+    return len(base.splitlines())
+
+
+def test_a_table_named_in_the_base_gives_what_it_gives_spelled_out(lab):
+    describe(lab, f"{ENTRY}, CUTS: [0.5]")
+    # The other cases' DROP must not reach the named table.
+    common = f"common: {{SCENARIO: table, ROUNDS: 2, {ENTRY}, DROP: [debt]}}"
+    cases = "cases: {named: {DATASET: Loans}, spelled: {DROP: []}, fewer: {}}"
+    lab.write("configs/studies/trial.yaml", f"STUDY: performative\n{common}\n{cases}")
+    assert "reads only the table of Loans, not CUTS" in lab.ok(*RUN).err
+    named, spelled, fewer = numbers(lab)
+    assert [key for key in named if named[key] != spelled[key]] == ["CASE", "DATASET"]
+    assert named["DATASET"] == "'Loans'" and named["DATA_CHECKSUM"] != fewer["DATA_CHECKSUM"]
+    report = frwo.build_report("trial", root=lab.root)
+    assert "shifted_rows_Loans" in [table.name for table in report.tables]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("PATH: data/loans.csv, LABEL: outcome", "also needs POSITIVE and GROUP"),
+        (ENTRY.replace("town", "twon"), "Did you mean 'town'"),
+        (ENTRY.replace("loans.csv", "none.csv"), "none.csv"),
+        (f"{ENTRY}, HEADER_ROW: 0", "HEADER_ROW"),
+    ],
+)
+def test_a_bad_description_is_refused_at_its_line_of_the_base(lab, entry, message):
+    line = describe(lab, entry)
+    error = lab.refused(*RUN)
+    assert message in error and f"base.yaml:{line}" in error.replace(", line ", ":")
+
+
+def test_a_named_table_takes_no_roles_from_the_config_and_a_slip_leads_to_it(lab):
+    describe(lab, ENTRY)
+    assert "GROUP applies to no run" in lab.refused(*RUN, "--set", "GROUP=job")
+    assert "Did you mean 'Loans'?" in lab.refused(*RUN, "--set", "DATASET=Lons")

@@ -61,7 +61,7 @@ class GridSettings:
     def resolve(
         self, config: Document, overrides: Mapping[str, Any], check: Callable[[Layer], None]
     ) -> Resolved:
-        """Every point's settings. `check` sees each with its places, and may refuse it.
+        """Every point's settings. `check` sees each with its places, to refuse or complete.
 
         A mapping's `Given.item(entry)` is the place where that entry was written.
         """

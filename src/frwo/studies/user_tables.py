@@ -1,18 +1,19 @@
 """The config keys that describe a user's table, for any study that takes one."""
 
 import functools
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import BeforeValidator
 
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, suggest, warn
 from frwo.data.cases import Cases, read_cases
 from frwo.data.roles import Roles
 from frwo.data.tables import ReadOptions
 from frwo.pipeline.project import Project, shown
-from frwo.pipeline.settings import checked_by, whole
+from frwo.pipeline.settings import Given, Layer, checked_by, read_layer, whole
+from frwo.pipeline.yaml_files import read_yaml
 
 T = TypeVar("T")
 
@@ -58,6 +59,30 @@ TABLE_SCHEMA: dict[str, Any] = FILE_SCHEMA | {
 TABLE_DEFAULTS: dict[str, Any] = (
     dict.fromkeys(TABLE_SCHEMA) | FILE_DEFAULTS | {"GROUP": [], "DROP": []}
 )
+
+
+def check_described(entry: Layer, name: str, where: str) -> None:
+    """An entry under the base's 'datasets:' must say where its table is, and what is in it."""
+    needed = ("PATH", "LABEL", "POSITIVE", "GROUP")
+    if absent := [key for key in needed if key not in entry or entry[key].value in (None, [])]:
+        raise InputError(f"{where}: the table {name} also needs {' and '.join(absent)}.")
+
+
+def named_table(name: Given, project: Project, built_in: Collection[str]) -> Layer:
+    """Every key of the table that the base describes under this name, so that no other's mix in."""
+    base = read_yaml(project.base_file)
+    if name.value not in (listed := base.section("datasets")):
+        raise InputError(
+            f"{name.where}: unknown dataset {name.value!r}. "
+            f"{suggest(name.value, [*map(str, listed), *built_in])} For your own table set PATH, "
+            "LABEL, POSITIVE and GROUP, here or under 'datasets:' in configs/base.yaml."
+        )
+    section = "datasets", name.value
+    entry, where = read_layer(base, TABLE_SCHEMA, *section, only=TABLE_SCHEMA), base.where(*section)
+    check_described(entry, name.value, where)
+    if others := [str(key) for key in base.section(*section) if key not in entry]:
+        warn(f"{where}: this study reads only the table of {name.value}, not {', '.join(others)}.")
+    return {key: Given(value, name.item) for key, value in TABLE_DEFAULTS.items()} | entry
 
 
 def table_path(settings: Mapping[str, Any], project: Project) -> Path:

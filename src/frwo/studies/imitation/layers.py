@@ -16,6 +16,7 @@ from frwo.studies.imitation.catalog import Technique, full_names
 from frwo.studies.imitation.datasets import ENTRY_SCHEMA, open_dataset
 from frwo.studies.imitation.own_techniques import all_techniques
 from frwo.studies.imitation.schema import SCHEMA
+from frwo.studies.user_tables import check_described
 
 _BASE_TOP = ["RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES"]
 _EXPERIMENT_TOP = ["SELECTED_DATASETS", *_BASE_TOP]
@@ -144,9 +145,8 @@ def _base_entry(base: Document, schema: dict[str, Any], name: str) -> Layer:
             f"{where}: unknown dataset {name!r}. {suggest(name, DATASETS)} For a table of your "
             "own, give its PATH, LABEL, POSITIVE and GROUP."
         )
-    needed = ("PATH", "LABEL", "POSITIVE", "GROUP") if described else ()
-    if absent := [key for key in needed if key not in layer or layer[key].value in (None, [])]:
-        raise InputError(f"{where}: the table {name} also needs {' and '.join(absent)}.")
+    if described:
+        check_described(layer, name, where)
     if "DECISIONS" in layer:
         layer.setdefault("EXPERT_ALGOS", Given(["Logged"], layer["DECISIONS"].item))
     return layer

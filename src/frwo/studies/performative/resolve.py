@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from frwo.core.errors import InputError, require_extra, suggest
+from frwo.data.builtin import DATASETS
 from frwo.data.dataset import Dataset
 from frwo.performative.credit_data import PERDOMO_MUTABLE, moving_columns
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS, check, check_known, check_start
@@ -25,6 +26,7 @@ from frwo.studies.performative.reach import (
 )
 from frwo.studies.performative.schema import CREDIT, GRID, SCORED, STEPWISE, TABLE
 from frwo.studies.performative.sources import in_own_spelling, load_rows
+from frwo.studies.user_tables import named_table
 
 _PARAMS = ("SCENARIO_PARAMS", "OPTIMIZER_PARAMS", "MODEL_PARAMS")
 
@@ -43,12 +45,14 @@ def resolve(
                 with blaming(layer, key):
                     load_own(settings[key], project)
         own = reaching(settings, project)
-        _check_point(layer, own, project)
         used.update(_places(layer, own), data_keys(settings))
         changed = {key: value for key, value in settings.items() if value != GRID.defaults[key]}
         written.update(_places(layer, changed))
         for key, names in accepted_params(settings, project).items():
             known.update(f"{key}.{name}" for name in names or ())
+        if own.get("DATASET") not in (None, CREDIT, *DATASETS):
+            layer |= named_table(layer["DATASET"], project, [*DATASETS, CREDIT])
+        _check_point(layer, own, project)
 
     resolved = GRID.resolve(config, overrides, check_point)
     for name, place in written.items():

@@ -4,8 +4,6 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from frwo.core.errors import InputError, suggest
-from frwo.data.builtin import DATASETS
 from frwo.performative.settings import OPTIMIZERS, RESPONSES, SCENARIOS
 from frwo.pipeline.grid import GridSettings
 from frwo.pipeline.own_code import named_or_own
@@ -28,15 +26,6 @@ STEPWISE = ("forest", "FRWO", "PostProcessing")
 STEPPED = {"logistic": ("l2", "radius"), "NN": ("hidden", "l2", "radius")}
 
 
-def _built_in(name: Any) -> Any:
-    if not isinstance(name, str) or name not in (*DATASETS, CREDIT):
-        raise InputError(
-            f"{name!r} is not a built-in dataset. {suggest(name, [*DATASETS, CREDIT])} "
-            "For your own table set PATH, LABEL, POSITIVE and GROUP."
-        )
-    return name
-
-
 def _text_keys(value: Any) -> Any:
     """A group or a column named 1 is a number to YAML."""
     return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value
@@ -54,7 +43,7 @@ _SETTINGS: dict[str, tuple[Any, Any]] = {
     "LR": (number(gt=0) | None, None),
     "REDRAW_NOISE": (bool, False),
     "EXPORT_ROWS": (whole(0) | None, 1000),
-    "DATASET": (checked_by(_built_in) | None, None),
+    "DATASET": (str | None, None),
     "N_DATASET_SAMPLES": (whole(20) | None, None),
     "TEST_FRACTION": (number(ge=0, le=0.9), 0.3),
     "MODEL": (named_or_own([*ESTIMATORS, "NN"], "a model"), "logistic"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from frwo.core.errors import InputError, warn
-from frwo.data.builtin import load_dataset
+from frwo.data.builtin import DATASETS, load_dataset
 from frwo.data.dataset import Dataset
 from frwo.data.suspicions import suspicions
 from frwo.data.tables import ReadOptions, fold
@@ -28,7 +28,7 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
         return read_once(_credit, table_path(settings, project), read_options(settings))
     if settings["SCENARIO"] != TABLE:
         return None
-    if source is not None:
+    if source in DATASETS:
         return load_dataset(source)
     if settings["PATH"] is None:
         raise InputError("A table needs DATASET, such as Adult, or the PATH of your own file.")
@@ -42,7 +42,7 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
     return OwnRows(
         file_rows=cases.sheet.cells.index.to_numpy()[seen],
         label_words=cases.label.words,
-        name=Path(settings["PATH"]).name,
+        name=source or Path(settings["PATH"]).name,
         features=cases.features[seen].reset_index(drop=True),
         y=cases.y[seen],
         z=groups,
