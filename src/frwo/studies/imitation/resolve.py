@@ -20,10 +20,11 @@ def resolve(
     searched = tuned.searched_keys(project, layers.techniques)
     refuse_locked(layers, searched)
     entries = tuned.read_tuned(project, layers.schema, layers.techniques)
+    spelled = _spelled(config, project)
     datasets, missing, untuned = {}, [], []
     for dataset in layers.selected:
         data, layer = layers.data(dataset), layers.untuned(dataset)
-        check_settings(data, layer, layers.techniques, _spelled(config, project))
+        check_settings(data, layer, layers.techniques, spelled)
         listed = layer["ALGORITHMS"]
         layer["ALGORITHMS"] = Given(
             fitting_techniques(data, listed.value, layers.techniques), listed.item

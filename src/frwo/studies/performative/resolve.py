@@ -29,6 +29,7 @@ from frwo.studies.performative.sources import in_own_spelling, load_rows
 from frwo.studies.user_tables import named_table
 
 _PARAMS = ("SCENARIO_PARAMS", "OPTIMIZER_PARAMS", "MODEL_PARAMS")
+_BUILT_IN = (*DATASETS, CREDIT)
 
 
 def resolve(
@@ -50,8 +51,9 @@ def resolve(
         written.update(_places(layer, changed))
         for key, names in accepted_params(settings, project).items():
             known.update(f"{key}.{name}" for name in names or ())
-        if own.get("DATASET") not in (None, CREDIT, *DATASETS):
-            layer |= named_table(layer["DATASET"], project, [*DATASETS, CREDIT])
+        # Only now, so that the base's keys do not count as written in this config.
+        if own.get("DATASET") not in (None, *_BUILT_IN):
+            layer |= named_table(layer["DATASET"], project, _BUILT_IN)
         _check_point(layer, own, project)
 
     resolved = GRID.resolve(config, overrides, check_point)

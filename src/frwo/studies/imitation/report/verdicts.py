@@ -70,7 +70,8 @@ def case_sentences(case: Case, resampled: Resampled) -> list[str]:
             f"{row.name} {how} {row.mean(HEADLINE):.2f}{partial}.",
             _against_expert(row, row in ranked),
         ]
-        for other, called in _yardsticks(case, row, row is own).items():
+        rival = case.best_rival() if row is own else None
+        for other, called in _yardsticks(row, ranked, rival).items():
             if gap := resampled.difference(other, row):
                 sentences.append(_compared(gap, called))
     if case.failed:
@@ -78,12 +79,12 @@ def case_sentences(case: Case, resampled: Resampled) -> list[str]:
     return sentences
 
 
-def _yardsticks(case: Case, row: Row, is_frwo: bool) -> dict[Row, str]:
+def _yardsticks(row: Row, ranked: Sequence[Row], rival: Row | None) -> dict[Row, str]:
     """Whom a row is compared with. For FRWO that includes the rival of the headline."""
-    others, called = [other for other in case.ranked() if other is not row], {}
-    if row not in case.ranked()[:1] and others:
+    others, called = [other for other in ranked if other is not row], {}
+    if row not in ranked[:1] and others:
         called[others[0]] = others[0].name
-    if is_frwo and (rival := case.best_rival()):
+    if rival:
         called[rival] = f"its best rival, {rival.name},"
     if control := next(filter(_is_control, others), None):
         which = "the next best" if _is_control(row) else "the best"
