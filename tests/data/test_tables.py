@@ -168,7 +168,7 @@ def test_one_of_several_tables_must_be_chosen(saved, content, part):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", "is not text"),
         (b"PAR1 and no more", "damaged Parquet"),
         (b"\xd0\xcf\x11\xe0 and no more", "cannot be opened as a workbook"),
-        (gzip.compress(b"a,b\n1,2\n" * 50)[:-9], "damaged or encrypted archive"),
+        (gzip.compress(b"a,b\n1,2\n" * 50, mtime=0)[:-9], "damaged or encrypted archive"),
         (",".join(map(str, range(2001))) + "\n", "2,001 columns, and the limit is 2,000"),
     ],
 )
