@@ -21,6 +21,11 @@ class Interval:
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0
 
+    def within(self, least: float = -np.inf, most: float = np.inf) -> "Interval":
+        """The same interval, cut to the values that its quantity can take."""
+        low, high = np.clip([self.low, self.high], least, most).tolist()
+        return Interval(self.estimate, low, high)
+
 
 def resample_weights(n_rows: int, count: int, rng: np.random.Generator) -> Floats:
     """How often each row is drawn: first once each, for the estimate, then in each resample."""

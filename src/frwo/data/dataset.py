@@ -28,12 +28,15 @@ class Dataset:
     logged_decisions: Ints | None = field(compare=False, repr=False, default=None)
     # For readers only, so not part of the checksum.
     group_names: tuple[str, ...] = field(compare=False, default=())
+    # Each row's person, where some people have several rows. Splits keep a person together.
+    people: Ints | None = field(compare=False, repr=False, default=None)
     checksum: str = field(init=False)
 
     def __post_init__(self) -> None:
         columns = [(name, _content(column)) for name, column in self.features.items()]
         content = (columns, self.y, self.z, self.favourable_label, self.cuts, self.logged_decisions)
-        object.__setattr__(self, "checksum", digest(content))
+        checksum = digest(content if self.people is None else (*content, self.people))
+        object.__setattr__(self, "checksum", checksum)
 
     def __len__(self) -> int:
         return len(self.y)

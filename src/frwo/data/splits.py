@@ -1,9 +1,15 @@
-"""Training, validation and test rows, and other stratified draws."""
+"""Training, validation and test rows, and other stratified draws.
+
+Every draw takes `people`, a number for each row that is equal for the rows of one person. A person
+is then drawn whole, so that no model is judged on someone whom it met in training. None means that
+each row is a person of its own.
+"""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from frwo.core.arrays import Bools, Ints
 from frwo.core.seeds import stream
@@ -25,18 +31,35 @@ class SplitRule:
         return used - n_val - n_test, n_val, n_test
 
 
+def number_people(ids: Any) -> Ints | None:
+    """Number the people behind the rows' ids, from 0. None if there are no ids, or none repeats.
+
+    >>> number_people(["b", "a", "b"])
+    array([0, 1, 0])
+    """
+    if ids is None:
+        return None
+    people, distinct = pd.factorize(pd.Series(ids), use_na_sentinel=False)
+    return people.astype(np.int64) if len(distinct) < len(people) else None
+
+
 def split_rows(dataset: Dataset, rule: SplitRule, trial: int) -> dict[str, Ints]:
     """The row numbers of each split. Every trial has the same test rows."""
     strata = {"zy": dataset.z * 2 + dataset.y, "y": dataset.y, False: np.zeros_like(dataset.y)}[
         rule.stratify
     ]
+
+    def divide(rows: Ints, size: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        people = None if dataset.people is None else dataset.people[rows]
+        chosen = draw_stratified(strata[rows], size, rng, people)
+        return rows[chosen], rows[~chosen]
+
     n_train, n_val, n_test = rule.sizes(len(dataset))
     once = stream(rule.seed, "test rows", dataset.name)
-    used = np.flatnonzero(draw_stratified(strata, n_train + n_val + n_test, once))
-    is_test = draw_stratified(strata[used], n_test, once)
-    rest = used[~is_test]
-    is_val = draw_stratified(strata[rest], n_val, stream(rule.seed, "split", dataset.name, trial))
-    return {"train": rest[~is_val], "val": rest[is_val], "test": used[is_test]}
+    used, _ = divide(np.arange(len(dataset)), n_train + n_val + n_test, once)
+    test, rest = divide(used, n_test, once)
+    val, train = divide(rest, n_val, stream(rule.seed, "split", dataset.name, trial))
+    return {"train": train, "val": val, "test": test}
 
 
 def _shuffle_within(strata: Ints, rng: np.random.Generator) -> Ints:
@@ -44,23 +67,53 @@ def _shuffle_within(strata: Ints, rng: np.random.Generator) -> Ints:
     return shuffled[np.argsort(strata[shuffled], kind="stable")]
 
 
-def draw_stratified(strata: Ints, size: int, rng: np.random.Generator) -> Bools:
-    """A mask of exactly `size` rows, within one row of each stratum's proportion."""
+def _by_person(strata: Ints, people: Ints) -> tuple[Ints, Ints]:
+    """Each person's stratum, and each row's person, with people numbered as they first appear.
+
+    A person whose rows differ counts in the rarest of their strata, which most needs spreading.
+    """
+    person_of_row = pd.factorize(people)[0]
+    rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
+    first = np.unique(person_of_row[rarest_first], return_index=True)[1]
+    return strata[rarest_first[first]], person_of_row
+
+
+def draw_stratified(
+    strata: Ints, size: int, rng: np.random.Generator, people: Ints | None = None
+) -> Bools:
+    """A mask of exactly `size` rows, within one row of each stratum's proportion.
+
+    With `people`, it takes that share of the people, and so only about `size` rows.
+    """
+    if people is not None:
+        person_strata, person_of_row = _by_person(strata, people)
+        n_people = round(size * len(person_strata) / len(strata))
+        return draw_stratified(person_strata, n_people, rng)[person_of_row]
     taken_so_far = (np.arange(len(strata) + 1) * size + rng.integers(len(strata))) // len(strata)
     chosen = np.zeros(len(strata), dtype=bool)
     chosen[_shuffle_within(strata, rng)] = np.diff(taken_so_far) > 0
     return chosen
 
 
-def assign_folds(strata: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
+def assign_folds(
+    strata: Ints, n_folds: int, rng: np.random.Generator, people: Ints | None = None
+) -> Ints:
     """Each row's fold, with every stratum spread evenly."""
+    if people is not None:
+        person_strata, person_of_row = _by_person(strata, people)
+        return assign_folds(person_strata, n_folds, rng)[person_of_row]
     folds = np.empty(len(strata), dtype=np.int64)
     folds[_shuffle_within(strata, rng)] = np.arange(len(strata)) % n_folds
     return folds
 
 
-def random_halves(n_rows: int, count: int, rng: np.random.Generator) -> Bools:
-    """`count` masks of half the rows each. Asking for more leaves the first ones as they are."""
+def random_halves(
+    n_rows: int, count: int, rng: np.random.Generator, people: Ints | None = None
+) -> Bools:
+    """`count` masks of half the people each. Asking for more leaves the first ones as they are."""
+    if people is not None:
+        person_of_row, distinct = pd.factorize(people)
+        return np.ascontiguousarray(random_halves(len(distinct), count, rng)[:, person_of_row])
     halves = np.zeros((count, n_rows), dtype=bool)
     for half in halves:
         half[rng.choice(n_rows, max(1, n_rows // 2), replace=False, shuffle=False)] = True
