@@ -1,7 +1,7 @@
 """Holding rows out, and fitting the model and the plain forest on the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -82,19 +82,7 @@ def fit(cases: Cases, technique: str, measures: Sequence[str], seed: int) -> Fit
             **({"demonstrations": past} if imitates else {}),
         )
         forest, pool_scores = fit_scorer(techniques.forest(seed), coder, pool, seed)
-    model = TableModel(
-        technique,
-        classifier,
-        encoder,
-        coder,
-        cases.layout,
-        cases.groups.keys,
-        cases.groups.names,
-        cases.label,
-        cases.decision,
-        replace(cases.sheet.options, decimal=cases.sheet.decimal),
-        [str(name) for name, column in cases.features.items() if not column.hasnans],
-    )
+    model = TableModel.of(cases, technique, classifier, encoder, coder)
     ids = np.flatnonzero(held_out) if cases.ids is None else cases.ids[held_out]
     decisions, chance = model.decide(cases.features[held_out], groups[held_out], ids)
     scores = forest.scores(Rows(coder.codes(table[held_out]), groups[held_out]))

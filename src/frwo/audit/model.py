@@ -12,6 +12,7 @@ from frwo.classifiers.draws import content_keys, is_uncertain
 from frwo.classifiers.features import FeatureCoder
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import InputError, warn
+from frwo.data.cases import Cases
 from frwo.data.layout import Layout
 from frwo.data.roles import Binary, listing
 from frwo.data.tables import ReadOptions, Sheet, fold, read_sheet
@@ -49,6 +50,40 @@ class TableModel:
     complete: list[str]
     # The audit's verdict and its losses on held-out rows.
     audit: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, cases: Cases, technique: str, classifier: Any, encoder: Any, coder: FeatureCoder
+    ) -> "TableModel":
+        """Join a fitted classifier to the way in which its table was read.
+
+        Parameters
+        ----------
+        cases : Cases
+            The table that the classifier was fitted on.
+        technique : str
+            The technique's name.
+        classifier, encoder, coder
+            The fitted parts. `encoder` is None where the classifier takes any table.
+
+        Returns
+        -------
+        TableModel
+            A model that reads new rows as `cases` was read.
+        """
+        return cls(
+            technique,
+            classifier,
+            encoder,
+            coder,
+            cases.layout,
+            cases.groups.keys,
+            cases.groups.names,
+            cases.label,
+            cases.decision,
+            replace(cases.sheet.options, decimal=cases.sheet.decimal),
+            [str(name) for name, column in cases.features.items() if not column.hasnans],
+        )
 
     def decide(self, features: pd.DataFrame, groups: Ints, ids: Any) -> tuple[Ints, Floats]:
         """Each row's 0 or 1, and the probability of a 1."""

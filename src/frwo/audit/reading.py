@@ -41,10 +41,10 @@ def _mapping(binary: Binary) -> str:
 
 def mappings(cases: Cases) -> dict[str, str]:
     unseen = int((~cases.seen).sum())
-    lines = {
-        "Outcome": _mapping(cases.label) + f"; never seen in {unseen:,} rows" * bool(unseen) + ".",
-        "Good for the person": cases.label.phrase(cases.favourable) + ".",
-    }
+    never_seen = f"; never seen in {unseen:,} rows" if unseen else ""
+    lines = {"Outcome": f"{_mapping(cases.label)}{never_seen}."}
+    if cases.favourable_given:
+        lines["Good for the person"] = cases.label.phrase(cases.favourable) + "."
     if cases.decision:
         meaning = f"A decision of 1 predicts {cases.label.phrase(1)}"
         lines["Past decisions"] = f"{_mapping(cases.decision)}. {meaning}."

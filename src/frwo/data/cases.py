@@ -35,7 +35,9 @@ class Cases:
     # 1, 0, or UNKNOWN where the outcome was never seen.
     y: Ints
     label: Binary
+    # The outcome that is good for the person. It is 1 where the user named none.
     favourable: int
+    favourable_given: bool
     decisions: Ints | None
     decision: Binary | None
     ids: pd.Series | None
@@ -86,6 +88,7 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
         y,
         label,
         _favourable(sheet, roles, label),
+        roles.favourable is not None,
         decisions,
         decision,
         layout.read_ids(sheet),
