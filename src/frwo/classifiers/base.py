@@ -41,6 +41,8 @@ class Pool:
     groups: Ints
     group_names: list[Any]
     table: Any = None
+    # Each row's person, numbered from 0. None means that every row is a person of its own.
+    people: Ints | None = None
 
     @property
     def rows(self) -> Rows:
@@ -139,11 +141,15 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def _must_draw(self, chance: Floats) -> bool:
         return getattr(self, "randomized", False) and bool(draws.is_uncertain(chance).any())
 
-    def _read_pool(self, X: Any, y: Any, sensitive_features: Any, **paired: Any) -> Pool:
+    def _read_pool(
+        self, X: Any, y: Any, sensitive_features: Any, row_ids: Any, **paired: Any
+    ) -> Pool:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
         table = feature_table(X)
-        columns.check_paired(X=X, y=y, sensitive_features=sensitive_features, **paired)
+        columns.check_paired(
+            X=X, y=y, sensitive_features=sensitive_features, row_ids=row_ids, **paired
+        )
         validate_data(self, table if hasattr(X, "columns") else X, skip_check_array=True)
         labels = columns.one_column(y, "y")
         if getattr(y, "ndim", 1) == 2:
@@ -156,12 +162,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         self.pos_label_ = columns.positive_label(classes, self.pos_label, "y")
         self.classes_: NDArray[Any] = np.array(classes, dtype=labels.dtype)
         self.seed_ = draws.fixed_seed(self.random_state)
+        people = draws.people_of(row_ids)
         self.coder_ = FeatureCoder.learn(table)
         groups, self.groups_ = columns.find_groups(
             self._sensitive(table, sensitive_features), len(table)
         )
         is_positive = (labels == self.pos_label_).astype(int)
-        return Pool(self._code(table), is_positive, groups, self.groups_, table)
+        return Pool(self._code(table), is_positive, groups, self.groups_, table, people)
 
     def _read_new(self, X: Any, sensitive_features: Any) -> Rows:
         check_is_fitted(self)

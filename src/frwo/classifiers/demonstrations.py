@@ -48,7 +48,9 @@ def read_demonstrations(
         )
     if rows is None:
         check_whole(1, n_demonstrations=count)
-        rows = random_halves(len(decided), count, stream(model.seed_, "demonstrations"))
+        rows = random_halves(
+            len(decided), count, stream(model.seed_, "demonstrations"), pool.people
+        )
     rows = np.asarray(rows)
     well_formed = rows.dtype == bool and rows.ndim == 2 and rows.shape[1] == len(decided)
     if not (well_formed and len(rows) and rows.any(axis=1).all()):

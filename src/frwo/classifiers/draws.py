@@ -10,6 +10,7 @@ from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.columns import one_column
 from frwo.core.errors import InputError
 from frwo.core.seeds import keyed_uniforms, scramble
+from frwo.data.splits import number_people
 
 
 def fixed_seed(random_state: Any) -> int:
@@ -36,6 +37,11 @@ def id_keys(row_ids: Any) -> Ints:
         if word.removeprefix("-").isdecimal() and len(word) <= 20:
             keys[position] = int(word) % 2**64
     return keys
+
+
+def people_of(row_ids: Any) -> Ints | None:
+    """Each row's person number, or None if there are no ids or no id repeats."""
+    return None if row_ids is None else number_people(id_keys(row_ids))
 
 
 def content_keys(x: Floats, groups: Ints) -> tuple[Ints, bool]:

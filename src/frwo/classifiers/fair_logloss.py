@@ -56,10 +56,19 @@ class FairLogLossClassifier(FairClassifier):
         self.pos_label = pos_label
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, row_ids: Any = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : the features, with one row for each case.
+        y : the true outcomes, which take two values.
+        sensitive_features : each row's group, unless `sensitive_columns` names it.
+        row_ids : each row's person. Rows with equal ids count as one person.
+        """
         check_choice("constraint", self.constraint, _BLOCKS)
         check_positive(C=self.C)
-        pool = self._read_pool(X, y, sensitive_features)
+        pool = self._read_pool(X, y, sensitive_features, row_ids)
         pressure = unit_pressure(pool, self.constraint)
         first, cell = distinct_rows(pool.groups, pool.y, pool.x)
         x = np.column_stack([pool.x[first], np.ones(len(first))])

@@ -11,9 +11,10 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils.validation import check_is_fitted
 
-from frwo.classifiers.draws import fixed_seed
-from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.classifiers.draws import fixed_seed, people_of
+from frwo.core.arrays import Bools, Floats, Ints, distinct_rows
 from frwo.core.checks import check_whole
+from frwo.core.columns import check_paired
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 
@@ -51,6 +52,25 @@ def _bags(
         yield draws, int(rng.integers(2**31))
 
 
+def _bags_of_people(
+    people: Ints, weights: Floats | None, rng: np.random.Generator
+) -> Iterator[tuple[Ints, Bools, int]]:
+    """For each tree in turn, how often each row is drawn, which rows are out of bag, and a seed.
+
+    People are drawn, and each brings all of their rows. With weights, a person's chance follows
+    their mean weight, and a row's count is rounded at random to follow its own.
+    """
+    n_people = int(people.max()) + 1
+    means = None if weights is None else np.bincount(people, weights) / np.bincount(people)
+    for person_draws, seed in _bags(n_people, means, rng):
+        draws = person_draws[people]
+        is_out = draws == 0
+        if weights is not None and means is not None:
+            expected = draws * weights / np.where(is_out, 1, means[people])
+            draws = np.floor(expected + rng.random(len(people))).astype(np.intp)
+        yield draws, is_out, seed
+
+
 class CountedForest(ClassifierMixin, BaseEstimator):
     """scikit-learn's RandomForestClassifier in distribution, and faster where rows repeat.
 
@@ -73,8 +93,18 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         self.oob_score = oob_score
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`sample_weight` sets each row's chance in the bootstrap."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, people: Any = None) -> Self:
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : a numeric matrix, in which NaN is a gap.
+        y : labels, 0 or 1.
+        sample_weight : each row's chance in the bootstrap.
+        people : each row's person. The bootstrap then draws people rather than rows, so that an
+            out-of-bag score comes from trees that saw none of that person's rows.
+        """
+        check_paired(X=X, y=y, people=people)
         check_whole(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
         x, y = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=int)
         if sample_weight is not None:
@@ -82,14 +112,20 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             _check_weights(sample_weight, len(y))
         first, cell_of_row = distinct_rows(x, y)
         cell_x, cell_y = np.ascontiguousarray(x[first]), y[first]
-        bags = _bags(len(y), sample_weight, stream(fixed_seed(self.random_state), "forest"))
+        rng, people = stream(fixed_seed(self.random_state), "forest"), people_of(people)
+        if people is None:
+            bags: Iterator[tuple[Ints, Bools, int]] = (
+                (draws, draws == 0, seed) for draws, seed in _bags(len(y), sample_weight, rng)
+            )
+        else:
+            bags = _bags_of_people(people, sample_weight, rng)
         has_gaps = bool(np.isnan(cell_x).any())
         # Seeding one generator again is ten times as quick as making one for each tree.
         chooser = np.random.RandomState(0)
         votes, voters = np.zeros(len(y)), np.zeros(len(y))
         self.estimators_: list[Any] = []
         self.classes_, self.n_features_in_ = np.array([0, 1]), x.shape[1]
-        for draws, seed in islice(bags, self.n_estimators):
+        for draws, is_out, seed in islice(bags, self.n_estimators):
             chooser.seed(seed)
             cells, weights = stand_ins(cell_of_row, draws, self.min_samples_leaf)
             tree = DecisionTreeClassifier(
@@ -104,7 +140,6 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             tree.random_state = seed
             self.estimators_.append(tree)
             if self.oob_score:
-                is_out = draws == 0
                 votes += is_out * _positive_share(tree, cell_x)[cell_of_row]
                 voters += is_out
         # As in scikit-learn, a row that was in every bag has zeros.

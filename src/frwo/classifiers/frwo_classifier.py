@@ -121,8 +121,20 @@ class FRWOClassifier(FairClassifier):
         sensitive_features: Any = None,
         demonstrations: Any = None,
         demonstration_rows: Any = None,
+        row_ids: Any = None,
     ) -> Self:
-        """`demonstrations` is each row's past decision. `demonstration_rows` gives the halves."""
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : the features, with one row for each case.
+        y : the true outcomes, which take two values.
+        sensitive_features : each row's group, unless `sensitive_columns` names it.
+        demonstrations : each row's past decision.
+        demonstration_rows : a boolean mask of the rows for each demonstration. By default they
+            are random halves.
+        row_ids : each row's person. Rows with equal ids stay on one side of every inner split.
+        """
         check_choice("states", self.states, ("score", "table"))
         check_choice("unseen", self.unseen, ("estimator", "negative"))
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
@@ -130,7 +142,7 @@ class FRWOClassifier(FairClassifier):
         check_positive(lamda=self.lamda, or_zero=True)
         weights = normalise(_in_order("weights", self.weights, self.objectives, 0.0))
         adjustment = _in_order("weight_adjustment", self.weight_adjustment, self.objectives, 0.0)
-        pool = self._read_pool(X, y, sensitive_features, demonstrations=demonstrations)
+        pool = self._read_pool(X, y, sensitive_features, row_ids, demonstrations=demonstrations)
         shown = None
         if demonstrations is not None:
             shown = read_demonstrations(

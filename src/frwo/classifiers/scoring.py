@@ -101,21 +101,41 @@ def fit_scorer(
     scorer = replace(scorer, positive_column=list(classes).index(positive))
     y = y if scorer.positive_column else 1 - y
     _renumber_class_weights(model, list(classes))
-    parameters = model.get_params(deep=False)
-    if "oob_score" in parameters and parameters.get("bootstrap", isinstance(model, CountedForest)):
+    if _has_out_of_bag_scores(model, pool.people):
         model.set_params(oob_score=True)
         # Without its table, a fit has a content hash, and so can be shared.
-        return _fit_bagged(scorer, replace(rows, table=None) if scorer.coder else rows, y)
-    if np.bincount(y).min() < 2:
-        raise InputError("Cross-fitting the estimator needs at least two rows of each label.")
+        return _fit_bagged(
+            scorer, replace(rows, table=None) if scorer.coder else rows, y, pool.people
+        )
     inputs, scores = scorer.inputs(rows), np.empty(len(y))
-    folds = assign_folds(y, _N_FOLDS, stream(seed, "folds"))
+    folds = _folds(y, pool.people, seed)
     for fold in np.unique(folds):
         held = folds == fold
         fitted = clone(model).fit(inputs[~held], y[~held])
         scores[held] = replace(scorer, model=fitted).of_inputs(inputs[held])
     model.fit(inputs, y)
     return scorer, scores
+
+
+def _has_out_of_bag_scores(model: Any, people: Ints | None) -> bool:
+    """Whether the model can score each training row by parts that never saw that person.
+
+    Other libraries' ensembles draw rows, so their bags hold the person's other rows.
+    """
+    if isinstance(model, CountedForest):
+        return True
+    parameters = model.get_params(deep=False)
+    return people is None and "oob_score" in parameters and bool(parameters.get("bootstrap"))
+
+
+def _folds(y: Ints, people: Ints | None, seed: int) -> Ints:
+    folds = assign_folds(y, _N_FOLDS, stream(seed, "folds"), people)
+    if any(len(np.unique(folds[y == label])) < 2 for label in (0, 1)):
+        needed = (
+            "at least two rows of each label" if people is None else "more people with each label"
+        )
+        raise InputError(f"Cross-fitting the estimator needs {needed}.")
+    return folds
 
 
 def _renumber_class_weights(model: Any, classes: list[Any]) -> None:
@@ -150,13 +170,14 @@ def _positive_column(model: Any, positive: Any) -> int:
 
 
 @shared(keep=1)
-def _fit_bagged(scorer: Scorer, rows: Rows, y: Ints) -> tuple[Scorer, Floats]:
+def _fit_bagged(scorer: Scorer, rows: Rows, y: Ints, people: Ints | None) -> tuple[Scorer, Floats]:
+    by_person = {} if people is None else {"people": people}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
         warnings.filterwarnings("ignore", "invalid value", RuntimeWarning)
-        model = clone(scorer.model).fit(scorer.inputs(rows), y)
+        model = clone(scorer.model).fit(scorer.inputs(rows), y, **by_person)
     votes = model.oob_decision_function_
     # With few trees a row can be in every bag. Nothing is known of it but the base rate.
-    fitted = replace(scorer, model=model, origin=digest(rows.x, y))
+    fitted = replace(scorer, model=model, origin=digest(rows.x, y, people))
     positive = scorer.positive_column
     return fitted, np.where(votes.sum(axis=1) > 0, votes[:, positive], np.mean(y == positive))

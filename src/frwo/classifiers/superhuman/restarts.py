@@ -60,15 +60,27 @@ class SuperhumanBase(FairClassifier):
         sensitive_features: Any = None,
         demonstrations: Any = None,
         demonstration_rows: Any = None,
+        row_ids: Any = None,
     ) -> Self:
-        """`demonstrations` is each row's past decision. `demonstration_rows` gives the halves."""
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : the features, with one row for each case.
+        y : the true outcomes, which take two values.
+        sensitive_features : each row's group, unless `sensitive_columns` names it.
+        demonstrations : each row's past decision.
+        demonstration_rows : a boolean mask of the rows for each demonstration. By default they
+            are random halves.
+        row_ids : each row's person. Rows with equal ids stay on one side of every inner split.
+        """
         check_whole(1, n_iterations=self.n_iterations, n_restarts=self.n_restarts)
         if self.n_training_demonstrations is not None:
             check_whole(1, n_training_demonstrations=self.n_training_demonstrations)
         check_positive(learning_rate=self.learning_rate)
         check_positive(lamda=self.lamda, or_zero=True)
         self.encoder_: Any = None
-        pool = self._read_pool(X, y, sensitive_features, demonstrations=demonstrations)
+        pool = self._read_pool(X, y, sensitive_features, row_ids, demonstrations=demonstrations)
         if np.bincount(pool.y).min() < 2:
             raise InputError("The base fit takes half of each label, so it needs two rows of each.")
         self.threshold_ = float(pool.y.mean())
@@ -92,7 +104,12 @@ class SuperhumanBase(FairClassifier):
     ) -> tuple[float, Trained, Any]:
         """Its training subdominance, its model, and the encoder fitted on its half."""
         seed = derive_seed(self.seed_, "restart", number)
-        half = draw_stratified(pool.y, (len(pool.y) + 1) // 2, stream(seed, "half"))
+        half = draw_stratified(pool.y, (len(pool.y) + 1) // 2, stream(seed, "half"), pool.people)
+        if len(np.unique(pool.y[half])) < 2:
+            raise InputError(
+                "The base fit takes half of the people, and that half lacks one of the labels. "
+                "Fitting needs more people with each label."
+            )
         encoder = None
         if self.encoder is not None:
             encoder = clone(self.encoder).fit(pool.table[half], pool.y[half])
