@@ -13,14 +13,9 @@ unset PYTHONPATH UV_COMPILE_BYTECODE
 
 use() {
     mkdir "$scratch/$1" && cd "$scratch/$1"
-    local status=0
-    frwo --config main 2> refusal || status=$?
-    [ "$status" = 2 ] || { cat refusal; echo "expected a refusal without torch"; exit 1; }
-    grep -q "'nn' extra" refusal
-    # Follow the message's advice, on one trial of one dataset.
-    frwo --config main --set "$(grep -o "ALGORITHMS=[^']*" refusal)" \
-        --set N_TRIALS=1 --set 'SELECTED_DATASETS=["COMPAS"]' > run.log
+    frwo --config main --set N_TRIALS=1 --set 'SELECTED_DATASETS=["COMPAS"]' > run.log 2> warnings
     grep "26 runs succeeded, 0 failed" run.log
+    grep -q "are skipped, because torch is not installed" warnings
     frwo-init own > /dev/null
     diff -r -x presets -x '*.new' own/configs "$checkout/configs"
     python -c "import frwo; frwo.read_packaged('compas').to_csv('compas.csv', index=False)"

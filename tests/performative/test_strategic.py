@@ -20,6 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import frwo
 from frwo import performative as pp
+from frwo.core.errors import is_installed
 from frwo.performative.settings import OPTIMIZERS
 from frwo.performative.strategic.learners import Refitting
 from frwo.performative.strategic.people import gather
@@ -48,6 +49,12 @@ def deploy(applicants):
     return deploy
 
 
+def stepped_case(make_first, *others):
+    """A test's parameters, of which the first can be made only with torch."""
+    first = make_first() if is_installed("torch") else None
+    return pytest.param(first, *others, marks=pytest.mark.needs_torch)
+
+
 def forest():
     return RandomForestClassifier(5, min_samples_leaf=20)
 
@@ -58,7 +65,7 @@ def forest():
         (None, "gradient"),
         (None, "threshold"),
         (forest(), "search"),
-        (pp.OptimizedClassifier(), "gradient"),
+        stepped_case(lambda: pp.OptimizedClassifier(), "gradient"),
     ],
 )
 def test_with_no_response_it_is_static_training(play, estimator, response):
@@ -67,7 +74,7 @@ def test_with_no_response_it_is_static_training(play, estimator, response):
     assert np.allclose(run.overall, run.overall.iloc[0]) and not run.overall["cost"].any()
 
 
-@pytest.mark.parametrize("estimator", [None, pp.OptimizedClassifier("RRM")])
+@pytest.mark.parametrize("estimator", [None, stepped_case(lambda: pp.OptimizedClassifier("RRM"))])
 @pytest.mark.parametrize(("favourable", "sign"), [("paid", 1), ("unpaid", -1)])
 def test_with_equal_costs_one_refit_restores_the_static_decisions(
     play, estimator, favourable, sign
@@ -305,7 +312,10 @@ def test_a_group_that_lacks_a_label_has_no_rate_and_no_gap(play, applicants):
         ({"estimator": forest()}, "RandomForestClassifier has none.*'search'"),
         ({"estimator": FAIR["FRWO"]}, "FRWOClassifier has none.*'search'"),
         ({"estimator": GaussianNB(), "response": "threshold"}, "needs a linear score"),
-        ({"estimator": pp.OptimizedClassifier("DPerfGD"), "response": "threshold"}, "jumps"),
+        stepped_case(
+            lambda: {"estimator": pp.OptimizedClassifier("DPerfGD"), "response": "threshold"},
+            "jumps",
+        ),
         ({"estimator": LogisticRegression}, "must be an object with fit"),
         (
             {"estimator": LinearRegression(), "y": np.arange(600) % 2, "favourable_label": 1},
@@ -315,8 +325,11 @@ def test_a_group_that_lacks_a_label_has_no_rate_and_no_gap(play, applicants):
         ({"estimator": frwo.FRWOClassifier(FrozenEstimator(GaussianNB()))}, "encode=False"),
         ({"estimator": frwo.FRWOClassifier(sensitive_columns="job")}, "encode=False"),
         ({"estimator": GridSearchCV(FAIR["FairLogLoss"], {})}, "would not pass them on"),
-        ({"estimator": pp.OptimizedClassifier(), "encode": False}, "no effect"),
-        ({"estimator": pp.OptimizedClassifier(), "fit_params": {"w": [1] * 600}}, "no effect"),
+        stepped_case(lambda: {"estimator": pp.OptimizedClassifier(), "encode": False}, "no effect"),
+        stepped_case(
+            lambda: {"estimator": pp.OptimizedClassifier(), "fit_params": {"w": [1] * 600}},
+            "no effect",
+        ),
         (
             {"X": pd.DataFrame({"day": pd.date_range("2020", periods=600)})},
             "'day' of X holds times",

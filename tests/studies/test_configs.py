@@ -1,3 +1,5 @@
+import importlib.util
+
 import pytest
 
 from frwo import FrwoWarning
@@ -9,6 +11,7 @@ from frwo.studies.imitation.schema import SCHEMA
 from frwo.studies.registry import STUDIES
 from tests.lab import FRWO, sets
 
+NETWORK = "Superhuman Fairness Neural Network"
 HEAD = "SELECTED_DATASETS: [COMPAS]\ncommon:\n"
 SWEEP = {
     "method": "bayes",
@@ -221,13 +224,28 @@ def test_moving_the_test_rows_under_tuned_values_warns(lab):
     assert not lab.ok("--dry-run", *sets(DATA_SPLIT_FRACTIONS=[0.7, 0.1, 0.2])).err
 
 
-def test_without_torch_the_message_names_the_extra_and_a_way_round(make_lab, monkeypatch):
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+@pytest.fixture
+def without_torch(monkeypatch):
+    find = importlib.util.find_spec
+    monkeypatch.setattr(
+        importlib.util,
+        "find_spec",
+        lambda name, *more: None if name == "torch" else find(name, *more),
+    )
+
+
+def test_without_torch_the_networks_are_skipped_with_the_reason(make_lab, without_torch):
+    lab = make_lab(ALGORITHMS=[NETWORK, "Post Proc DP", f"{NETWORK} Fixed"], N_TRIALS=1)
+    said = lab.ok().err
+    assert f"{NETWORK} and {NETWORK} Fixed are skipped, because torch is not installed" in said
+    assert "'nn' extra" in said and "Intel Macs" in said
+    assert set(lab.results()["ALGORITHM"]) == {"Post Proc DP"}
+
+
+def test_without_torch_networks_alone_are_refused(make_lab, without_torch):
     lab = make_lab()
-    error = lab.refused()
-    assert "'nn' extra" in error and f"""--config main --set 'ALGORITHMS=["{FRWO}",""" in error
-    error = lab.refused(command="frwo-tune")
-    assert f"--algorithm '{FRWO}' --algorithm" in error and "--set" not in error
+    assert f"{NETWORK} needs torch" in lab.refused(*sets(ALGORITHMS=[NETWORK]))
+    assert f"{NETWORK} needs torch" in lab.refused("--algorithm", NETWORK, command="frwo-tune")
 
 
 def test_the_project_is_the_nearest_folder_with_a_base(lab, tmp_path, monkeypatch):

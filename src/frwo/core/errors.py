@@ -5,6 +5,12 @@ import importlib.util
 import warnings
 from collections.abc import Iterable
 
+# The main platforms on which the markers in pyproject.toml leave a package out of its extra.
+_WITHOUT_WHEELS = {
+    "torch": "Intel Macs, macOS 13 or earlier and Windows on Arm",
+    "catboost": "Python 3.15 or later",
+}
+
 
 class FrwoError(Exception):
     """A fault that its message explains in full, so commands print it with no traceback."""
@@ -42,12 +48,26 @@ def suggest(name: object, valid: Iterable[str]) -> str:
     return f"Choose from: {', '.join(by_folded.values()) or '(there are none)'}."
 
 
+def is_installed(package: str) -> bool:
+    """Whether `package` can be imported. It is not imported."""
+    return importlib.util.find_spec(package) is not None
+
+
+def how_to_install(package: str, extra: str) -> str:
+    """Sentences that say how to get a package of one of frwo's extras, and where one cannot."""
+    advice = (
+        f"Install frwo's '{extra}' extra (in its checkout: uv sync --extra {extra}, or "
+        f"pip install '.[{extra}]'), or install {package} beside frwo."
+    )
+    if package in _WITHOUT_WHEELS:
+        advice += f" The extra leaves {package} out on {_WITHOUT_WHEELS[package]}: it has no wheel."
+    return advice
+
+
 def require_extra(package: str, extra: str, needed_by: str, otherwise: str = "") -> None:
     """Refuse, naming the extra, unless `package` is installed. It is not imported."""
-    if importlib.util.find_spec(package) is None:
+    if not is_installed(package):
         raise MissingExtraError(
-            f"{needed_by} needs {package}, which is not installed. Install frwo's '{extra}' extra "
-            f"(in its checkout: uv sync --extra {extra}, or pip install '.[{extra}]'), or "
-            f"install {package} beside frwo. "
-            f"{otherwise}".strip()
+            f"{needed_by} needs {package}, which is not installed. "
+            f"{how_to_install(package, extra)} {otherwise}".strip()
         )

@@ -1,13 +1,11 @@
 """Checks of settings against each other, the data and what is installed."""
 
-import json
-import shlex
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from frwo.classifiers.superhuman.device import choose_device
-from frwo.core.errors import InputError, require_extra, suggest, warn
+from frwo.core.errors import InputError, how_to_install, is_installed, require_extra, suggest, warn
 from frwo.data.dataset import Dataset
 from frwo.measures import find_measure
 from frwo.pipeline.settings import Layer, values
@@ -25,18 +23,40 @@ _MEASURE_LISTS = (
 def fitting_techniques(
     data: Dataset, names: Sequence[str], techniques: Mapping[str, Technique]
 ) -> list[str]:
-    """Those that are defined for this many groups."""
+    """Those that are defined for this many groups, and can run with what is installed."""
     skipped = [name for name in names if techniques[name].two_groups_only and data.n_groups > 2]
     for name in skipped:
         warn(f"{name} is for two groups only, so is skipped on {data.name}, with {data.n_groups}.")
-    return [name for name in names if name not in skipped]
+    names = [name for name in names if name not in skipped]
+    networks = _networks_without_torch(names, techniques)
+    if networks and networks == names:
+        require_extra("torch", "nn", networks[0])
+    for note in skipped_network_notes(names, techniques):
+        warn(note)
+    return [name for name in names if name not in networks]
+
+
+def skipped_network_notes(names: Sequence[str], techniques: Mapping[str, Technique]) -> list[str]:
+    """A note on the networks among `names` that are skipped for want of torch, if any are."""
+    networks = _networks_without_torch(names, techniques)
+    if not networks:
+        return []
+    verb = "are" if len(networks) > 1 else "is"
+    return [
+        f"{' and '.join(networks)} {verb} skipped, because torch is not installed. "
+        f"{how_to_install('torch', 'nn')}"
+    ]
+
+
+def _networks_without_torch(names: Sequence[str], techniques: Mapping[str, Technique]) -> list[str]:
+    return [] if is_installed("torch") else [name for name in names if techniques[name].network]
 
 
 def check_settings(
     data: Dataset, layer: Layer, techniques: Mapping[str, Technique], config: str | None = None
 ) -> None:
     """`config` names the experiment that is to run. None stands for a sweep."""
-    _check_techniques(layer, techniques, config)
+    _check_techniques(layer, techniques)
     _check_table_states(data, layer)
     _check_experts(data, layer)
     _check_splits(data, layer)
@@ -48,9 +68,7 @@ def check_settings(
                 require_extra(package, "boosting", f"{layer[key].item(position)}: {model}")
 
 
-def _check_techniques(
-    layer: Layer, techniques: Mapping[str, Technique], config: str | None
-) -> None:
+def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None:
     listed = layer["ALGORITHMS"]
     for position, name in enumerate(listed.value):
         if name not in techniques:
@@ -58,10 +76,8 @@ def _check_techniques(
                 f"{listed.item(position)}: unknown technique {name!r} in ALGORITHMS. "
                 f"{suggest(name, techniques)}"
             )
-    others = [name for name in listed.value if not techniques[name].network]
     for name in listed.value:
-        if prefix := techniques[name].network:
-            require_extra("torch", "nn", name, _how_to_run(others, config))
+        if (prefix := techniques[name].network) and is_installed("torch"):
             device = layer[prefix + "DEVICE"]
             try:
                 choose_device(device.value)
@@ -69,16 +85,6 @@ def _check_techniques(
                 warn(f"{device.where}: {error} Its runs will fail unless their workers have one.")
     if any(optimizer == "optuna/GP" for optimizer, _ in searches(values(layer))):
         require_extra("torch", "nn", "The optuna/GP optimizer")
-
-
-def _how_to_run(names: Sequence[str], config: str | None) -> str:
-    if not names:
-        return ""
-    if config is None:
-        options = shlex.join(word for name in names for word in ("--algorithm", name))
-        return f"To tune the other techniques, add {options}"
-    options = shlex.join(["--config", config, "--set", f"ALGORITHMS={json.dumps(names)}"])
-    return f"To run the other techniques, use {options}"
 
 
 def _check_table_states(data: Dataset, layer: Layer) -> None:
