@@ -4,7 +4,6 @@ import argparse
 import errno
 import gc
 import io
-import os
 import shlex
 import sys
 import warnings
@@ -13,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from frwo.core.errors import FrwoError, FrwoWarning, InputError
+from frwo.core.streams import survive_closed_pipes
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -69,6 +69,7 @@ def run_command(
     """The action's exit status. `command` on its arguments is the line that was typed."""
     # At its usual pace, the garbage collector keeps walking the libraries' objects.
     gc.set_threshold(50_000)
+    survive_closed_pipes()
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = parser.parse_args(words, argparse.Namespace(command=[parser.prog, *words]))
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -93,11 +94,7 @@ def run_command(
 
 
 def say(text: str = "") -> None:
-    """Print. A reader that has gone away, as `head` does, must not stop the work."""
-    try:
-        print(text)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(text)
 
 
 def complain(text: str) -> None:
@@ -106,16 +103,18 @@ def complain(text: str) -> None:
 
 @contextmanager
 def _plain_warnings() -> Iterator[None]:
-    """Show each of our warnings once, with no source line."""
+    """Show each warning once, and frwo's own without a source line."""
     seen: set[str] = set()
     usual = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
-        if not issubclass(category, FrwoWarning):
-            usual(message, category, *place, **more)
-        elif str(message) not in seen:
-            seen.add(str(message))
+        if str(message) in seen:
+            return
+        seen.add(str(message))
+        if issubclass(category, FrwoWarning):
             complain(f"warning: {message}")
+        else:
+            usual(message, category, *place, **more)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", FrwoWarning)

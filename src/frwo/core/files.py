@@ -1,9 +1,12 @@
 """Decoding text, and writing files so that a crash leaves the old content or the new."""
 
+import errno
+import io
 import os
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,21 +41,64 @@ def decode_text(raw: bytes, what: str = "The file") -> str:
     return str(match)
 
 
+def is_stream(path: Path) -> bool:
+    """Whether `path` is a pipe, or a device such as /dev/null, which has no content to lose."""
+    return path.is_fifo() or path.is_char_device()
+
+
+def follow_links(path: Path) -> Path:
+    """The absolute path of the file that `path` leads to, which need not exist."""
+    return Path(os.path.realpath(path))
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """A file to write to, which takes the place of `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    """Open a file whose content takes the place of `path` only if the block succeeds.
+
+    As with a plain `open`, a symbolic link is followed, an existing file keeps its permissions,
+    a read-only file is refused, and a pipe or a device is written to rather than replaced.
+    """
+    if is_stream(path):
+        buffer = io.BytesIO()
+        yield buffer
+        with suppress(BrokenPipeError):
+            path.write_bytes(buffer.getvalue())
+        return
+    target, mode = follow_links(path), _mode_to_keep(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".frwo-{uuid.uuid4().hex[:12]}.tmp")
     try:
-        with draft.open("wb") as file:
+        file = draft.open("xb")
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    try:
+        with file:
+            if mode is not None:
+                with suppress(PermissionError):  # Some file systems have no permissions.
+                    draft.chmod(mode)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def _mode_to_keep(path: Path) -> int | None:
+    """The permissions of the file that is to be replaced, or None if there is no such file."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return None
+    if stat.S_ISDIR(mode):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    # A rename asks only for the folder's permission, so the file's own must be checked here.
+    if not (stat.S_ISREG(mode) and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    return stat.S_IMODE(mode)
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8, through `atomic_file`."""
     with atomic_file(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)

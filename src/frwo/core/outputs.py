@@ -1,0 +1,107 @@
+"""The files that commands write for users, and the rule that they replace only their own.
+
+Each folder that a command writes to has a hidden record, with one line of JSON for each file
+written: the command, the file's name and a checksum. A file whose content is not in the record
+is someone else's, or has been edited, and so is never replaced or deleted.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from frwo.core.errors import InputError
+from frwo.core.files import follow_links, is_stream, write_atomically
+
+RECORD_FILE = ".frwo-written"
+_MAX_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The output files of one command.
+
+    Parameters
+    ----------
+    command : str
+        The command's name. One command does not replace the files of another.
+    recognise : callable, optional
+        Tells whether a file that the record does not name is one of the command's own.
+    """
+
+    command: str
+    recognise: Callable[[Path], bool] | None = None
+
+    def check(self, paths: Iterable[Path]) -> None:
+        """Raise an InputError if writing to any of these paths would lose a file."""
+        taken = [str(path) for path in paths if not self._is_replaceable(path)]
+        if len(taken) == 1:
+            raise InputError(
+                f"{taken[0]} already exists, and is not a file as {self.command} wrote it. "
+                "It is left as it is. Move it away, or delete it, and try again."
+            )
+        if taken:
+            more = f" and {len(taken) - _MAX_NAMED} more" if len(taken) > _MAX_NAMED else ""
+            raise InputError(
+                f"{', '.join(taken[:_MAX_NAMED])}{more} already exist, and are not files as "
+                f"{self.command} wrote them. They are left as they are. Move them away, or delete "
+                "them, and try again."
+            )
+
+    def write(self, files: Mapping[Path, str | bytes]) -> None:
+        """Write all of the files, or none of them if one would replace someone else's."""
+        contents = {
+            path: content.encode() if isinstance(content, str) else content
+            for path, content in files.items()
+        }
+        self.check(path for path, content in contents.items() if not _holds(path, content))
+        for path, content in contents.items():
+            # The record comes first, so that a crash cannot leave a file of ours out of it.
+            if not is_stream(path):
+                self._record(follow_links(path), hashlib.sha256(content).hexdigest())
+            write_atomically(path, content)
+
+    def remove_others(self, folder: Path, keep: Iterable[Path]) -> None:
+        """Delete the files that the command wrote to `folder` earlier, except those to keep."""
+        for path in set(folder.glob("*")) - set(keep):
+            if not path.is_symlink() and path.is_file() and self._wrote(path):
+                path.unlink()
+
+    def _is_replaceable(self, path: Path) -> bool:
+        if not path.exists() or is_stream(path):
+            return True
+        return path.is_file() and (path.stat().st_size == 0 or self._wrote(path))
+
+    def _wrote(self, path: Path) -> bool:
+        checksums = self._checksums(follow_links(path))
+        if not checksums:
+            return self.recognise is not None and self.recognise(path)
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() in checksums
+
+    def _checksums(self, path: Path) -> set[str]:
+        """The checksums of all that the command has written under this name."""
+        record, checksums = path.with_name(RECORD_FILE), set()
+        lines = record.read_bytes().splitlines() if record.is_file() else []
+        quoted_name = json.dumps(path.name).encode()
+        for line in (line for line in lines if quoted_name in line):
+            with suppress(ValueError, KeyError, TypeError):  # A crash may leave half a line.
+                entry = json.loads(line)
+                if (entry["command"], entry["name"]) == (self.command, path.name):
+                    checksums.add(entry["sha256"])
+        return checksums
+
+    def _record(self, path: Path, checksum: str) -> None:
+        if checksum in self._checksums(path):
+            return
+        entry = {"command": self.command, "name": path.name, "sha256": checksum}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Appending lets commands that run side by side share a folder without a lock.
+        with path.with_name(RECORD_FILE).open("a", encoding="ascii") as record:
+            record.write(json.dumps(entry) + "\n")
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
