@@ -14,8 +14,10 @@ OURS = Outputs("frwo-test")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_text_is_decoded_from_each_promised_encoding(encoding):
-    text = "name: Zoë\r\nplace: “Café du Marché”\r\n"
+@pytest.mark.parametrize(
+    "text", ["name: Zoë\r\nplace: “Café”\r\n", "a;b\n€;992,5 \n", "é,è\n1,2\n", "€", "a: ±°µ½", ""]
+)
+def test_text_is_decoded_from_each_promised_encoding(text, encoding):
     assert decode_text(text.encode(encoding)) == text
 
 

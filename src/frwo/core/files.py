@@ -2,6 +2,7 @@
 
 import errno
 import io
+import math
 import os
 import stat
 import uuid
@@ -13,7 +14,7 @@ from typing import BinaryIO
 from frwo.core.errors import InputError
 
 
-def decode_text(raw: bytes, what: str = "The file") -> str:
+def decode_text(raw: bytes, what: str = "The file", legacy: str = "cp1252") -> str:
     """Decode the bytes of a file in UTF-8, UTF-16 or Windows-1252.
 
     Parameters
@@ -22,6 +23,8 @@ def decode_text(raw: bytes, what: str = "The file") -> str:
         The file's content.
     what : str
         The file's name, for the error message.
+    legacy : str
+        The encoding of text that is not Unicode, if it is not Windows-1252.
 
     Returns
     -------
@@ -35,7 +38,16 @@ def decode_text(raw: bytes, what: str = "The file") -> str:
     """
     from charset_normalizer import from_bytes
 
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Tables and configs do not look like prose, so these options turn off the library's judgement
+    # of what is plausible, and it takes the first of the encodings in which the bytes are valid.
+    match = from_bytes(
+        raw,
+        cp_isolation=["utf_8", "utf_16", legacy],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(f"{what} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(match)
