@@ -1,11 +1,5 @@
-"""The classifiers among scikit-learn's own tools, and on disk."""
+"""The classifiers among scikit-learn's own tools."""
 
-import contextlib
-import json
-import pickle
-import subprocess
-import sys
-import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -16,14 +10,13 @@ from fairlearn.metrics import demographic_parity_difference
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -31,7 +24,6 @@ import frwo
 from frwo import InputError
 from frwo.classifiers import features
 from frwo.classifiers.forest import CountedForest
-from frwo.core import saved
 from tests.classifiers.test_contract import MODELS, decide, fit
 from tests.loans import loans
 
@@ -183,95 +175,3 @@ def test_features_too_wide_for_memory_are_refused(monkeypatch):
     monkeypatch.setattr(features, "MAX_CELLS", 10**6)
     with pytest.raises(InputError, match=r"1,500 rows by 1,500 columns.*drop ids"):
         frwo.FRWOClassifier().fit(TABLE[["client"]], Y)
-
-
-def test_saved_models_decide_the_same_in_a_new_process(tmp_path, train, held_out):
-    models = MODELS | {"own forest": frwo.FRWOClassifier(SMALL)}
-    expected = []
-    for number, model in enumerate(models.values()):
-        fitted = fit(model, train, labels=("no", "yes"))
-        frwo.save_model(fitted, tmp_path / f"{number}.frwo")
-        expected.append(decide(fitted, held_out).tolist())
-    np.savez(tmp_path / "rows", x=held_out.x, z=held_out.z)
-    program = f"""
-import json, numpy, frwo
-x, z = numpy.load("rows.npz").values()
-models = [frwo.load_model(f"{{n}}.frwo") for n in range({len(models)})]
-decided = [m.predict(x, sensitive_features=z, row_ids=range(len(x))).tolist() for m in models]
-print(json.dumps(decided))
-"""
-    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
-    assert json.loads(printed) == expected
-
-
-@pytest.mark.parametrize(
-    "base", [SMALL, make_pipeline(PREPARE, HistGradientBoostingClassifier(max_iter=3))]
-)
-def test_text_gaps_and_pipelines_survive_saving(tmp_path, base):
-    groups = pd.DataFrame({"sex": Z, "old": X["age"] > 45})
-    model = frwo.FRWOClassifier(base, random_state=0).fit(X, Y, sensitive_features=groups)
-    frwo.save_model(model, tmp_path / "m")
-    chances = (
-        m.predict_proba(X, sensitive_features=groups)
-        for m in (model, frwo.load_model(tmp_path / "m"))
-    )
-    assert np.array_equal(*chances)
-
-
-def test_only_a_model_that_holds_scikit_learns_objects_depends_on_its_version(
-    tmp_path, monkeypatch
-):
-    for name, base in (("ours", SMALL), ("theirs", SCALED)):
-        frwo.save_model(frwo.FRWOClassifier(base).fit(X, Y), tmp_path / name)
-    monkeypatch.setattr(saved.metadata, "version", lambda _: "9.9")
-    frwo.load_model(tmp_path / "ours")
-    with pytest.warns(frwo.FrwoWarning, match=r"saved with scikit-learn .*, and this is 9\.9"):
-        frwo.load_model(tmp_path / "theirs")
-
-
-def doubled(x):
-    return 2 * x
-
-
-def test_foreign_code_is_refused_unless_the_caller_trusts_it(tmp_path):
-    pipeline = make_pipeline(FunctionTransformer(doubled), frwo.FairLogLossClassifier())
-    frwo.save_model(pipeline.fit(X[["age"]], Y), tmp_path / "m")
-    with pytest.raises(InputError, match=r"not frwo's or scikit-learn's: .*\.doubled"):
-        frwo.load_model(tmp_path / "m")
-    loaded = frwo.load_model(tmp_path / "m", trusted=[f"{__name__}.doubled"])
-    assert np.array_equal(loaded.predict(X[["age"]]), pipeline.predict(X[["age"]]))
-
-
-def test_damaged_and_foreign_files_are_refused(tmp_path):
-    path, model = tmp_path / "m", frwo.FRWOClassifier(SMALL, random_state=0).fit(X, Y)
-    with pytest.raises(NotFittedError):
-        frwo.save_model(clone(model), path)
-    frwo.save_model(model, path)
-    whole = path.read_bytes()
-    with zipfile.ZipFile(path) as zipped:
-        parts = {name: zipped.read(name) for name in zipped.namelist()}
-    # A zip has a few bits that mean nothing. A flip of any other must be refused.
-    places, harmless = range(0, len(whole), 499), 0
-    for i in places:
-        path.write_bytes(whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1 :])
-        with contextlib.suppress(InputError):
-            frwo.load_model(path)
-            with zipfile.ZipFile(path) as zipped:
-                assert {name: zipped.read(name) for name in zipped.namelist()} == parts
-            harmless += 1
-    assert harmless < len(places) / 10
-    for content in (b"", whole[:-30], pickle.dumps(model), parts["content.skops"]):
-        path.write_bytes(content)
-        with pytest.raises(InputError, match="damaged, or was not saved by frwo"):
-            frwo.load_model(path)
-    with zipfile.ZipFile(path, "w") as zipped:
-        zipped.writestr("frwo.json", json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
-        frwo.load_model(path)
-    saved.save([1], path, "policy")
-    with pytest.raises(InputError, match="holds a policy, and a model is needed"):
-        frwo.load_model(path)
-    model.estimator_.estimators_[0].tree_.children_left[0] = 10**6
-    frwo.save_model(model, path)
-    with pytest.raises(InputError, match="damaged"):
-        frwo.load_model(path)

@@ -1,6 +1,5 @@
 """What a saved model holds, and that the files of earlier releases still open."""
 
-import io
 import json
 import re
 import zipfile
@@ -46,10 +45,9 @@ def again(path):
     return again
 
 
-def members(path):
-    with zipfile.ZipFile(path) as outer:
-        inner = zipfile.ZipFile(io.BytesIO(outer.read("content.skops")))
-    return {name: inner.read(name) for name in inner.namelist()}
+def modules_named(path):
+    with zipfile.ZipFile(path) as zipped:
+        return set(re.findall(r'"module": "(.*?)"', zipped.read("records.json").decode()))
 
 
 def answers(model, zs, xs, actions):
@@ -75,8 +73,7 @@ def test_a_released_file_opens_and_answers_as_it_did(released, again, path):
     for models in (content["models"], again(content["models"])):
         for model, expected in zip(models, content["answers"], strict=True):
             np.testing.assert_allclose(answers(model, *content["log"]), expected, atol=1e-9)
-    modules = re.findall(rb'"__module__": "(\w+)', members(path)["schema.json"])
-    assert set(modules) == {b"builtins", b"numpy"}
+    assert modules_named(path) == set()
 
 
 @ANY_SKLEARN
@@ -153,7 +150,7 @@ def test_users_own_code_loads_only_if_trusted_and_names_none_of_ours(again, path
         with pytest.raises(InputError, match=code.__name__):
             again(model)
         same([answers(cf.load(path, [code]), *log[:3])], [answers(model, *log[:3])])
-        assert b"frwo.counterfactual" not in members(path)["schema.json"]
+        assert modules_named(path) == {code.__module__}
 
 
 def test_a_learned_environment_draws_the_same_episodes(again):

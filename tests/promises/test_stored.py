@@ -2,18 +2,25 @@
 
 import json
 import re
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
 import pytest
+import sklearn
+from packaging.version import Version
 
 import frwo
 from frwo import counterfactual as cf
+from frwo.cli import predict
 from frwo.pipeline.yaml_files import read_yaml
 from tests.classifiers.test_contract import decide
 from tests.promises.freeze import FOLDER, actions, content, digest
+from tests.promises.freeze_models import COMMANDS, answers
 
-ARCHIVES = sorted(FOLDER.glob("*.zip"))
+ARCHIVES = sorted(FOLDER.glob("v*.zip"))
+MODEL_ARCHIVES = sorted(FOLDER.glob("models-v*.zip"))
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.stem)
@@ -27,7 +34,7 @@ def old(request, make_lab):
 
 def test_every_format_version_has_an_archive():
     source = FOLDER.parents[2] / "src"
-    texts = (path.read_text("utf-8") for path in source.rglob("*.py"))
+    texts = (path.read_text("utf-8") for path in source.rglob("*.py") if "saved" not in path.parts)
     versions = {v for text in texts for v in re.findall(r"^FORMAT_VERSION = (\d+)", text, re.M)}
     assert {f"v{version}" for version in versions} <= {path.stem for path in ARCHIVES} != set()
 
@@ -75,3 +82,52 @@ def test_saved_models_decide_as_they_did(old, held_out):
     old.ok("model.frwo", "loans.csv", command="frwo-predict")
     assert (old.root / "decided.csv").read_bytes() == (old.root / "decided-then.csv").read_bytes()
     assert actions(cf.load(old.root / "agent.frwo")) == old.expected["actions"]
+
+
+@pytest.fixture(params=MODEL_ARCHIVES, ids=lambda path: path.stem)
+def models(request, tmp_path):
+    with zipfile.ZipFile(request.param) as archive:
+        archive.extractall(tmp_path)
+    return tmp_path
+
+
+def loaded_and_saved_again(path):
+    """The file itself, and then today's file of what it holds."""
+    yield path
+    frwo.save_model(frwo.load_model(path), path.with_suffix(".again"))
+    yield path.with_suffix(".again")
+
+
+@pytest.mark.filterwarnings("ignore:Some rows are equal", "ignore:.*with scikit-learn")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_every_classifier_decides_as_it_did(models):
+    table = pd.read_csv(models / "new-plain.csv", dtype={"client": str})
+    for name, then in json.loads((models / "python/expected.json").read_text()).items():
+        # scikit-learn's own models, saved with 1.9, do not work in its earlier releases.
+        if " over a " in name and Version(sklearn.__version__) < Version("1.9"):
+            continue
+        for path in loaded_and_saved_again(models / f"python/{name}.frwo"):
+            now = answers(name, frwo.load_model(path), table)
+            assert now == then | {"chances": pytest.approx(then["chances"], abs=1e-9)}, name
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_model_of_frwo_fit_decides_as_it_did(models, name):
+    rows, out = models / f"new-{COMMANDS[name].split()[0]}", models / "decided.csv"
+    form = {"sep": ";", "decimal": ","} if "european" in rows.name else {}
+    then = pd.read_csv(models / f"commands/{name}.csv", **form).iloc[:, -3:]
+    for path in loaded_and_saved_again(models / f"commands/{name}.frwo"):
+        assert predict.main([str(path), str(rows), "--out", str(out)]) == 0
+        pd.testing.assert_frame_equal(pd.read_csv(out, **form).iloc[:, -3:], then, atol=1e-9)
+        out.unlink()
+
+
+def test_loading_and_deciding_import_no_heavy_library(models):
+    program = """
+import pathlib, sys, frwo
+for path in pathlib.Path("commands").glob("[fs]*.frwo"):
+    frwo.load_model(path).predict("new-plain.csv")
+print(path.suffix, *sorted({"torch", "dask", "skops"} & set(sys.modules)))
+"""
+    command = [sys.executable, "-W", "ignore", "-c", program]
+    assert subprocess.check_output(command, cwd=models, text=True).split() == [".frwo"]

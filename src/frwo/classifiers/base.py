@@ -53,6 +53,11 @@ class Pool:
         return len(self.group_names)
 
 
+def requested(*arguments: str) -> dict[str, bool]:
+    """A method's default metadata request: the groups, and these arguments."""
+    return dict.fromkeys(["sensitive_features", *arguments], True)
+
+
 class FairClassifier(ClassifierMixin, BaseEstimator):
     """A subclass calls `_read_pool` in `fit`, and gives `_chance`."""
 
@@ -61,6 +66,12 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     random_state: Any
 
     _decides_by_group = True
+
+    # With metadata routing on, a pipeline or a search passes these on without being asked to.
+    __metadata_request__fit = requested("row_ids")
+    __metadata_request__predict = requested("row_ids", "random_state")
+    __metadata_request__predict_proba = requested()
+    __metadata_request__score = requested("row_ids")
 
     @property
     def _takes_any_table(self) -> bool:

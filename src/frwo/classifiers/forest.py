@@ -8,17 +8,15 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils.validation import check_is_fitted
 
 from frwo.classifiers.draws import fixed_seed, people_of
+from frwo.classifiers.trees import Trees
 from frwo.core.arrays import Bools, Floats, Ints, distinct_rows
 from frwo.core.checks import check_whole
 from frwo.core.columns import check_paired
 from frwo.core.errors import InputError
 from frwo.core.seeds import stream
-
-_NODE_FIELDS = ("left_child", "right_child", "feature", "threshold", "missing_go_to_left")
 
 
 def stand_ins(cell_of_row: Ints, draws: Ints, leaf_size: int) -> tuple[Ints, Floats]:
@@ -123,7 +121,7 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         # Seeding one generator again is ten times as quick as making one for each tree.
         chooser = np.random.RandomState(0)
         votes, voters = np.zeros(len(y)), np.zeros(len(y))
-        self.estimators_: list[Any] = []
+        trees = []
         self.classes_, self.n_features_in_ = np.array([0, 1]), x.shape[1]
         for draws, is_out, seed in islice(bags, self.n_estimators):
             chooser.seed(seed)
@@ -137,33 +135,17 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             with config_context(skip_parameter_validation=True, assume_finite=not has_gaps):
                 # Only the input check tells a tree which columns have gaps.
                 tree.fit(cell_x[cells], cell_y[cells], weights, check_input=has_gaps)
-            tree.random_state = seed
-            self.estimators_.append(tree)
+            trees.append(_as_arrays(tree))
             if self.oob_score:
-                votes += is_out * _positive_share(tree, cell_x)[cell_of_row]
+                votes += (
+                    is_out * trees[-1].share[tree.apply(cell_x, check_input=False)][cell_of_row]
+                )
                 voters += is_out
+        self.trees_ = Trees.join(trees)
         # As in scikit-learn, a row that was in every bag has zeros.
         both = np.column_stack([voters - votes, votes])
         self.oob_decision_function_ = both / np.maximum(voters, 1)[:, None]
         return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Trees as plain arrays, which save quickly and outlast scikit-learn's own layout."""
-        state = dict(self.__dict__)
-        if trees := state.pop("estimators_", None):
-            nodes = [tree.tree_.__getstate__()["nodes"] for tree in trees]
-            state["packed_trees"] = {
-                **{name: np.concatenate([own[name] for own in nodes]) for name in _NODE_FIELDS},
-                "share": np.concatenate([t.tree_.value[:, 0, -1] * t.classes_[-1] for t in trees]),
-                "sizes": np.array([tree.tree_.node_count for tree in trees]),
-                "depths": np.array([tree.tree_.max_depth for tree in trees]),
-            }
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if packed := self.__dict__.pop("packed_trees", None):
-            self.estimators_ = list(_unpack(packed, self.n_features_in_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -175,10 +157,7 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         x = np.ascontiguousarray(X, dtype=np.float32)
         if x.ndim != 2 or x.shape[1] != self.n_features_in_:
             raise InputError(f"X must have {self.n_features_in_} columns, not shape {x.shape}.")
-        total = np.zeros(len(x))
-        for tree in self.estimators_:
-            total += _positive_share(tree, x)
-        chance = total / len(self.estimators_)
+        chance = self.trees_.total_share(x) / len(self.trees_.roots)
         return np.column_stack([1 - chance, chance])
 
     def predict(self, X: Any) -> Ints:
@@ -187,22 +166,16 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         return np.asarray(self.predict_proba(x[first])[inverse, 1] > 0.5, dtype=int)
 
 
-def _unpack(packed: dict[str, Any], n_features: int) -> Iterator[Any]:
-    ends = np.cumsum(packed["sizes"])
-    for end, size, depth in zip(ends, packed["sizes"], packed["depths"], strict=True):
-        own, nodes = slice(end - size, end), np.zeros(size, NODE_DTYPE)
-        for name in _NODE_FIELDS:
-            nodes[name] = packed[name][own]
-        values = np.stack([1 - packed["share"][own], packed["share"][own]], axis=1)[:, None]
-        tree = DecisionTreeClassifier()
-        tree.classes_, tree.tree_ = np.array([0, 1]), Tree(n_features, np.array([2], np.intp), 1)
-        tree.tree_.__setstate__(
-            {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": values}
-        )
-        yield tree
-
-
-def _positive_share(tree: Any, x: Floats) -> Floats:
+def _as_arrays(fitted: Any) -> Trees:
+    tree = fitted.tree_
     # A bag that holds one label gives a tree with one class.
-    shares = tree.tree_.value[:, 0, -1] * tree.classes_[-1]
-    return np.asarray(shares[tree.tree_.apply(x)])
+    share = tree.value[:, 0, -1] * fitted.classes_[-1]
+    return Trees(
+        roots=np.zeros(1, dtype=np.intp),
+        left=tree.children_left.copy(),
+        right=tree.children_right.copy(),
+        feature=tree.feature.copy(),
+        threshold=tree.threshold.copy(),
+        gaps_go_left=tree.missing_go_to_left.astype(bool),
+        share=share,
+    )

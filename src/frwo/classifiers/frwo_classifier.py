@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from frwo.classifiers.base import FairClassifier, Pool, Rows
+from frwo.classifiers.base import FairClassifier, Pool, Rows, requested
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.features import UNSEEN
 from frwo.classifiers.forest import CountedForest
@@ -67,6 +67,8 @@ class FRWOClassifier(FairClassifier):
     >>> model.predict([[1], [0]], sensitive_features=["a", "b"])
     array([1, 0])
     """
+
+    __metadata_request__fit = requested("row_ids", "demonstrations")
 
     @property
     def _takes_any_table(self) -> bool:

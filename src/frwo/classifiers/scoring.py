@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -43,7 +43,7 @@ class Scorer:
     filler: GapFiller | None = None
     positive_column: int = 1
     # A hash of the rows that it was fitted on, if it has one. Only then may its scores be reused.
-    origin: str | None = None
+    origin: str | None = field(default=None, metadata={"saved": False})
 
     def inputs(self, rows: Rows) -> Any:
         if self.coder is None:
@@ -85,7 +85,9 @@ def fit_scorer(
 ) -> tuple[Scorer, Floats]:
     """A fitted copy of `estimator`, and the training rows' out-of-bag or cross-fitted scores."""
     check_choice("estimator_input", given, ("auto", "table", "numbers"))
-    can_score = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    # A stack does not show which methods it has until it is fitted.
+    owner = type(estimator) if hasattr(estimator, "final_estimator") else estimator
+    can_score = hasattr(owner, "predict_proba") or hasattr(owner, "decision_function")
     if isinstance(estimator, type) or not (can_score and hasattr(estimator, "get_params")):
         raise InputError(
             "estimator must be a scikit-learn classifier with predict_proba or decision_function, "

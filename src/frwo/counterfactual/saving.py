@@ -1,7 +1,7 @@
 """Trained preprocessors, agents, evaluators and environments on disk, without pickle.
 
 Our own objects become JSON records, under the names in `stored_parts`. Beside those lie the leaves,
-which skops stores as they are: arrays, scikit-learn's models and the names of a user's own code.
+which `core.saved` stores: arrays, scikit-learn's models and the names of a user's own code.
 """
 
 import json
@@ -102,7 +102,7 @@ def _object_record(value: Any, leaves: list[Any], keep_memory: bool) -> dict[str
             return record
         inherited = {*vars(part.kind(**arguments)), *part.state.values(), *part.memory.values()}
         held = {name: item for name, item in held.items() if name not in inherited}
-    # An empty instance names the user's class, which skops loads only if it is trusted.
+    # An empty instance names the user's class, which is loaded only if it is trusted.
     instance = _leaf(object.__new__(type(value)), leaves)
     return record | {"instance": instance, "attributes": recorded(held)}
 

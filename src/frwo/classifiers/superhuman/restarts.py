@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from frwo.classifiers.base import FairClassifier, Pool, Rows
+from frwo.classifiers.base import FairClassifier, Pool, Rows, requested
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.superhuman.lesson import Lesson
 from frwo.core.arrays import Bools, Floats, Ints
@@ -40,6 +40,8 @@ class SuperhumanBase(FairClassifier):
     n_training_demonstrations: int | None
 
     _decides_by_group = False
+
+    __metadata_request__fit = requested("row_ids", "demonstrations")
 
     @property
     def _takes_any_table(self) -> bool:

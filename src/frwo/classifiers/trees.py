@@ -1,0 +1,136 @@
+"""Decision trees as plain arrays, and the walk that takes rows to their leaves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.saved.trust import UnsoundError, check_links
+
+LEAF = -1
+# So many pairs of a tree and a row are walked together, which keeps the work in the cache.
+_PAIRS = 2**15
+_ROWS = 2**12
+_STEPS_BETWEEN_SWEEPS = 4
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of one or more trees. Every array but `roots` has one entry for each node.
+
+    A row goes to the `left` child if its `feature` is at most the `threshold`, or if that is a gap
+    and `gaps_go_left`. A leaf has no children, and holds the `share` of positive labels.
+    """
+
+    roots: Ints
+    left: Ints
+    right: Ints
+    feature: Ints
+    threshold: Floats
+    gaps_go_left: Bools
+    share: Floats
+
+    def __post_init__(self) -> None:
+        is_inner = self.left != LEAF
+        check_links(self.left, self.right, is_inner)
+        reached = np.concatenate([self.roots, self.left[is_inner], self.right[is_inner]])
+        if len(reached) != len(is_inner) or not np.bincount(reached, minlength=len(reached)).all():
+            raise UnsoundError("a node has no parent, or several")
+
+    @classmethod
+    def from_local_links(cls, sizes: Any, left: Ints, right: Ints, **nodes: Any) -> Self:
+        """Trees of these sizes laid end to end, whose links count from each tree's own root."""
+        roots = np.cumsum(sizes) - sizes
+        starts = np.repeat(roots, sizes)
+        left, right = (np.where(links == LEAF, LEAF, links + starts) for links in (left, right))
+        return cls(roots, left, right, **nodes)
+
+    @classmethod
+    def join(cls, trees: Sequence["Trees"]) -> Self:
+        """Single trees as one forest."""
+        names = ("left", "right", "feature", "threshold", "gaps_go_left", "share")
+        nodes = {name: np.concatenate([getattr(tree, name) for tree in trees]) for name in names}
+        return cls.from_local_links([len(tree.left) for tree in trees], **nodes)
+
+    def total_share(self, x: Floats) -> Floats:
+        """For each row of a float32 matrix, the sum over the trees of its leaf's share."""
+        steps, total = self._steps, np.zeros(len(x))
+        if steps.feature.max() >= x.shape[1]:
+            raise UnsoundError("a tree splits on a column that the rows lack")
+        for start in range(0, len(x), _ROWS):
+            rows, sums = x[start : start + _ROWS], total[start : start + _ROWS]
+            # Adding tree by tree keeps a row's rounding apart from the size of its batch.
+            for leaves in steps.leaves(rows, len(self.roots)):
+                sums += steps.share[leaves]
+        return total
+
+    @cached_property
+    def _steps(self) -> "_Steps":
+        inner = np.flatnonzero(self.left != LEAF)
+        children = np.column_stack([self.left[inner], self.right[inner]]).ravel()
+        order = np.concatenate([self.roots, children])
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        is_inner = self.left[order] != LEAF
+        # A float32 is at most the threshold just when it is at most the threshold rounded down.
+        exact = self.threshold[order]
+        rounded = exact.astype(np.float32)
+        rounded = np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded)
+        return _Steps(
+            right=place[np.where(is_inner, self.right[order], order)],
+            feature=np.where(is_inner, self.feature[order], 0).astype(np.intp),
+            threshold=np.where(is_inner, rounded, np.float32(np.nan)),
+            gaps_go_left=self.gaps_go_left[order],
+            share=self.share[order],
+        )
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """The same nodes, arranged so that a step down needs no branch.
+
+    The roots come first, and each left child lies just before its sibling. A leaf is its own right
+    child, and its threshold is NaN, so a row that has reached it stays there.
+    """
+
+    right: Ints
+    feature: Ints
+    threshold: Floats
+    gaps_go_left: Bools
+    share: Floats
+
+    @cached_property
+    def _feature_given_gaps(self) -> Ints:
+        return 2 * self.feature + self.gaps_go_left
+
+    def leaves(self, x: Floats, n_trees: int) -> Any:
+        """For each tree in turn, the leaf of each row."""
+        feature = self.feature
+        if (gaps := np.isnan(x)).any():
+            # NaN goes right by itself. Nodes that send gaps left read a copy that has -inf there.
+            x = np.stack([x, np.where(gaps, np.float32(-np.inf), x)], axis=-1)
+            feature = self._feature_given_gaps
+        cells, row_starts = x.ravel(), np.arange(len(x)) * x[0].size
+        at_once = max(1, _PAIRS // len(x))
+        for first in range(0, n_trees, at_once):
+            roots = np.arange(first, min(first + at_once, n_trees))
+            nodes, starts = np.repeat(roots, len(x)), np.tile(row_starts, len(roots))
+            yield from self._walk(cells, feature, nodes, starts).reshape(len(roots), -1)
+
+    def _walk(self, cells: Floats, feature: Ints, nodes: Ints, starts: Ints) -> Ints:
+        reached, walking = np.empty_like(nodes), np.arange(len(nodes))
+        while len(nodes):
+            for _ in range(_STEPS_BETWEEN_SWEEPS):
+                places = feature.take(nodes, mode="wrap")
+                places += starts
+                thresholds = self.threshold.take(nodes, mode="wrap")
+                nodes = self.right.take(nodes, mode="wrap")
+                nodes -= cells.take(places, mode="wrap") <= thresholds
+            goes_on = np.flatnonzero(thresholds == thresholds)
+            if len(goes_on) < 0.75 * len(nodes):
+                reached[walking] = nodes
+                nodes, starts, walking = nodes[goes_on], starts[goes_on], walking[goes_on]
+        return reached

@@ -1,0 +1,27 @@
+"""How the classifiers' parts in a version 1 file become today's."""
+
+from collections.abc import Callable
+from typing import Any
+
+from frwo.classifiers.trees import Trees
+
+Fields = dict[str, Any]
+
+
+def _forest(fields: Fields) -> Fields:
+    """Version 1 numbered each tree's nodes from 0."""
+    if packed := fields.pop("packed_trees", None):
+        fields["trees_"] = Trees.from_local_links(
+            packed["sizes"],
+            packed["left_child"],
+            packed["right_child"],
+            feature=packed["feature"],
+            threshold=packed["threshold"],
+            gaps_go_left=packed["missing_go_to_left"].astype(bool),
+            share=packed["share"],
+        )
+    return fields
+
+
+# By tag, a function from a part's fields in version 1 to its fields today.
+UPGRADES: dict[str, Callable[[Fields], Fields]] = {"forest": _forest}
