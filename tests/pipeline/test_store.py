@@ -110,3 +110,34 @@ def test_a_bad_import_or_export_changes_nothing(lab):
     for precious in (STORE, "backup", "configs/base.yaml"):
         assert "not an earlier export" in lab.refused("--export", precious, command="frwo-sync")
     assert (lab.root / STORE).read_bytes() == before
+
+
+def test_an_export_overwrites_only_an_earlier_one_that_holds_nothing_else(lab, make_lab):
+    def export(name):
+        return lab.call("--export", name, command="frwo-sync")
+
+    lab.ok(*sets(N_TRIALS=1))
+    export("ours")
+    colleague = make_lab(ALGORITHMS=["Post Proc DP"], N_TRIALS=1)
+    colleague.ok()
+    colleague.ok("--export", str(lab.root / "theirs"), command="frwo-sync")
+    shutil.copy(lab.root / "ours", lab.root / "annotated")
+    with contextlib.closing(sqlite3.connect(lab.root / "annotated")) as db:
+        db.execute("CREATE TABLE notes (text)")
+    lab.write("lookalike", "x" * 68 + "frwx, by chance")
+    lab.write("empty", "")
+    (lab.root / "halved").write_bytes((lab.root / "ours").read_bytes()[:20_000])
+
+    for name in ("theirs", "annotated", "lookalike", "empty", "halved"):
+        before = (lab.root / name).read_bytes()
+        outcome = export(name)
+        assert outcome.status == 2 and "Choose another name" in outcome.err
+        assert (lab.root / name).read_bytes() == before
+    (lab.root / "dangling").symlink_to("nowhere")
+    assert export("dangling").status == 2 and (lab.root / "dangling").is_symlink()
+
+    lab.ok("--import", "theirs", command="frwo-sync")
+    assert "Exported 6 runs" in export("theirs").out
+    (lab.root / "latest").symlink_to("ours")
+    assert export("latest").status == 0 and (lab.root / "latest").is_symlink()
+    assert (lab.root / "ours").read_bytes() == (lab.root / "theirs").read_bytes()

@@ -17,6 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     way.add_argument(
         "--again", action="store_true", help="send runs that were sent before, too; none doubles"
     )
+    way.add_argument(
+        "--repair", action="store_true", help="rebuild a damaged store from all that is intact"
+    )
     parser.add_argument(
         "--session",
         action="append",

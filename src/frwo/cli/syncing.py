@@ -4,24 +4,28 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from frwo.cli.common import DONE, say
+from frwo.cli.common import DONE, FAILED, say
 from frwo.cli.display import progress
 from frwo.core.errors import InputError
+from frwo.pipeline.control import Control
 from frwo.pipeline.mirror.destination import Destination, MirrorError, find_destination
 from frwo.pipeline.mirror.items import Item, all_items, unsent
 from frwo.pipeline.mirror.pull import pull
 from frwo.pipeline.mirror.send import send
-from frwo.pipeline.project import Project, find_project
-from frwo.pipeline.results import find_session, open_store
+from frwo.pipeline.project import Project, find_project, shown
+from frwo.pipeline.repair import repair_store
+from frwo.pipeline.results import find_session, open_store, store_file
 from frwo.pipeline.store import Store
 from frwo.pipeline.transfer import export_sessions, import_sessions
 
 
 def sync(arguments: argparse.Namespace) -> int:
     project = find_project(arguments.root)
-    if arguments.session and (arguments.pull or arguments.source):
+    if arguments.session and (arguments.pull or arguments.source or arguments.repair):
         raise InputError("--session chooses what is sent or exported. Leave it out here.")
-    if arguments.source:
+    if arguments.repair:
+        _repair(project)
+    elif arguments.source:
         with Store(project.store_file) as store:
             say(f"Imported {import_sessions(store, Path(arguments.source).expanduser())} new runs.")
     elif arguments.pull:
@@ -40,7 +44,22 @@ def sync(arguments: argparse.Namespace) -> int:
                 everything = [item for session in sessions for item in all_items(store, session)]
                 lacking = everything if arguments.again else unsent(store, destination, sessions)
                 _send(store, destination, lacking)
+            return FAILED if store.met_damage else DONE
     return DONE
+
+
+def _repair(project: Project) -> None:
+    for folder in (project.run_state, project.tuning_state):
+        for state in Control(folder).states():
+            if state.status == "running":
+                raise InputError(f"{state.id} is running, and writes to the store. Pause it first.")
+    repair = repair_store(store_file(project))
+    if repair is None:
+        say(f"Nothing in {shown(project.store_file)} is damaged.")
+        return
+    say(f"The store is rebuilt, with {repair.n_results} results and {repair.n_sessions} sessions.")
+    say("Run your configs again to compute what was lost, or add it with --import or --pull.")
+    say(f"The damaged file is kept as {shown(repair.damaged_file)}.")
 
 
 def _destination(project: Project, arguments: argparse.Namespace) -> Destination:

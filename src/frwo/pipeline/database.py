@@ -2,17 +2,20 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from frwo.core.errors import FrwoError, InputError
 from frwo.pipeline.project import shown
+from frwo.pipeline.stored_rows import Row, checksum
 
 FORMAT_VERSION = 1
 # SQLite's application id tells a store from an export, which may be overwritten.
 STORE_MARK, EXPORT_MARK = b"frwo", b"frwx"
 _BUSY_SECONDS = 120
+# A higher number in the header comes from damage, and not from a later frwo.
+_MAX_VERSION = 255
 
 _TABLES = (
     """CREATE TABLE sessions (
@@ -34,13 +37,32 @@ _TABLES = (
     """CREATE TABLE mirrored (
         destination TEXT NOT NULL, item TEXT NOT NULL, remote_id TEXT NOT NULL,
         PRIMARY KEY (destination, item))""",
-    f"PRAGMA application_id = {int.from_bytes(STORE_MARK)}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+# A store may lack this table, or have no checksum for some of its contents. It is made when needed.
+_CHECKSUM_TABLE = "CREATE TABLE checksums (item TEXT PRIMARY KEY, crc INTEGER NOT NULL)"
+
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "The disk is full: free some space.",
+    sqlite3.SQLITE_IOERR: "The disk may be full, or a quota reached: free some space.",
+    sqlite3.SQLITE_BUSY: "Another program holds it locked: close that program.",
+    sqlite3.SQLITE_READONLY: "Check its permissions, or choose a folder with --root.",
+    sqlite3.SQLITE_CANTOPEN: "Check its folder's permissions and free space.",
+}
 
 
 class StoreError(FrwoError):
     """The store could not be read or written. What it held before is intact."""
+
+
+class DamagedError(InputError):
+    """A part of a store or an export is not as it was written."""
+
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(
+            f"{shown(path)} is damaged: {fault}. `frwo-sync --repair` keeps all that is intact, "
+            "and running a config again then computes only what is lost."
+        )
+        self.path, self.fault = path, fault
 
 
 class Database:
@@ -53,6 +75,8 @@ class Database:
             self._connection = sqlite3.connect(
                 ":memory:" if in_memory else path, timeout=_BUSY_SECONDS, isolation_level=None
             )
+        # Bytes that are not UTF-8 spoil their own row, and not the whole query.
+        self._connection.text_factory = lambda raw: raw.decode(errors="surrogateescape")
         try:
             self._open(create)
         except BaseException:
@@ -65,16 +89,37 @@ class Database:
                 if self._is_new():  # Another process may have come first.
                     for statement in _TABLES:
                         db.execute(statement)
-        if self.read("PRAGMA application_id")[0][0] not in map(
-            int.from_bytes, (STORE_MARK, EXPORT_MARK)
-        ):
+                    db.execute(f"PRAGMA application_id = {int.from_bytes(STORE_MARK)}")
+                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        is_marked = self._mark() in (STORE_MARK, EXPORT_MARK)
+        has_tables = self._definitions() >= set(map(_one_line, _TABLES))
+        if not (is_marked or has_tables):
             raise InputError(f"{shown(self.path)} is a database, but not one that frwo wrote.")
         version = self.read("PRAGMA user_version")[0][0]
-        if version > FORMAT_VERSION:
+        if FORMAT_VERSION < version <= _MAX_VERSION:
             raise InputError(
                 f"{shown(self.path)} has format version {version}, and this frwo reads up to "
                 f"{FORMAT_VERSION}. Upgrade frwo; the file is unchanged."
             )
+        if not (is_marked and has_tables and 0 < version <= FORMAT_VERSION):
+            raise DamagedError(self.path, "its first page is not as it was written")
+
+    def _mark(self) -> bytes:
+        return int(self.read("PRAGMA application_id")[0][0]).to_bytes(4, signed=True)
+
+    def _definitions(self) -> set[str]:
+        rows = self.read("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
+        return {_one_line(str(statement)) for (statement,) in rows}
+
+    def has_foreign_tables(self) -> bool:
+        """Return whether someone has added a table, view or index of their own."""
+        return not self._definitions() <= set(map(_one_line, (*_TABLES, _CHECKSUM_TABLE)))
+
+    def check_pages(self, *tables: str) -> None:
+        """Raise DamagedError unless SQLite finds these tables sound, or with none, the file."""
+        for argument in tables or ["1"]:
+            if self.read(f"PRAGMA integrity_check({argument})") != [("ok",)]:
+                raise DamagedError(self.path, "some of its pages fail SQLite's check")
 
     def _is_new(self) -> bool:
         return not self.read("SELECT 1 FROM sqlite_master LIMIT 1")
@@ -93,6 +138,31 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
+    def _keeps_checksums(self) -> bool:
+        return bool(self.read("SELECT 1 FROM sqlite_master WHERE sql = ?", _CHECKSUM_TABLE))
+
+    def make_checksum_table(self) -> None:
+        with self.writing() as db:
+            if not self._keeps_checksums():
+                db.execute(_CHECKSUM_TABLE)
+
+    def _save_checksum(self, item: str, values: Row) -> None:
+        with self.writing() as db:
+            self.make_checksum_table()
+            db.execute("REPLACE INTO checksums VALUES (?, ?)", (item, checksum(values)))
+
+    def _checksum(self, item: str) -> int | None:
+        # Damage to the checksums themselves must not condemn the records that they describe.
+        with suppress(DamagedError):
+            if self._keeps_checksums():
+                for (crc,) in self.read("SELECT crc FROM checksums WHERE item = ?", item):
+                    return crc if isinstance(crc, int) else None
+        return None
+
+    def _verify(self, item: str, values: Row) -> None:
+        if self._checksum(item) not in (None, checksum(values)):
+            raise ValueError("the checksum does not match")
+
     def as_export(self) -> bytes:
         self.read(f"PRAGMA application_id = {int.from_bytes(EXPORT_MARK)}")
         return self._connection.serialize()
@@ -107,22 +177,26 @@ class Database:
             yield
         except OSError as error:
             raise StoreError(f"{place} cannot be written: {error.strerror}.") from None
+        except UnicodeDecodeError:  # SQLite's own message quotes the damaged bytes.
+            raise DamagedError(self.path, "its first page is not as it was written") from None
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-                raise InputError(
-                    f"{place} is damaged, or is not a store of results ({error}). Restore it from "
-                    "a copy, or move it aside to start a new one."
+            if code in _ADVICE:
+                raise StoreError(
+                    f"{place} cannot be written ({error}). {_ADVICE[code]} "
+                    "Stored results are intact."
                 ) from None
-            advice = {
-                sqlite3.SQLITE_FULL: "The disk is full: free some space.",
-                sqlite3.SQLITE_IOERR: "The disk may be full, or a quota reached: free some space.",
-                sqlite3.SQLITE_BUSY: "Another program holds it locked: close that program.",
-                sqlite3.SQLITE_READONLY: "Check its permissions, or choose a folder with --root.",
-                sqlite3.SQLITE_CANTOPEN: "Check its folder's permissions and free space.",
-            }
-            if code not in advice:
-                raise
-            raise StoreError(
-                f"{place} cannot be written ({error}). {advice[code]} Stored results are intact."
-            ) from None
+            if code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT) or not self._is_sound():
+                raise DamagedError(self.path, f"SQLite says {str(error)!r}") from None
+            raise
+
+    def _is_sound(self) -> bool:
+        """Tell damage, which can cause any error, from a fault in a statement."""
+        try:
+            return bool(self._connection.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            return False
+
+
+def _one_line(statement: str) -> str:
+    return " ".join(statement.split())

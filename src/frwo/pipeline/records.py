@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from frwo.core.errors import FrwoError
 from frwo.pipeline.jobs import Arrays
 
 
@@ -85,10 +84,5 @@ def pack_arrays(arrays: Arrays) -> bytes:
 def unpack_arrays(packed: bytes) -> dict[str, NDArray[Any]]:
     if not packed:
         return {}
-    try:
-        with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
-            return {name: archive[name] for name in archive.files}
-    except (ValueError, OSError, zipfile.BadZipFile) as error:
-        raise FrwoError(
-            f"A run's stored arrays are damaged ({error}). Rerun with --fresh."
-        ) from None
+    with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
+        return {name: archive[name] for name in archive.files}

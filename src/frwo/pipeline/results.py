@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from frwo.core.errors import InputError, suggest, warn
+from frwo.pipeline.database import DamagedError
 from frwo.pipeline.project import Project, find_project, shown
 from frwo.pipeline.records import Link, Result, Session, SweepTrial, trial_number, unpack_arrays
 from frwo.pipeline.store import Store
@@ -70,14 +71,26 @@ def trial_row(session: Session, trial: SweepTrial) -> dict[str, Any]:
     }
 
 
-def open_store(project: Project) -> Store:
-    """The project's store, which must exist."""
+def store_file(project: Project) -> Path:
+    """Return the file of the project's store, which must exist."""
     if not project.store_file.is_file():
         raise InputError(
             f"There are no results in {shown(project.output)} yet. Run `frwo --config main` "
             "first, or name another project folder as the root."
         )
-    return Store(project.store_file)
+    return project.store_file
+
+
+def open_store(project: Project) -> Store:
+    """Open the project's store, which must exist. Warn if its lists of runs are damaged."""
+    store = Store(store_file(project))
+    try:
+        # Damage to these can hide a session or a run from a query, with no error.
+        store.check_pages("sessions", "links", "trials")
+    except DamagedError as error:
+        store.met_damage = True
+        warn(str(error))
+    return store
 
 
 def config_names(session: Session) -> list[str]:
@@ -91,6 +104,7 @@ def find_session(store: Store, config: str | None, session_id: str | None) -> Se
     else:
         candidates = [session for session in sessions if session.id == session_id]
         if not candidates:
+            store.session(session_id)  # This raises if the session is there, but damaged.
             hint = suggest(session_id, [session.id for session in sessions])
             raise InputError(f"There is no session {session_id!r} in the store. {hint}")
     for session in reversed(candidates):

@@ -85,6 +85,7 @@ def save_plan(store: Store, session: Session, plan: Plan) -> None:
 
 def check_unchanged(store: Store, session: Session, plan: Plan, allow_changed: bool) -> Session:
     """Refuse a plan whose remaining jobs are no longer the session's, or note what changed."""
+    store.unlink_damaged(session.id)
     keys = {(link.config, link.name): link.key for link in plan.links(None)}
     pending = [link for link in store.links(session.id) if link.result_id is None]
     if all(keys.get((link.config, link.name)) == link.key for link in pending):
@@ -99,7 +100,7 @@ def with_changes(
     session: Session, code: Mapping[str, str], changed: Sequence[str], allowed: bool, what: str
 ) -> Session:
     if not allowed:
-        named = ", ".join(changed[:_MAX_NAMED]) + " and more" * (len(changed) > _MAX_NAMED)
+        named = ", ".join(changed[:_MAX_NAMED]) + (" and more" if len(changed) > _MAX_NAMED else "")
         raise InputError(
             f"Since {what} began, these have changed: {named}. Its remaining runs might not match "
             "its finished ones. Undo the change, go on with --allow-changed, which the session "
