@@ -69,14 +69,19 @@ class FittedQ(QSettings):
         max_iter: int,
         chances: Floats | None = None,
         damping: float = 0.0,
+        copy_of: Ints | None = None,
     ) -> QFit:
-        """The Q function of the policy with these `chances` (N, T + 1, K), or else of the best."""
+        """The Q function of the policy with these `chances` (N, T + 1, K), or else of the best.
+
+        For a resampled log, `copy_of` says which individual each trajectory is a copy of.
+        """
         check_whole(1, max_iter=max_iter)
         person, step = np.nonzero(log.has_state)
         source = np.flatnonzero(step < log.lengths[person])
         logged, action = np.unique(log.actions[log.has_action], return_inverse=True)
         layout = Layout(level_features, len(logged))
-        sample = Sample(log.states[person, step], level[person], source, action, layout)
+        individual = person if copy_of is None else copy_of[person]
+        sample = Sample(log.states[person, step], level[person], individual, source, action, layout)
         learner = make_learner(self._recipe(), sample, self.seed, max_iter, damping)
         watch = self._q_watch()
         weights = None if chances is None else chances[person, step][:, logged].T.copy()

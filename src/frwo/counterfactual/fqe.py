@@ -162,7 +162,8 @@ class FQE(FittedQ):
         def refit(times: Floats) -> tuple[float, float]:
             people = np.repeat(np.arange(len(log)), times.astype(int))
             drawn, own, known = log.take(people), level[people], chances[people]
-            return _means(self._iterate(drawn, own, features, max_iter, known), drawn, own, known)
+            refitted = self._iterate(drawn, own, features, max_iter, known, copy_of=people)
+            return _means(refitted, drawn, own, known)
 
         return refit
 

@@ -30,7 +30,7 @@ def mean_starts(log: Log, level: Ints, n_levels: int) -> Floats:
 def transitions(log: Log, level: Ints) -> tuple[Rows, Floats]:
     """Every logged transition, with its next state and reward."""
     person, step = np.nonzero(log.has_action)
-    rows = Rows(log.states[person, step], level[person], log.actions[person, step])
+    rows = Rows(log.states[person, step], level[person], log.actions[person, step], person)
     return rows, np.column_stack([log.states[person, step + 1], log.rewards[person, step]])
 
 

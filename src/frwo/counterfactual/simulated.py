@@ -1,7 +1,7 @@
 """An environment learned from a log."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -113,9 +113,7 @@ class SimulatedEnvironment(LossSettings):
         model = SideBySide((fits[0].model, fits[1].model), tuple(range(y.shape[1])))
         if log.terminals.any():
             ended = ~log.is_live[:, 1:][log.has_action, None]
-            fits.append(
-                self._fit("reward", Rows(y[:, :-1], rows.level, rows.action), 1.0 * ended, layout)
-            )
+            fits.append(self._fit("reward", replace(rows, x=y[:, :-1]), 1.0 * ended, layout))
         starts, residuals = mean_starts(log, level, len(levels)), y - model.predict(rows)
         bounds = [np.append(f(log.states, axis=(0, 1)), f(y[:, -1])) for f in (np.min, np.max)]
         self._learned = Learned(

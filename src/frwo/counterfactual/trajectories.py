@@ -13,6 +13,7 @@ from frwo.core.errors import InputError
 from frwo.core.seeds import stream
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.logs import NO_ACTION
+from frwo.data.splits import number_people
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +57,16 @@ class Trajectories:
         return replace(self, **{name: getattr(self, name)[people] for name in names})
 
     def split(self, test_size: float = 0.2, seed: int = 1) -> tuple["Trajectories", "Trajectories"]:
-        """Training and test individuals, with every level in both."""
+        """Training and test individuals, with every level in both.
+
+        Trajectories with equal ids are one individual, and stay on one side.
+        """
         check_between(0, 1, ends=False, test_size=test_size)
         levels, rng = Levels.of(self.zs), stream(seed, "split")
-        level, is_test = levels.numbers(self.zs), np.zeros(len(self.zs), dtype=bool)
+        person = number_people(np.ravel(self.ids))
+        person = np.arange(len(self.zs)) if person is None else person
+        level = levels.numbers(self.zs)[np.unique(person, return_index=True)[1]]
+        is_test = np.zeros(len(level), dtype=bool)
         for number in range(len(levels)):
             members = rng.permutation(np.flatnonzero(level == number))
             if len(members) < 3:
@@ -70,4 +77,4 @@ class Trajectories:
             is_test[members[: min(max(round(test_size * len(members)), 1), len(members) - 2)]] = (
                 True
             )
-        return self.take(~is_test), self.take(is_test)
+        return self.take(~is_test[person]), self.take(is_test[person])

@@ -13,7 +13,7 @@ import numpy as np
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import InputError
 from frwo.counterfactual.convergence import Watch
-from frwo.counterfactual.models.rows import chunks
+from frwo.counterfactual.models.rows import chunks, split_units
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 
@@ -100,11 +100,29 @@ class _Adam:
         self._weights -= rate * self._mean / (np.sqrt(self._square) + _EPSILON * unbias)
 
 
+def _hold_out(units: Ints, watch: Watch, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The validation rows and the training rows, with each unit wholly in one of them."""
+    n_units = int(units.max()) + 1
+    place = np.argsort(rng.permutation(n_units))[units]
+    is_held = place < min(math.ceil(watch.test_size * n_units), n_units - 1)
+    held, used = np.split(np.argsort(place, kind="stable"), [is_held.sum()])
+    return held, used
+
+
 @np.errstate(over="ignore", invalid="ignore", under="ignore")
 def train_network(
-    x: Floats, y: Floats, training: Training, rng: np.random.Generator, mask: Floats | None = None
+    x: Floats,
+    y: Floats,
+    training: Training,
+    rng: np.random.Generator,
+    mask: Floats | None = None,
+    person: Ints | None = None,
 ) -> Network:
-    """A fresh network. `mask`, shaped like y, is 1 at the outputs that count and 0 elsewhere."""
+    """Train a fresh network.
+
+    `mask`, shaped like y, is 1 at the outputs that count and 0 elsewhere. `person` says whose each
+    row is, so that the validation loss is that of individuals whom the network is not trained on.
+    """
     adam = _Adam([x.shape[1], *training.hidden_dims, y.shape[1]], training.learning_rate, rng)
     counted = y.shape[1] if mask is None else mask.sum() / len(x)
     blocks = np.column_stack([x, np.ones(len(x))]), y, np.ones_like(y) if mask is None else mask
@@ -115,8 +133,8 @@ def train_network(
         return inputs, targets, kept
 
     watch = training.watch
-    n_held = min(math.ceil(watch.test_size * len(x)), len(x) - 1)
-    held, used = np.split(rng.permutation(len(x)), [n_held])
+    held, used = _hold_out(split_units(person if watch.test_size else None, len(x)), watch, rng)
+    n_held = len(held)
     size = min(training.batch_size or len(used), len(used))
     passes = {n: _Batch(adam.layers, n) for n in {size, len(used) % size, n_held}}
     validation, batches = take(held), [take(used)]

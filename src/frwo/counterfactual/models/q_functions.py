@@ -24,12 +24,14 @@ class Sample:
 
     states: Floats
     level: Ints
+    person: Ints
     source: Ints
     action: Ints
     layout: Layout
 
     def rows(self) -> Rows:
-        return Rows(self.states[self.source], self.level[self.source], self.action)
+        source = self.source
+        return Rows(self.states[source], self.level[source], self.action, self.person[source])
 
 
 class QFunction(Protocol):
@@ -159,7 +161,8 @@ class FlatLearner:
         if recipe.name == "nn":
             taken = np.eye(sample.layout.num_actions)[sample.action]
             rng = stream(self._seed, iteration)
-            parts = [train_network(x, taken * targets[:, None], recipe.training, rng, taken)]
+            y, person = taken * targets[:, None], sample.person[sample.source]
+            parts = [train_network(x, y, recipe.training, rng, taken, person)]
             self.settled.append(parts[0].settled)
         else:
             parts = [

@@ -84,7 +84,7 @@ def fit_regressor(recipe: Recipe, rows: Rows, y: Floats, layout: Layout, seed: i
     model = FlatModel(layout, recipe.is_action_onehot, states, targets)
     x, y = model.inputs(rows), targets.apply(y)
     if recipe.name == "nn":
-        parts = [train_network(x, y, recipe.training, stream(seed))]
+        parts = [train_network(x, y, recipe.training, stream(seed), person=rows.person)]
     else:
         parts = [fit_estimator(recipe.model, x, column, seed) for column in y.T]
     settled = tuple(part.settled for part in parts if isinstance(part, Network))

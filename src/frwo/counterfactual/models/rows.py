@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from frwo.core.arrays import Bools, Floats, Ints
 
@@ -37,12 +38,15 @@ class Rows:
     x: Floats
     level: Ints
     action: Ints
+    # Whose transition each row is. Only fitting needs it. None makes each row a person of its own.
+    person: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, chosen: Ints | Bools | slice) -> "Rows":
-        return Rows(self.x[chosen], self.level[chosen], self.action[chosen])
+        person = None if self.person is None else self.person[chosen]
+        return Rows(self.x[chosen], self.level[chosen], self.action[chosen], person)
 
     def cells(self, layout: Layout) -> Ints:
         return self.level * layout.num_actions + self.action
@@ -64,6 +68,20 @@ class Scaler:
 
     def undo(self, values: Floats) -> Floats:
         return values * self.spread + self.centre
+
+
+def split_units(person: Ints | None, n_rows: int) -> Ints:
+    """Number what an inner split must keep together, from 0 in the order of first appearance.
+
+    A unit is an individual. The rows of a single individual have nobody else to be judged on, so
+    each of them is a unit.
+
+    >>> split_units(np.array([7, 3, 7]), 3), split_units(np.array([7, 7, 7]), 3)
+    (array([0, 1, 0]), array([0, 1, 2]))
+    """
+    if person is None or (person == person[:1]).all():
+        return np.arange(n_rows)
+    return pd.factorize(person)[0]
 
 
 def chunks(count: int) -> Iterator[slice]:

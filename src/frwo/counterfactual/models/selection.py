@@ -9,7 +9,7 @@ from frwo.core.arrays import Floats, Ints
 from frwo.core.seeds import keyed_uniforms
 from frwo.counterfactual.models.bases import Basis, Bumps, Hinges, Products, cluster_centres
 from frwo.counterfactual.models.ridge import FREE, TIED, Penalty, Solver, cell_sums
-from frwo.counterfactual.models.rows import Layout, Rows, Scaler, groups
+from frwo.counterfactual.models.rows import Layout, Rows, Scaler, groups, split_units
 
 _FOLDS = 5
 _MOST_ROWS = 60_000
@@ -53,13 +53,14 @@ def plain_choice(x: Floats, quadratic: bool) -> Choice:
 def choose(rows: Rows, y: Floats, layout: Layout, thorough: bool = True) -> list[Choice]:
     """For each column of y, the simplest model that no other clearly beats on held-out rows.
 
-    Folds are of rows: given its state, a transition is independent of the individual's others.
+    Each individual lies in one fold. Otherwise a model that recognises people by their states,
+    and remembers what happened to them, would win.
     """
     order = np.argsort(keyed_uniforms(0, np.arange(len(rows))))[:_MOST_ROWS]
     rows, y = rows[order], Scaler.of(y).apply(y[order])
     if len(rows) < 2 * _FOLDS:
         return [Choice(Basis("linear", Scaler.of(rows.x)), _STRAIGHT_PENALTIES[0])] * y.shape[1]
-    folds = np.arange(len(rows)) % _FOLDS
+    folds = split_units(rows.person, len(rows)) % _FOLDS
     widest = min(len(rows) / _ROWS_PER_FEATURE, (_MOST_WORK / layout.n_cells) ** (1 / 3))
     tried: list[list[_Tried]] = []
     best: list[Choice] = []
@@ -97,20 +98,21 @@ def _cross_validate(
     basis: Basis, rows: Rows, y: Floats, folds: Ints, layout: Layout
 ) -> list[_Tried]:
     """For each target, the basis with its best penalties."""
+    n_folds = int(folds.max()) + 1
     keys = folds * layout.n_cells + rows.cells(layout)
     grams, moments = (
-        sums.reshape(_FOLDS, layout.n_cells, basis.width, -1)
-        for sums in cell_sums(basis, rows.x, y, keys, _FOLDS * layout.n_cells)
+        sums.reshape(n_folds, layout.n_cells, basis.width, -1)
+        for sums in cell_sums(basis, rows.x, y, keys, n_folds * layout.n_cells)
     )
     other_grams, other_moments = grams.sum(axis=0) - grams, moments.sum(axis=0) - moments
     squares = np.array([(y[members] ** 2).sum(axis=0) for _, members in groups(folds)])
     penalties = _CURVED_PENALTIES if basis.curves else _STRAIGHT_PENALTIES
-    errors = np.empty((len(penalties), _FOLDS, y.shape[1]))
+    errors = np.empty((len(penalties), n_folds, y.shape[1]))
     for number, penalty in enumerate(penalties):
         fitted = Solver(other_grams, basis, penalty, layout)(other_moments)
         errors[number] = squares + (fitted * (grams @ fitted - 2 * moments)).sum(axis=(1, 2))
     return [
-        _Tried(Choice(basis, penalties[best]), errors[best, :, target] * _FOLDS / len(rows))
+        _Tried(Choice(basis, penalties[best]), errors[best, :, target] * n_folds / len(rows))
         for target, best in enumerate(errors.sum(axis=1).argmin(axis=0))
     ]
 
@@ -119,4 +121,4 @@ def _simplest_good(tried: tuple[_Tried, ...]) -> Choice:
     """The first within one standard error of the best, comparing them fold by fold."""
     least = min((own.fold_errors for own in tried), key=np.mean)
     gaps = ((own.choice, own.fold_errors - least) for own in tried)
-    return next(c for c, gap in gaps if gap.mean() <= gap.std(ddof=1) / _FOLDS**0.5 + 1e-9)
+    return next(c for c, gap in gaps if gap.mean() <= gap.std(ddof=1) / len(gap) ** 0.5 + 1e-9)
