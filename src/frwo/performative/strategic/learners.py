@@ -131,7 +131,7 @@ class FittedEstimator:
         return people.x if self.encode else people.table
 
     def wanted(self, method: str, people: People) -> dict[str, Any]:
-        offered = {"row_ids": people.rows}
+        offered = {"row_ids": people.of.person[people.rows]}
         if getattr(self.last, "sensitive_columns", None) is None:
             offered["sensitive_features"] = people.groups
         return wanted_by(getattr(self.last, method), **offered)

@@ -12,7 +12,7 @@ from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.checks import is_number
 from frwo.core.errors import InputError, suggest
 from frwo.core.seeds import stream
-from frwo.data.splits import draw_stratified
+from frwo.data.splits import draw_stratified, number_people
 from frwo.performative.settings import check
 from frwo.performative.strategic.encoding import (
     Bounds,
@@ -34,6 +34,8 @@ class Population:
     favoured: Bools
     groups: Ints
     group_names: list[Any]
+    # A number for each row that is equal for the rows of one person.
+    person: Ints
     epsilon: Floats
     mutable: list[Any]
     # The mutable columns' places in the encoding, and how far each row can move in them.
@@ -107,14 +109,16 @@ def gather(
     test: Any = 0.3,
     scale_by: Any = None,
     seed: int = 0,
+    row_ids: Any = None,
 ) -> tuple[People, People]:
     """The training rows and the test rows, with every input checked."""
-    columns.check_paired(X=X, y=y, sensitive_features=sensitive_features)
+    columns.check_paired(X=X, y=y, sensitive_features=sensitive_features, row_ids=row_ids)
     table, labels = _features(X), columns.one_column(y, "y")
     favourable_label = _favourable(labels, favourable_label)
     favoured = labels == favourable_label
     groups, names = columns.find_groups(sensitive_features, len(table))
-    is_train, is_test = _split(test, groups * 2 + favoured, seed)
+    person = None if row_ids is None else number_people(columns.one_column(row_ids, "row_ids"))
+    is_train, is_test = _split(test, groups * 2 + favoured, person, seed)
     if len(set(favoured[is_train])) < 2:
         raise InputError("The training rows have one label only. Add rows, or test on fewer.")
     chosen = mutable_columns(table, mutable, groups)
@@ -128,6 +132,7 @@ def gather(
         favoured=favoured,
         groups=groups,
         group_names=names,
+        person=np.arange(len(table)) if person is None else person,
         epsilon=group_epsilons(epsilon, names)[groups],
         mutable=chosen,
         movable=np.array([encoding.numeric.index(name) for name in chosen]),
@@ -174,15 +179,21 @@ def _favourable(labels: Any, chosen: Any) -> Any:
     return last if chosen is None else chosen
 
 
-def _split(test: Any, strata: Ints, seed: int) -> tuple[Bools, Bools]:
+def _split(test: Any, strata: Ints, person: Ints | None, seed: int) -> tuple[Bools, Bools]:
     if is_number(test) and test == 0:
         return np.ones(len(strata), dtype=bool), np.ones(len(strata), dtype=bool)
     is_test = np.asarray(test)
     if is_number(test) and 0 < test < 1:
-        is_test = draw_stratified(strata, round(test * len(strata)), stream(seed, "test rows"))
+        size = round(test * len(strata))
+        is_test = draw_stratified(strata, size, stream(seed, "test rows"), person)
     if is_test.dtype != bool or is_test.shape != strata.shape or not is_test.any():
         raise InputError(
             "test must be a share of the rows from 0 to below 1, or a mask with an entry for each, "
             "and must pick at least one row."
+        )
+    if person is not None and (divided := np.isin(person, person[~is_test]) & is_test).any():
+        raise InputError(
+            f"The test mask holds out row {divided.argmax()} (counting from 0), but not every row "
+            "with its id in row_ids. Put a person's rows on one side, or give test as a share."
         )
     return ~is_test, is_test

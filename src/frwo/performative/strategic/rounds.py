@@ -68,6 +68,7 @@ def simulate_strategic(
     y: Any,
     *,
     sensitive_features: Any = None,
+    row_ids: Any = None,
     estimator: Any = None,
     epsilon: float | Mapping[Any, float] = 1.0,
     response: str = "gradient",
@@ -86,6 +87,8 @@ def simulate_strategic(
 
     Parameters
     ----------
+    row_ids : each row's person, where some people have several rows. A person's rows are all held
+        out or all trained on. An estimator that takes `row_ids` gets a number for each person.
     estimator : any classifier, refitted in each round, or an `OptimizedClassifier`. By default a
         logistic regression. It gets `sensitive_features`, as group numbers, if it takes them.
     epsilon : one number, or one for each group. Moving r standard deviations costs
@@ -104,9 +107,21 @@ def simulate_strategic(
     """
     check(rounds=rounds, seed=seed)
     check_paired(X=X, **(fit_params or {}))
+    if "row_ids" in (fit_params or {}):
+        raise InputError("Give row_ids as an argument of its own, so that the test split has them.")
     respond = Response(response, gain)
     train, held_out = gather(
-        X, y, sensitive_features, epsilon, favourable_label, mutable, bounds, test, scale_by, seed
+        X,
+        y,
+        sensitive_features,
+        epsilon,
+        favourable_label,
+        mutable,
+        bounds,
+        test,
+        scale_by,
+        seed,
+        row_ids,
     )
     warn_of_undefined_rates(held_out)
     if estimator is None:

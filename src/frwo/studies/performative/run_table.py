@@ -28,7 +28,8 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
     if preset:
         rows = balanced_rows(pd.DataFrame({LABEL: data.y}), PERDOMO_NEGATIVES)
     if (size := settings["N_DATASET_SAMPLES"] or len(rows)) < len(rows):
-        rows = rows[draw_stratified(data.z[rows] * 2 + data.y[rows], size, stream(seed, "sample"))]
+        strata = data.z[rows] * 2 + data.y[rows]
+        rows = rows[draw_stratified(strata, size, stream(seed, "sample"), _people_of(data, rows))]
     names = np.array(settings["GROUP_NAMES"], dtype=object)[data.z[rows]]
     estimator = _estimator(settings, functions, data.favourable_label)
     fit_params = {}
@@ -39,6 +40,7 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
         data.features.iloc[rows].set_axis(pd.Index(rows)),
         data.y[rows],
         sensitive_features=names,
+        row_ids=_people_of(data, rows),
         estimator=estimator,
         epsilon={g: settings["GROUP_EPSILON"].get(g, settings["EPSILON"]) for g in set(names)},
         response=settings["RESPONSE"],
@@ -56,11 +58,23 @@ def run(settings: Mapping[str, Any], functions: Mapping[str, str], data: Dataset
     shifted = result.shifted_rows()
     shifted["group"] = pd.Index(arrays["group_names"]).get_indexer(pd.Index(shifted["group"]))
     metrics |= verdict_metrics(result.verdict) | {"seconds": clock() - began}
+    if (people := _people_of(data, shifted.index.to_numpy())) is not None:
+        metrics["largest_error"] = _largest_error(people, shifted["group"].to_numpy())
     arrays |= exported(shifted, settings)
     if isinstance(data, OwnRows) and "shifted_index" in arrays:
         arrays["file_rows"] = data.file_rows[arrays["shifted_index"]]
         arrays["label_words"] = np.array(data.label_words)
     return Outcome(metrics, arrays)
+
+
+def _people_of(data: Dataset, rows: Ints) -> Ints | None:
+    return None if data.people is None else data.people[rows]
+
+
+def _largest_error(people: Ints, groups: Ints) -> float:
+    """The largest standard error of a group's rate, if each person's rows are decided alike."""
+    rows_per_person = (np.bincount(people[groups == group]) for group in np.unique(groups))
+    return max(0.5 * float(np.linalg.norm(counts) / counts.sum()) for counts in rows_per_person)
 
 
 def _estimator(settings: Mapping[str, Any], functions: Mapping[str, str], favourable: int) -> Any:

@@ -1,14 +1,15 @@
 """The rows that a run works on: a built-in dataset, the credit data, or a user's table."""
 
-import functools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from frwo.core.errors import InputError, warn
+from frwo.core.warning_log import cache_with_warnings
 from frwo.data.builtin import DATASETS, load_dataset
 from frwo.data.dataset import Dataset
+from frwo.data.splits import number_people
 from frwo.data.suspicions import suspicions
 from frwo.data.tables import ReadOptions, fold
 from frwo.performative.credit_data import AGE_GROUPS, FEATURES, LABEL, is_older, load_credit
@@ -48,6 +49,7 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
         z=groups,
         favourable_label=cases.favourable,
         logged_decisions=None if cases.decisions is None else cases.decisions[seen],
+        people=None if cases.ids is None else number_people(cases.ids[seen]),
         group_names=tuple(cases.groups.names[group] for group in present),
     )
 
@@ -67,7 +69,7 @@ def in_own_spelling(settings: Settings, rows: Dataset | None) -> dict[str, Any]:
     return {**settings, **respelled}
 
 
-@functools.cache
+@cache_with_warnings(1)
 def _downloaded_credit() -> Dataset:
     return _credit(None, ReadOptions())
 

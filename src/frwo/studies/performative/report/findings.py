@@ -105,11 +105,17 @@ def _unlike_scorers(problem: Problem) -> list[str]:
 
 
 def _noise(problem: Problem) -> str:
-    fewest = min(run["group_rows"].min() for series in problem.series for run in series.runs)
-    error = (
-        f", so its rates have a standard error of up to {0.5 / fewest**0.5:.3f}" if fewest else ""
-    )
-    return f"The smallest group on {problem.name} has {fewest:,} test rows{error}."
+    runs = [run for series in problem.series for run in series.runs]
+    fewest = min(run["group_rows"].min() for run in runs)
+    size = f"The smallest group on {problem.name} has {fewest:,} test rows"
+    if not fewest:
+        return f"{size}."
+    if errors := [run["largest_error"] for run in runs if "largest_error" in run]:
+        return (
+            f"{size}. Some people have several rows, so a group's rates have a standard error of "
+            f"up to {max(errors):.3f}."
+        )
+    return f"{size}, so its rates have a standard error of up to {0.5 / fewest**0.5:.3f}."
 
 
 def _caveats(problems: Sequence[Problem], runs: Sequence[Run]) -> list[str]:
