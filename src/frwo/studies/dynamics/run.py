@@ -19,7 +19,7 @@ from frwo.studies.dynamics.measures.promises import Auditor
 CURVE = "curve/"
 _CURVE_POINTS = 101
 _TAKEN = (
-    *("family", "steps_run", "untrained", "measures", "seconds"),
+    *("family", "steps_run", "untrained", "measures", "ranges", "seconds"),
     *("error", "warnings", "converged"),
 )
 _FAMILIES: dict[str, tuple[type, Callable[[Any, Any], dict[str, Any]]]] = {
@@ -54,10 +54,27 @@ def run(settings: Settings, code: Mapping[str, str], contacts: Contacts | None) 
     arrays = {k: _at(v, sampled) for k, v in found.items() if k.startswith(CURVE)}
     metrics = {k: float(v) for k, v in found.items() if not k.startswith(CURVE)}
     about = {"family": family or settings["ENV"], "steps_run": len(env.history)}
-    about |= {"untrained": agent.is_untrained}
+    about |= {"untrained": agent.is_untrained, "ranges": _ranges(env, n_steps)}
     # The store sorts a mapping's keys, and the report wants them in this order.
     about |= {"measures": "\n".join(found), "seconds": clock() - start}
     return Outcome(metrics | about, arrays | {f"{CURVE}step": sampled})
+
+
+def _ranges(env: Any, n_steps: int) -> dict[str, list[float]]:
+    """The least and the greatest value of each measure whose range the environment decides."""
+    params, ranges = env.initial_params, dict[str, list[float]]()
+    if isinstance(env, dynamics.LendingEnv):
+        ranges["loans"] = [0, n_steps]
+    if isinstance(env, dynamics.DelayedImpactEnv):
+        top = np.shape(env.history[0].state.cluster_probabilities)[1] - 1
+        ranges |= {"credit": [0, top], "credit_gap": [0, top]}
+        ranges |= {"credit_change": [-top, top], "credit_gap_change": [-top, top]}
+    if isinstance(env, dynamics.CollegeAdmissionsEnv):
+        ranges["threshold"] = [params.score_params.min, params.score_params.max]
+    if isinstance(env, dynamics.InfectiousDiseaseEnv):
+        ranges["sick_steps"] = [0, n_steps]
+        ranges["sick_person_steps"] = [0, n_steps * len(params.population_graph)]
+    return ranges
 
 
 def _at(curve: Any, steps: Array) -> Array:

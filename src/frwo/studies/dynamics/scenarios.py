@@ -5,12 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from frwo.core.intervals import Interval, mean_interval
+import numpy as np
+
+from frwo.core.arrays import Floats
+from frwo.core.intervals import Interval, mean_and_reach, mean_interval
 from frwo.pipeline.grid import Point
 from frwo.pipeline.jobs import Run
 from frwo.studies.dynamics.labels import HEADLINES
+from frwo.studies.dynamics.ranges import UNBOUNDED, range_of
 
 _MAX_HEADLINES = 4
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +48,34 @@ class Scenario:
     def values(self, measure: str) -> list[Any]:
         return [run[measure] for run in self.runs.values() if measure in run]
 
+    def range(self, measure: str) -> tuple[float, float]:
+        """The values that the measure can take.
+
+        A user's MEASURES may give a built-in name another scale, so the trials can overrule it.
+        """
+        least, most = range_of(measure, self.sample)
+        values = np.asarray(self.values(measure), dtype=float)
+        is_outside = (values < least - _ROUNDING) | (values > most + _ROUNDING)
+        return UNBOUNDED if is_outside.any() else (least, most)
+
     def interval(self, measure: str) -> Interval | None:
-        return mean_interval(own) if (own := self.values(measure)) else None
+        own = self.values(measure)
+        return mean_interval(own).within(*self.range(measure)) if own else None
+
+    def band(self, measure: str) -> tuple[Floats, Floats, Floats]:
+        """The mean over the trials and the two ends of its interval, at each step of a curve."""
+        mean, reach = mean_and_reach(self.values(measure))
+        low, high = np.clip([mean - reach, mean + reach], *self.range(measure))
+        return mean, low, high
 
     def minus(self, other: "Scenario", measure: str, comparisons: int = 1) -> Interval | None:
         """Trial by trial, since equal trials share their luck."""
         pairs = [(run, other.runs.get(trial, {})) for trial, run in self.runs.items()]
         gaps = [a[measure] - b[measure] for a, b in pairs if measure in a and measure in b]
-        return mean_interval(gaps, comparisons) if gaps else None
+        if not gaps:
+            return None
+        (least, most), (other_least, other_most) = self.range(measure), other.range(measure)
+        return mean_interval(gaps, comparisons).within(least - other_most, most - other_least)
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -88,10 +113,20 @@ def digits_for(intervals: Iterable[Interval | None]) -> int:
 
 
 def plus_minus(interval: Interval | None, digits: int, signed: bool = False) -> str:
+    """Such as "0.40 ± 0.05", or "0.02 [0.00, 0.07]" where the measure's range cut the interval."""
     if interval is None or math.isnan(interval.estimate):
         return "" if interval is None else "undefined"
-    rounded, reach = round(interval.estimate, digits) + 0.0, interval.high - interval.estimate
-    text = f"{rounded:{'+' if signed and rounded else ''},.{digits}f}".replace(
-        "-", "\N{MINUS SIGN}"
+    mean, low, high = (
+        _figure(value, digits, signed) for value in (interval.estimate, interval.low, interval.high)
     )
-    return text if math.isnan(reach) else f"{text} ± {reach:,.{digits}f}"
+    below, above = interval.estimate - interval.low, interval.high - interval.estimate
+    if math.isnan(above):
+        return mean
+    is_cut = not math.isclose(below, above, rel_tol=1e-6, abs_tol=_ROUNDING)
+    return f"{mean} [{low}, {high}]" if is_cut else f"{mean} ± {_figure(above, digits)}"
+
+
+def _figure(value: float, digits: int, signed: bool = False) -> str:
+    rounded = round(value, digits) + 0.0
+    sign = "+" if signed and rounded else ""
+    return f"{rounded:{sign},.{digits}f}".replace("-", "\N{MINUS SIGN}")

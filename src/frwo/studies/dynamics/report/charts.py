@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from frwo.core.intervals import mean_and_reach
+from frwo.core.arrays import Floats
 from frwo.report.charts import BLACK, GREY, Chart, Look, line_look, panel_title, panels
 from frwo.report.text import wrapped
 from frwo.studies.dynamics.labels import heading
@@ -21,6 +21,12 @@ _BARS = "Points are means over trials, and bars their 95% intervals."
 
 def _columns(count: int) -> int:
     return 2 if count in (1, 2, 4) else 3
+
+
+def _bars(scenarios: Sequence[Scenario], measure: str) -> tuple[Floats, Floats]:
+    """Each scenario's mean, and how far its interval reaches below and above it."""
+    mean, low, high = np.transpose([scenario.band(measure) for scenario in scenarios])
+    return mean, np.maximum([mean - low, high - mean], 0)
 
 
 def curve_charts(family: str, scenarios: Sequence[Scenario]) -> Iterator[Chart]:
@@ -64,13 +70,14 @@ def _draw_curves(
     figure, grid = panels(len(curves), 1.7, legend, _columns(len(curves)), sharey=alike)
     for axes, curve in zip(grid, curves, strict=True):
         for name, scenario in lines.items():
-            if trials := scenario.values(curve):
-                steps, (mean, reach) = scenario.sample["curve/step"], mean_and_reach(trials)
+            if scenario.values(curve):
+                steps, (mean, low, high) = scenario.sample["curve/step"], scenario.band(curve)
                 # One or two applicants make a wild first point, which would flatten the rest.
-                mean[0] = np.nan if "recall/" in curve else mean[0]
+                if "recall/" in curve:
+                    mean[0] = low[0] = high[0] = np.nan
                 axes.plot(steps, mean, **looks[name].style())
                 band = {"color": looks[name].colour, "alpha": 0.15, "linewidth": 0}
-                axes.fill_between(steps, mean - reach, mean + reach, **band)  # type: ignore[arg-type]
+                axes.fill_between(steps, low, high, **band)  # type: ignore[arg-type]
         panel_title(axes, curve.rpartition("/")[2].capitalize() if alike else heading(curve), 32)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 5, 10]))
         axes.set_xlim(0, max(scenario.sample["N_STEPS"] for scenario in lines.values()))
@@ -107,7 +114,7 @@ def _draw_sweep(lines: Mapping[str, Sequence[Scenario]], key: str, of: Sequence[
     figure, grid = panels(len(of), 1.9, looks, _columns(len(of)))
     for axes, measure in zip(grid, of, strict=True):
         for name, own in lines.items():
-            mean, reach = np.transpose([mean_and_reach(s.values(measure)) for s in own])
+            mean, reach = _bars(own, measure)
             style = looks[name].style(markersize=3.5)
             axes.errorbar([s.varied[key] for s in own], mean, reach, elinewidth=0.7, **style)
         panel_title(axes, heading(measure))
@@ -137,7 +144,7 @@ def _draw_promises(audited: Sequence[Scenario]) -> Figure:
     for axes, series, title in zip(grid, (gaps, changes), titles, strict=True):
         axes.axvline(0, color=GREY, linewidth=0.6)
         for shift, measure in zip(np.linspace(-0.15, 0.15, len(series)), series, strict=True):
-            mean, reach = np.transpose([mean_and_reach(s.values(measure)) for s in audited])
+            mean, reach = _bars(audited, measure)
             style = series[measure].style(markersize=4)
             axes.errorbar(mean, rows + shift, xerr=reach, elinewidth=0.8, **style)
         panel_title(axes, title)

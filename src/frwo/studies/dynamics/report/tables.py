@@ -8,7 +8,8 @@ from frwo.report.tables import Cell, Column, Table
 from frwo.studies.dynamics.labels import heading
 from frwo.studies.dynamics.scenarios import Scenario, digits_for, distinct, measures_of, plus_minus
 
-_MEAN = "Each entry is the mean over trials, ± half its 95% interval."
+_CUT = "An interval that stops at the end of its measure's range is given by its two ends."
+_MEAN = f"Each entry is the mean over trials, ± half its 95% interval. {_CUT}"
 _PROMISES = ("promised_approval", "promised_approval_gap", "promised_recall_gap")
 _LAST_DAY = ("last_approval_gap", "last_recall_gap")
 _OF_THE_AUDIT = (
@@ -99,7 +100,7 @@ def difference_table(family: str, scenarios: Sequence[Scenario], of: Sequence[st
         f"{family}_differences",
         f"Difference from {first.case if has_cases else first.name}",
         "Each entry is the mean difference between trials with the same seeds, ± half its 95% "
-        "interval. Bold leaves out 0. There is no allowance for making many comparisons.",
+        f"interval. {_CUT} Bold leaves out 0. There is no allowance for making many comparisons.",
         "Case",
         [scenario.name for scenario, _ in rows],
         [_column(m, [own.minus(base, m) for own, base in rows], signed=True) for m in of],
