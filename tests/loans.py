@@ -90,13 +90,14 @@ SAVED = {
     "padded title": lambda t: (
         b"Loans;;;;;;\nMade;today;;;;;\n;;;;;;\n" + _csv(t, sep=";") + b";;;;;;"
     ),
+    "r's write.table": lambda t: _csv(t, sep=" ", na_rep="NA", quoting=2),
     "all quoted": lambda t: _csv(t, quoting=1),
     "r": lambda t: t.to_csv(na_rep="NA").encode(),
     "trailing separators": lambda t: _csv(t).replace(b"\n", b",\n"),
     "case and spaces": _shouting,
     "joined exports": lambda t: _csv(t[:100]) + _csv(t[100:]),
     "columns reversed": lambda t: _csv(t.iloc[:, ::-1]),
-    "gzip": lambda t: gzip.compress(_csv(t)),
+    "gzip": lambda t: gzip.compress(_csv(t), mtime=0),
     "zip": _zipped,
     "xlsx": _workbook,
     "parquet": lambda t: _written(t.astype({"sex": "category"}).to_parquet),

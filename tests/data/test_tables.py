@@ -1,5 +1,9 @@
+import bz2
+import contextlib
+import csv
 import gzip
 import io
+import lzma
 import zipfile
 
 import numpy as np
@@ -9,14 +13,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from frwo import InputError, ReadOptions, read_table
+from frwo.core.errors import FrwoWarning
 from frwo.data.cases import read_cases
-from frwo.data.roles import Roles
+from frwo.data.roles import Roles, find_value
 from frwo.data.suspicions import suspicions
 from frwo.data.tables import _files, parse_number, read_sheet
 from tests.loans import SAVED, loans
 
 LOANS = loans(200)
 ROLES = Roles("Repaid ", "YES", ("sex", "age>=40"), None, "approved", "yes", "client")
+LENIENT = pytest.mark.filterwarnings("ignore::frwo.core.errors.FrwoWarning")
 
 
 @pytest.fixture
@@ -49,6 +55,7 @@ def test_a_file_as_people_save_it_holds_what_the_table_did(saved, form):
         *[("1,234.5", ".", 1234.5), ("1.234,5", ",", 1234.5), ("1 234,5 €", ",", 1234.5)],
         *[("12.3%", ".", 0.123), ("($30)", ".", -30), ("\N{MINUS SIGN}1e-3", ".", -0.001)],
         *[("1'000", ".", 1000), ("12,34,567", ".", 1234567), (".5", ".", 0.5), ("+5.", ".", 5)],
+        *[("1,200.50-", ".", -1200.5), ("30.-", ".", np.nan), ("-3-", ".", np.nan)],
         *[(text, ".", np.nan) for text in ("1,23", "0,123", "1e999", "inf", "e5", "1.2.3", "%")],
     ],
 )
@@ -62,14 +69,22 @@ def test_floats_come_back_exactly(saved, numbers):
     assert column.tolist() == [0.5, *numbers]
 
 
-def test_a_number_that_reads_two_ways_needs_an_option_or_another_column(saved):
+def test_a_number_that_reads_two_ways_is_settled_by_an_option_or_its_own_column(saved):
     path = saved("name;amount\na;7\nb;1.234\n")
     with pytest.raises(InputError, match=r"row 3, column 'amount': 1.234 may mean 1.234 or 1234"):
         read_table(path)
     assert read_table(path, ReadOptions(decimal=","))["amount"].tolist() == [7, 1234]
     assert read_table(path, ReadOptions(decimal="."))["amount"].tolist() == [7, 1.234]
-    assert read_table(saved("rate;amount\n0,5;1.234\n"))["amount"].tolist() == [1234]
-    assert read_table(saved("rate;amount\n0.5;1.234\n"))["amount"].tolist() == [1.234]
+    assert read_table(saved("n;amount\na;0,5\nb;1.234\n"))["amount"].tolist() == [0.5, 1234]
+    assert read_table(saved("n;amount\na;0.5\nb;1.234\n"))["amount"].tolist() == [0.5, 1.234]
+
+
+@pytest.mark.parametrize("other", ["0,5", "0.5", "1,2", "7"])
+def test_no_column_settles_anothers_decimal_mark(saved, other):
+    with pytest.raises(InputError, match=r"column 'amount': 1.234 may mean"):
+        read_table(saved(f"other;amount\n{other};1.234\n"))
+    table = read_table(saved(f'other,small,large\n"{other}",1.234,"1,234"\n'))
+    assert table[["small", "large"]].to_numpy().tolist() == [[1.234, 1234]]
 
 
 def test_a_workbooks_own_numbers_ignore_the_decimal_mark_of_its_text(saved):
@@ -88,6 +103,32 @@ def test_gaps_are_never_numbers_and_real_words_are_never_gaps(saved):
         saved("n,land\n1,NA\n-999,DE\n"), ReadOptions(missing=("-999",), not_missing=("na",))
     )
     assert own["land"].tolist() == ["NA", "DE"] and own["n"].isna().tolist() == [False, True]
+
+
+def test_a_code_for_gaps_matches_however_the_number_is_written(saved):
+    path = saved("n,m\n1.5,a\n-999.0,b\n-999,c\n -999.00,d\n")
+    assert read_table(path, ReadOptions(missing=("-999",)))["n"].isna().sum() == 3
+    with pytest.raises(InputError, match="'na' is given under both missing and not_missing"):
+        ReadOptions(missing=("NA",), not_missing=("na",))
+
+
+@pytest.mark.parametrize(
+    "error", ["#DIV/0!", "#NAME?", "#WERT!", "#¡VALOR!", "#ДЕЛ/0!", "#NV", "#N/D", "Err:502"]
+)
+def test_a_spreadsheets_errors_among_numbers_are_gaps(saved, error):
+    path = saved(f"n,m\n1,a\n{error},b\n{error},c\n{error},d\n2,e\n")
+    with pytest.warns(FrwoWarning, match=r"row 3, column 'n'.*error.*3 of 5 rows"):
+        np.testing.assert_array_equal(read_table(path)["n"], [1, np.nan, np.nan, np.nan, 2])
+
+
+def test_tags_and_codes_with_a_hash_are_no_errors(saved):
+    tags = ["#Yes!", "#NV", "#A12", "#1", "plain"]
+    assert read_table(saved(pd.DataFrame({"tag": tags, "n": 1})))["tag"].tolist() == tags
+
+
+def test_codes_keep_their_leading_zeros(saved):
+    table = read_table(saved("zip,n\n00731,0\n58200,10\n,0.5\n"))
+    assert table["zip"].tolist()[:2] == ["00731", "58200"] and table["n"].tolist() == [0, 10, 0.5]
 
 
 def test_gaps_among_coded_groups_are_gaps_whatever_else_is_called_missing(saved):
@@ -110,6 +151,122 @@ def test_codes_that_are_equal_as_numbers_stay_apart(saved):
 )
 def test_valid_utf_8_is_never_taken_for_another_encoding(saved, word):
     assert read_sheet(saved(f"a,b\n{word}100,2\n")).cells["a"].tolist() == [f"{word}100"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("word", ["€", "é", "±5 µm", "°C ½", "ÅÄÖ", "“x”"])
+def test_a_short_file_full_of_signs_is_decoded(saved, encoding, word):
+    table = read_table(saved(f"{word};b\n{word};992,5 €\n".encode(encoding)))
+    assert table.to_dict("list") == {word: [word], "b": [992.5]}
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        *(lambda raw, level=level: bz2.compress(raw, level) for level in (1, 5, 9)),
+        *(lambda raw, level=level: gzip.compress(raw, level, mtime=0) for level in (0, 9)),
+        lambda raw: lzma.compress(raw, preset=0),
+        lambda raw: gzip.compress(raw[:7], mtime=0) + gzip.compress(raw[7:], mtime=0),
+    ],
+)
+def test_any_compression_is_unpacked_whatever_the_files_name(saved, pack):
+    assert read_table(saved(pack(b"a,b\n1,2\n3,4\n"))).to_numpy().tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_cell_may_be_of_any_length(saved):
+    limit, note = csv.field_size_limit(), "a, b\n" * 60_000
+    sheet = read_sheet(saved(pd.DataFrame({"id": [1, 2], "note": [note, "x"]})))
+    assert sheet.cells["note"].tolist() == [note, "x"] and csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ["late", '"', "ok", '"', "x"],
+        ["late", '"', '"', '"', "x"],
+        ['"late', "a", "b", '5"', "x"],
+        ["a", '"Hub" town', "b", "c", '"open'],
+        ['"open', "a", '"open too', "b", "c"],
+    ],
+)
+@pytest.mark.parametrize("order", ["id note y", "note id y", "id y note", "id note note2 y"])
+def test_ditto_marks_and_stray_quotes_lose_no_row(saved, separator, notes, order):
+    columns = {"id": list("12345"), "note": notes, "note2": notes, "y": list("ynyny")}
+    wanted = {name: columns[name] for name in order.split()}
+    rows = [order.split(), *zip(*wanted.values(), strict=True)]
+    path = saved("".join(separator.join(row) + "\n" for row in rows))
+    with pytest.warns(FrwoWarning, match="a quotation mark encloses no value"):
+        assert read_sheet(path).cells.to_dict("list") == wanted
+
+
+@LENIENT
+@given(st.lists(st.text(st.sampled_from('ab ,;"\n'), max_size=12), min_size=1, max_size=6))
+def test_properly_quoted_cells_are_never_taken_for_stray_quotes(saved, notes):
+    table = pd.DataFrame({"id": range(len(notes)), "note": notes, "y": "yes"})
+    read = read_sheet(saved(table), ReadOptions(separator=",")).cells["note"]
+    assert read.str.strip(" ").tolist() == [note.strip(" ") for note in notes]
+
+
+def test_lines_that_may_be_rows_or_one_cell_get_a_warning(saved):
+    with pytest.warns(FrwoWarning, match="row 2: quotation marks join lines"):
+        table = read_table(saved('who,where\nAl,"1 Road\nTown, Land"\nBo,Here\n'))
+    assert table["who"].tolist() == ["Al", "Bo"]
+
+
+HEAD, BODY = "id,debt,income,town\n", "a,2,40,x\nb,3,50.5,y\nc,1,60,x\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (HEAD + BODY + "Total,6,150.5,\n", "row 5 is taken for totals"),
+        (HEAD + BODY + "Total:,6,999,all\n", "row 5 is taken for totals"),
+        (HEAD + BODY + "Jumlah,6,150.5,\n", "row 5 is taken for totals"),
+        (HEAD + BODY + ",6,150.5,\n", "row 5 is taken for totals"),
+        (HEAD + BODY + "\nGrand total,7,,\nAverage,2,50,\n", "rows 6, 7 are taken for totals"),
+        (HEAD + BODY.replace("c,", "North total,5,90.5,\nc,"), "row 4 is taken for totals"),
+        (HEAD + ",EUR,EUR/year,\n" + BODY, "row 2 is taken for the columns' units"),
+        (HEAD + "(code),(k$),-,[name]\n" + BODY, "row 2 is taken for the columns' units"),
+        (HEAD + BODY + "\nSource: the bank\nDraft,,,\n", "from row 6 on .*taken for a note"),
+        (HEAD + "----,--- ,---,----\n" + BODY + "=====\n", None),
+        (HEAD + ",-,-,\n" + BODY, None),
+        ("```\n" + HEAD + BODY + "```\n", None),
+        ("id,Money,,town\n" + HEAD + BODY, None),
+        ("|" + (HEAD + ":--,---,---,--:\n" + BODY).replace(",", "|").replace("\n", "|\n|"), None),
+    ],
+)
+def test_rows_that_are_no_cases_are_left_out(saved, content, warning):
+    clean = read_table(saved(HEAD + BODY)).to_dict("list")
+    with pytest.warns(FrwoWarning, match=warning) if warning else contextlib.nullcontext():
+        assert read_table(saved(content)).to_dict("list") == clean
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEAD + BODY + "Total,4,70,Paris\n",
+        HEAD + BODY + "d,6,70,\n",
+        HEAD + "d,?,,x\n" + BODY,
+        "loss,debt\nPartial,1\nTotal,\nTotal,5\nTotal,2\n",
+        "id,sex,kids,town\na,f,1,x\nb,m,1,y\nc,f,0,x\nd,m,2,\n",
+        "left,right\n+,-\n-,-\n+,+\n-,+\n",
+    ],
+)
+def test_cases_that_resemble_such_rows_stay(saved, content):
+    assert len(read_table(saved(content))) == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("a,b\n1,2\n3,4\n4,6\n", "row 4 are the sums of those above. It is read as a case"),
+        ("39,f,no\n50,f,no\n38,m,yes\n41,m,no\n", "seems to have no header"),
+    ],
+)
+def test_a_row_that_may_be_no_case_or_no_header_gets_a_warning(saved, content, warning):
+    with pytest.warns(FrwoWarning, match=warning):
+        assert len(read_table(saved(content))) == 3
 
 
 def test_many_valued_decisions_must_all_be_named(saved):
@@ -160,7 +317,10 @@ def test_one_of_several_tables_must_be_chosen(saved, content, part):
         ("a,b\n", "no rows under its header"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "row 3 has 2 cells .* header in row 1 has 3"),
         ("a,b,c\n1,2,3\n\n4,5,5,5\n6,7,8\n", "row 4 has 4 cells"),
-        ('a,b\n1,2\n3,"x\n5,6\n', "row 3 cannot be split.*quotation mark"),
+        ('a,b\n1,2\n3,"x,y\n5,6\n', "row 3 cannot be split.*quotation mark"),
+        (HEAD + "code,EUR,EUR,name\n" + BODY, "row 2 has words .* like a row of units"),
+        ("amount\n1,5\n2,5\n3,5\n", "row 2 has 2 cells .*set separator"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "is not text.*utf-16-le"),
         ("a,A \n1,2\n", "columns 1 and 2 are both called"),
         ("a;b,c\n1;2,3\n", "splits as well at commas as at semicolons"),
         ("a,b\n" + "1,2\n" * 20 + "1,2O\n", r"row 22, column 'b': '2O' is not a number"),
@@ -211,6 +371,11 @@ def changed(row, **values):
         (LOANS, {"favourable": "good"}, "the outcomes are 'no' and 'yes'"),
         (LOANS, {"decision_positive": None}, "go together"),
         (LOANS, {"groups": ("repaid",)}, "named as the label and as the group"),
+        (LOANS, {"drop": ("SEX",)}, "'sex' is named under both group and drop"),
+        *(
+            (LOANS, {"decisions": None, "decision_positive": None, **role}, "so needs decisions")
+            for role in ({"unseen_if": "no"}, {"decision_negative": ("no",)})
+        ),
         (LOANS, {"groups": ("client",), "id": None}, "200 groups, and the limit is 100"),
         (LOANS, {"groups": ("town>3",)}, "column 'town'.* is not a number"),
         (
@@ -233,6 +398,22 @@ def test_labels_and_decisions_may_be_cuts_truth_values_or_numbers(saved):
     assert np.array_equal(
         read_cases(saved(table), Roles("repaid", False)).y, table["repaid"] == "no"
     )
+
+
+def test_a_value_that_yaml_has_made_a_truth_value_or_a_number_finds_its_cell(saved):
+    assert find_value(False, ["Yes", "No"]) == "No" and find_value(True, ["0", "1"]) == "1"
+    assert find_value(1, ["02", "01"]) == "01" and find_value(1.1, ["1.10", "1.2"]) == "1.10"
+    assert find_value(1, ["01", "001"]) is None and find_value(1, ["01", "1"]) == "1"
+    groups = read_cases(saved(LOANS), Roles("repaid", True, ("approved",))).groups
+    wanted = [False, "YES", "approved no", "maybe"]
+    assert groups.names == ["approved no", "approved yes"]
+    assert list(map(groups.find, wanted)) == [0, 1, 0, None]
+
+
+def test_dropping_a_column_that_is_cut_leaves_only_the_side_of_the_cut(saved):
+    with pytest.warns(FrwoWarning, match="the model reads the group: whether age>=40"):
+        cases = read_cases(saved(LOANS), Roles(**vars(ROLES) | {"drop": ("age",)}))
+    assert list(cases.features) == ["income", "town"] and len(cases.groups.names) == 4
 
 
 def test_two_combinations_never_merge(saved):
@@ -260,6 +441,7 @@ def test_columns_that_are_no_features_are_named_with_the_reason(saved):
             {},
             ["'paid' all but copies the l"],
         ),
+        ({"zip": lambda t: (t["age"] % 3).map("0073{}".format)}, {}, ["'zip' is read as amounts"]),
         ({"late": lambda t: t["age"].where(t["repaid"] == "no")}, {}, ["'late' all but copies"]),
         ({"band": lambda t: t["approved"] + "!"}, {}, ["'band' all but copies the past"]),
         (
@@ -301,6 +483,7 @@ PIECES = [
 ]
 
 
+@LENIENT
 @pytest.mark.parametrize("form", SAVED)
 def test_no_damage_to_a_file_gives_a_traceback(saved, form):
     whole, rng, outcomes = SAVED[form](LOANS[:25]), np.random.default_rng(0), set()
@@ -317,6 +500,7 @@ def test_no_damage_to_a_file_gives_a_traceback(saved, form):
     assert outcomes == {True, False}
 
 
+@LENIENT
 @given(st.text(st.sampled_from('ab1.,;"\n\r\t -%²٣'), max_size=40) | st.binary(max_size=40))
 def test_any_bytes_give_a_table_or_a_message(saved, content):
     try:

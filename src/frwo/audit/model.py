@@ -15,7 +15,7 @@ from frwo.core.errors import InputError, warn
 from frwo.data.cases import Cases
 from frwo.data.layout import Layout
 from frwo.data.roles import Binary, listing
-from frwo.data.tables import ReadOptions, Sheet, fold, read_sheet
+from frwo.data.tables import ColumnFormat, ReadOptions, Sheet, across_formats, fold, read_sheet
 
 _GROUP = "(group)"
 
@@ -45,8 +45,9 @@ class TableModel:
     group_names: list[str]
     label: Binary
     decision: Binary | None
-    # How the fitted file was read, and its features that had no gap.
+    # How the fitted file was read, how each column was written, and the features with no gap.
     options: ReadOptions
+    formats: dict[str, ColumnFormat]
     complete: list[str]
     # The audit's verdict and its losses on held-out rows.
     audit: dict[str, Any] = field(default_factory=dict)
@@ -81,7 +82,8 @@ class TableModel:
             cases.groups.names,
             cases.label,
             cases.decision,
-            replace(cases.sheet.options, decimal=cases.sheet.decimal),
+            cases.sheet.options,
+            cases.layout.formats(cases.sheet),
             [str(name) for name, column in cases.features.items() if not column.hasnans],
         )
 
@@ -104,25 +106,50 @@ class TableModel:
         return getattr(self.classifier, "randomized", False) & is_uncertain(chance)
 
     def predict(self, path: str | Path, options: ReadOptions | None = None) -> pd.DataFrame:
-        """The columns that `frwo-predict` adds to a file's rows."""
+        """Decide the rows of a file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A table with the columns that the model was fitted with.
+        options : ReadOptions, optional
+            Needed only where a message asks for one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns that `frwo-predict` adds, indexed by the file's row numbers.
+        """
         return self.predict_sheet(self.read(path, options or ReadOptions()))
 
     def read(self, path: str | Path, options: ReadOptions) -> Sheet:
-        """A batch too small to show its own decimal mark is read as the fitted file was."""
-        fitted = self.options
-        missing, real = fitted.missing + options.missing, fitted.not_missing + options.not_missing
-        return read_sheet(path, replace(options, missing=missing, not_missing=real, like=fitted))
-
-    def predict_sheet(self, sheet: Sheet) -> pd.DataFrame:
+        """Read a batch, whose cells then mean what they would have meant in the fitted table."""
+        fitted, needed = self.options, self.layout.columns
+        said = set(map(fold, options.missing + options.not_missing))
+        options = replace(
+            options,
+            missing=options.missing + tuple(w for w in fitted.missing if fold(w) not in said),
+            not_missing=options.not_missing
+            + tuple(w for w in fitted.not_missing if fold(w) not in said),
+            like=fitted,
+        )
+        sheet = read_sheet(path, options, needed=needed)
         present = set(map(fold, sheet.names))
-        if absent := [name for name in self.layout.columns if fold(name) not in present]:
-            other_id = " Another id can be named with --id." * (self.layout.id in absent)
+        if absent := [name for name in needed if fold(name) not in present]:
+            more = " and more" if len(sheet.names) > 12 else ""
+            other_id = " Another id can be named with --id." if self.layout.id in absent else ""
             raise InputError(
                 f"{sheet.name} lacks {', '.join(map(repr, absent))}, which the model was fitted "
-                f"with. Its columns are {', '.join(map(repr, sheet.names[:12]))}"
-                f"{' and more' * (len(sheet.names) > 12)}. Add or rename them.{other_id}"
+                f"with. Its columns are {', '.join(map(repr, sheet.names[:12]))}{more}. Add or "
+                f"rename them.{other_id}"
             )
-        features = self.layout.read_features(sheet)
+        # An id that was named after fitting has no format of its own.
+        formats = {name: self.formats.get(name, ColumnFormat()) for name in needed}
+        return sheet.obeying(formats, self.layout.number_columns)
+
+    def predict_sheet(self, sheet: Sheet) -> pd.DataFrame:
+        """The added columns for a batch that `read` gave."""
+        features = self._as_fitted(self.layout.read_features(sheet))
         self._warn_of_new_values(features)
         groups, ids = self._groups(sheet), self.layout.read_ids(sheet)
         with warnings.catch_warnings():
@@ -133,6 +160,21 @@ class TableModel:
             added[f"decided_{self.decision.column}"] = np.array(self.decision.words)[decided]
         added[f"probability_predicted_{self.label.words[1]}"] = chance
         return pd.DataFrame(added, index=sheet.cells.index)
+
+    def _as_fitted(self, features: pd.DataFrame) -> pd.DataFrame:
+        """Spell as in fitting the categories that another kind of file writes another way."""
+        for (name, column), levels in zip(features.items(), self.coder.levels, strict=False):
+            known = {level for level in levels or [] if isinstance(level, str)}
+            if known:
+                fitted = {across_formats(level): level for level in sorted(known)}
+                spellings = {
+                    value: value if value in known else fitted.get(across_formats(value), value)
+                    for value in column.cat.categories
+                }
+                features[name] = (
+                    column.astype(object).map(spellings).astype(object).astype("category")
+                )
+        return features
 
     def _groups(self, sheet: Sheet) -> Ints:
         found = self.layout.read_groups(sheet)
@@ -156,6 +198,6 @@ class TableModel:
                 )
             if len(new):
                 warn(
-                    f"Column {name!r} has values that did not occur in fitting: "
-                    f"{listing(new.astype(object))}. They count as none of the known ones."
+                    f"Column {name!r} has values that were rare or absent in fitting: "
+                    f"{listing(new.astype(object))}. The model knows none of them by name."
                 )

@@ -1,85 +1,90 @@
 """Writing a file's rows again, with decisions beside them."""
 
-import math
+import io
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from frwo.audit.output_formats import write_parquet, write_text
 from frwo.core.errors import InputError
-from frwo.core.files import atomic_file
-from frwo.data.tables import Sheet, fold, number_text, parse_number
-from frwo.report.text import spreadsheet_text
+from frwo.core.outputs import Outputs
+from frwo.data.tables import Sheet, SourceColumn, fold, number_text
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
-_EXCEL_ROWS = 1_048_575
+# A number that loses nothing when it is stored as one: it has no leading zero, unit or sign for a
+# gap, and it is no integer too long for a spreadsheet.
+_WHOLE_NUMBER = r"\s*-?(0|[1-9][0-9]{0,14})\s*"
+_PLAIN_NUMBER = r"\s*-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,20})?([eE][-+][0-9]{1,3})?\s*"
 
 
 def write_decided(sheet: Sheet, added: pd.DataFrame, path: Path, numeric: Sequence[str]) -> None:
-    """Cells keep the text that they had, so that ids keep their leading zeros."""
+    """Write every column of a batch as it came, followed by the added ones.
+
+    Parameters
+    ----------
+    sheet : Sheet
+        The batch.
+    added : pandas.DataFrame
+        The decisions in words, and last their probability.
+    path : Path
+        The file to write. Its suffix, one of `SUFFIXES`, gives the format.
+    numeric : sequence of str
+        The columns that the model reads as numbers.
+
+    Raises
+    ------
+    InputError
+        If the format cannot hold a cell, or `path` is not an unchanged earlier output.
+    """
     if clashes := [name for name in added if fold(str(name)) in map(fold, sheet.names)]:
         raise InputError(f"{sheet.name} already has a column {clashes[0]!r}. Rename or delete it.")
-    suffix = path.suffix.lower()
-    with atomic_file(path) as file:
-        if suffix == ".parquet":
-            _typed(sheet, numeric).join(added).to_parquet(file, index=False)
-        elif suffix == ".xlsx":
-            _write_workbook(_typed(sheet, numeric).join(added), file)
-        else:
-            separator = "\t" if suffix == ".tsv" else sheet.options.separator or ","
-            _write_text(sheet, added, separator, file)
+    suffix, file = path.suffix.lower(), io.BytesIO()
+    numeric = list(map(sheet.find, numeric))
+    *words, probability = (str(name) for name in added)
+    decisions = [SourceColumn(name, added[name].astype("string")) for name in words]
+    if suffix in (".parquet", ".xlsx"):
+        from frwo.audit.output_workbook import write_workbook  # openpyxl is slow to import.
+
+        chances = added[probability]
+        stored = SourceColumn(probability, chances.astype("string"), pa.chunked_array([chances]))
+        write = write_parquet if suffix == ".parquet" else write_workbook
+        write([*_with_numbers(sheet, numeric), *decisions, stored], sheet.name, file)
+    else:
+        decimal = _decimal_mark(sheet, numeric)
+        texts = added[probability].round(6).map(lambda p: number_text(p).replace(".", decimal))
+        columns = [*sheet.source, *decisions, SourceColumn(probability, texts.astype("string"))]
+        separator = "\t" if suffix == ".tsv" else sheet.options.separator or ","
+        write_text(columns, separator, file)
+    Outputs("frwo-predict").write({path: file.getvalue()})
 
 
-def _typed(sheet: Sheet, numeric: Sequence[str]) -> pd.DataFrame:
-    """Numbers where the model or the file itself has numbers. All else keeps its text."""
-    table = sheet.cells.astype(object).where(sheet.cells != "")
-    for name in sheet.names:
-        is_long = name in sheet.exact and (sheet.cells[name].str.fullmatch(r"-?\d{16,}")).any()
-        if (name in sheet.exact and not is_long) or name in map(sheet.find, numeric):
-            table[name] = sheet.numbers(name)
-    return table
+def _decimal_mark(sheet: Sheet, numeric: Sequence[str]) -> str:
+    """The mark for the probabilities in a text file, which is that of the batch's own numbers."""
+    if sheet.options.separator is None:
+        return "."
+    shown = {sheet.shown_mark(name) for name in numeric} - {None}
+    if len(shown) == 1:
+        return str(shown.pop())
+    return sheet.options.decimal or ("," if sheet.options.separator == ";" else ".")
 
 
-def _inert(text: str) -> str:
-    """Negative numbers stay numbers."""
-    escaped = spreadsheet_text(text)
-    is_number = escaped != text and any(not math.isnan(parse_number(fold(text), m)) for m in ".,")
-    return text if is_number else escaped
-
-
-def _write_text(sheet: Sheet, added: pd.DataFrame, separator: str, file: BinaryIO) -> None:
-    decimal = sheet.decimal or ("," if separator == ";" else ".")
-    *words, probability = added.columns
-    chances = added[probability].round(6).map(lambda p: number_text(p).replace(".", decimal))
-    table = sheet.cells.join(added[words].astype("string")).assign(**{probability: chances})
-    for name, column in table.items():
-        risky = column.str.match(r"\s*[-+=@]")
-        table.loc[risky, str(name)] = column[risky].map(_inert)
-    table.columns = pd.Index([spreadsheet_text(str(name)) for name in table.columns])
-    text = table.to_csv(index=False, sep=separator, lineterminator="\r\n")
-    # Excel needs the byte-order mark to read UTF-8.
-    file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
-
-
-def _write_workbook(table: pd.DataFrame, file: BinaryIO) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    if len(table) > _EXCEL_ROWS:
-        raise InputError(f"A workbook holds {_EXCEL_ROWS:,} rows. Write a .csv or .parquet file.")
-    book = Workbook(write_only=True)
-    page = book.create_sheet("decided")
-
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        text = WriteOnlyCell(page, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        text.data_type = "s"  # Text that starts with "=" is no formula.
-        return text
-
-    page.append(list(map(cell, table.columns)))
-    for row in table.itertuples(index=False):
-        page.append(list(map(cell, row)))
-    book.save(file)
+def _with_numbers(sheet: Sheet, numeric: Sequence[str]) -> list[SourceColumn]:
+    """The batch's columns. Text has no types, so a numeric feature's plain numbers get one here."""
+    typed = {}
+    for name in numeric:
+        column = sheet.named[name]
+        if column.stored is None:
+            numbers = sheet.numbers(name).to_numpy()
+            plain, whole = (
+                column.text.str.fullmatch(pattern).to_numpy(bool) & ~np.isnan(numbers)
+                for pattern in (_PLAIN_NUMBER, _WHOLE_NUMBER)
+            )
+            stored = np.array(column.values(), dtype=object)
+            stored[plain] = numbers[plain]
+            stored[whole] = numbers[whole].astype(np.int64)
+            typed[id(column)] = replace(column, stored=stored)
+    return [typed.get(id(column), column) for column in sheet.source]

@@ -1,10 +1,37 @@
 """How the parts that `frwo-fit` saved in a version 1 file become today's."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+
+from frwo.data.tables import ColumnFormat, fold, is_error, is_number
 
 Fields = dict[str, Any]
 
+
+def _table_model(fields: Fields) -> Fields:
+    """Version 1 saved one decimal mark for the file, and its categories show the rest."""
+    layout, options = fields["layout"], fields["options"]
+    features = sorted([*layout.numeric, *layout.categorical], key=fold)
+    # The coder's last column is the group, and its levels end in None where a column had gaps.
+    categories = {
+        name: [level for level in levels or [] if level is not None]
+        for name, levels in zip(features, fields["coder"].levels, strict=False)
+    }
+    for position, group in enumerate(layout.groups):
+        if not group.cut:
+            categories[group.column] = [key[position] for key in fields["group_keys"]]
+    formats = {}
+    for name in layout.columns:
+        values = categories.get(name, [])
+        coded = bool(values) and all(map(is_number, values))
+        formats[name] = ColumnFormat(options.decimal, coded=coded)
+    # A spreadsheet's error among text was a category like any other.
+    errors = {v for own in categories.values() for v in own if is_error(v.upper(), False)}
+    options = replace(options, not_missing=(*options.not_missing, *sorted(errors)))
+    return fields | {"formats": formats, "options": options}
+
+
 # By tag, a function from a part's fields in version 1 to its constructor's arguments today.
 # The parts that those fields hold have already been upgraded and rebuilt.
-UPGRADES: dict[str, Callable[[Fields], Fields]] = {}
+UPGRADES: dict[str, Callable[[Fields], Fields]] = {"table model": _table_model}

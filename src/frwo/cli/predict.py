@@ -24,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         type=Path,
         default=Path("decided.csv"),
         metavar="FILE",
-        help="a .csv, .tsv, .xlsx or .parquet file (default: decided.csv)",
+        help="a .csv, .tsv, .xlsx or .parquet file, new or an earlier output "
+        "(default: decided.csv)",
     )
     parser.add_argument(
         "--id",

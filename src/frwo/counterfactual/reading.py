@@ -46,8 +46,8 @@ def read_trajectory_from_csv(
     options: ReadOptions | None = None,
 ) -> Trajectories:
     """`read_trajectory_from_dataframe` for delimited text, a zip of it, Excel or Parquet."""
-    sheet = read_sheet(path, options or ReadOptions())
     named = [*_listed(z_labels), *_listed(state_labels), action_label, reward_label, id_label]
+    sheet = read_sheet(path, options, needed=named)
     time_label = time_label or _time_column(sheet.cells, [*named, terminal_label])
     wanted = [sheet.find(name) for name in [*named, time_label, terminal_label] if name]
     data = pd.DataFrame({name: _column(sheet, name, sheet.find(id_label)) for name in wanted})
@@ -74,8 +74,7 @@ def _column(sheet: Sheet, name: str, id_label: str) -> Any:
             return unguarded(ids.astype(object))
         return ids.str.replace(r"[.,]0*$", "", regex=True).astype("int64")
     column = unguarded(sheet.column(name))
-    is_declared = name in map(sheet.find, sheet.options.categorical)
-    return column.astype("category") if is_declared else column
+    return column.astype("category") if sheet.is_categorical(name) else column
 
 
 def read_trajectory_from_dataframe(

@@ -1,5 +1,6 @@
 """A user's table of past cases: features, groups, outcomes and perhaps past decisions."""
 
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from frwo.core.arrays import Bools, Ints
-from frwo.core.errors import InputError
+from frwo.core.errors import FrwoWarning, InputError, warn
 from frwo.data.layout import GroupColumn, Groups, Layout
 from frwo.data.roles import (
     UNKNOWN,
     Binary,
     Roles,
+    Value,
     find_value,
     listing,
     read_binary,
@@ -54,14 +56,13 @@ class Cases:
 
 def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = None) -> Cases:
     options = options or ReadOptions()
-    if (roles.decisions is None) != (roles.decision_positive is None):
-        raise InputError(
-            f"{options.spell('decisions')} and {options.spell('decision_positive')} go together. "
-            f"The second names the past decision that predicted {roles.label} = {roles.positive}."
-        )
+    _check_decision_roles(roles, options)
+    needed = [name for name in (roles.label, roles.decisions, roles.id) if name is not None]
     if Path(path).is_file() and Path(path).stat().st_size > _PREVIEW_BYTES:
-        _check_limits(read_sheet(path, options, _PREVIEW_ROWS), roles)
-    sheet = read_sheet(path, options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FrwoWarning)  # The whole file is about to give them.
+            _check_limits(read_sheet(path, options, _PREVIEW_ROWS, needed), roles)
+    sheet = read_sheet(path, options, needed=needed)
     layout, groups, left_out = _check_limits(sheet, roles)
     y, label = _read_label(sheet, roles)
     decisions, decision = None, None
@@ -73,8 +74,8 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
                 f"{options.spell('group')}: every row of {sheet.name} has "
                 f"{group.read(sheet).iloc[0]}. Choose a cut that leaves rows on both sides."
             )
-    if roles.unseen_if is not None:
-        y, label = _hide_outcomes(sheet, roles, y, label)
+    if decision and roles.unseen_if is not None:
+        y, label = _hide_outcomes(sheet, decision.column, roles.unseen_if, y, label)
     if 0 in label.counts:
         raise InputError(
             f"{sheet.name}: every known outcome is {label.phrase(int(label.counts[1] > 0))}. Rows "
@@ -94,6 +95,21 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
         layout.read_ids(sheet),
         left_out,
     )
+
+
+def _check_decision_roles(roles: Roles, options: ReadOptions) -> None:
+    if (roles.decisions is None) != (roles.decision_positive is None):
+        raise InputError(
+            f"{options.spell('decisions')} and {options.spell('decision_positive')} go together. "
+            f"The second names the past decision that predicted {roles.label} = {roles.positive}."
+        )
+    given = {"decision_negative": roles.decision_negative or None, "unseen_if": roles.unseen_if}
+    for option, value in given.items():
+        if value is not None and roles.decisions is None:
+            raise InputError(
+                f"{options.spell(option)} names a past decision, so needs "
+                f"{options.spell('decisions')}."
+            )
 
 
 def _check_limits(sheet: Sheet, roles: Roles) -> tuple[Layout, Groups, dict[str, str]]:
@@ -123,7 +139,9 @@ def _lay_out(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
     for group in groups:
         if group.cut and GroupColumn(group.column, None) not in groups:
             taken.pop(group.column, None)
-    left_out = {name: "dropped" for name in map(sheet.find, roles.drop) if name not in taken}
+    dropped = list(map(sheet.find, roles.drop))
+    _check_dropped_groups(groups, dropped, sheet.options)
+    left_out = {name: "dropped" for name in dropped if name not in taken}
     numeric: list[str] = []
     categorical: list[str] = []
     for name in sheet.names:
@@ -136,13 +154,31 @@ def _lay_out(sheet: Sheet, roles: Roles) -> tuple[Layout, dict[str, str]]:
     return Layout(numeric, categorical, groups, roles.id and sheet.find(roles.id)), left_out
 
 
+def _check_dropped_groups(
+    groups: list[GroupColumn], dropped: list[str], options: ReadOptions
+) -> None:
+    """A model reads the group when it decides, so dropping a group's column cannot hide it."""
+    drop, group_option = options.spell("drop"), options.spell("group")
+    for group in groups:
+        if group.column in dropped and not group.cut:
+            raise InputError(
+                f"Column {group.column!r} is named under both {group_option} and {drop}, but a "
+                f"model reads the group when it decides. Take it out of {drop}, or out of "
+                f"{group_option} for a model that never reads it."
+            )
+        if group.column in dropped and group.cut:
+            warn(
+                f"{drop} hides the numbers in {group.column!r}, but the model reads the group: "
+                f"whether {group.column}{group.cut.words[1]}."
+            )
+
+
 def _unusable(sheet: Sheet, name: str) -> str:
     if sheet.gaps(name).all():
         return "empty"
     if name == unnamed(0) and sheet.cells[name].is_unique:
         return "row names"
-    is_categorical = name in map(sheet.find, sheet.options.categorical)
-    return "dates" if not is_categorical and sheet.holds_dates(name) else ""
+    return "dates" if not sheet.is_categorical(name) and sheet.holds_dates(name) else ""
 
 
 def _read_label(sheet: Sheet, roles: Roles) -> tuple[Ints, Binary]:
@@ -160,13 +196,10 @@ def _read_label(sheet: Sheet, roles: Roles) -> tuple[Ints, Binary]:
     return y, label
 
 
-def _hide_outcomes(sheet: Sheet, roles: Roles, y: Ints, label: Binary) -> tuple[Ints, Binary]:
-    spell = sheet.options.spell
-    if roles.decisions is None or roles.unseen_if is None:
-        raise InputError(
-            f"{spell('unseen_if')} names a past decision, so needs {spell('decisions')}."
-        )
-    hides, _ = read_binary(sheet, sheet.find(roles.decisions), roles.unseen_if, "unseen_if")
+def _hide_outcomes(
+    sheet: Sheet, decisions: str, unseen_if: Value, y: Ints, label: Binary
+) -> tuple[Ints, Binary]:
+    hides, _ = read_binary(sheet, decisions, unseen_if, "unseen_if")
     y = np.where(hides == 1, UNKNOWN, y)
     return y, replace(label, counts=(int((y == 0).sum()), int((y == 1).sum())))
 

@@ -8,8 +8,8 @@ import pandas as pd
 from frwo.core.arrays import Ints, distinct_rows
 from frwo.core.columns import EVERYONE
 from frwo.core.errors import InputError
-from frwo.data.roles import Cut, refuse_gaps, split_cut
-from frwo.data.tables import Sheet, as_code, fold
+from frwo.data.roles import Cut, Value, find_value, refuse_gaps, split_cut
+from frwo.data.tables import ColumnFormat, Sheet, as_code, fold
 
 MAX_GROUPS = 100
 # The trees work in single precision.
@@ -45,6 +45,14 @@ class Groups:
     keys: list[tuple[str, ...]]
     names: list[str]
 
+    def find(self, wanted: Value) -> int | None:
+        """The number of the group that has this name or, with one group column, this value."""
+        values = [key[0] for key in self.keys if len(key) == 1]
+        for choices in (self.names, values):
+            if (found := find_value(wanted, choices)) is not None:
+                return choices.index(found)
+        return None
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -59,6 +67,20 @@ class Layout:
         grouping = [group.column for group in self.groups]
         ids = [self.id] if self.id else []
         return list(dict.fromkeys([*self.numeric, *self.categorical, *grouping, *ids]))
+
+    @property
+    def number_columns(self) -> list[str]:
+        """Those that are read as numbers: the numeric features, and the groups that are cut."""
+        return list(dict.fromkeys([*self.numeric, *(g.column for g in self.groups if g.cut)]))
+
+    def formats(self, sheet: Sheet) -> dict[str, ColumnFormat]:
+        """How each column is written in the table that this layout was made from."""
+        numbers = set(self.number_columns)
+        texts = {*self.categorical, *(g.column for g in self.groups if not g.cut), self.id}
+        return {
+            name: sheet.format_of(name, as_numbers=name in numbers, as_text=name in texts)
+            for name in self.columns
+        }
 
     def read_features(self, sheet: Sheet) -> pd.DataFrame:
         """In the order of their names and with folded text, so that neither changes a model."""

@@ -91,11 +91,16 @@ class Binary:
 def listing(values: pd.Series, at_most: int = 6) -> str:
     counts = values.value_counts()
     shown = [f"{str(value)[:40]!r} ({count:,})" for value, count in counts.head(at_most).items()]
-    return ", ".join(shown) + (f" and {len(counts) - at_most:,} more" * (len(counts) > at_most))
+    more = f" and {len(counts) - at_most:,} more" if len(counts) > at_most else ""
+    return ", ".join(shown) + more
 
 
 def find_value(wanted: Value, present: list[str]) -> str | None:
-    """The file's own spelling of a value that the user named."""
+    """The file's own spelling of a value that the user named, or None if it has no such value.
+
+    YAML reads `no` as a truth value and `01` as a number, so a truth value matches the word or the
+    digit that the file has for it, and a number matches the only cell that has its value.
+    """
     if isinstance(wanted, bool):
         spellings = list(_TRUTH_WORDS[wanted])
     else:
@@ -103,7 +108,11 @@ def find_value(wanted: Value, present: list[str]) -> str | None:
         numbers = [parse_number(text, decimal) for decimal in ".,"]
         spellings = [text, *(number_text(n) for n in numbers if not math.isnan(n))]
     by_folded = {fold(value): value for value in present}
-    return next((by_folded[s] for s in spellings if s in by_folded), None)
+    found = next((by_folded[s] for s in spellings if s in by_folded), None)
+    if found is None and not isinstance(wanted, str):
+        equal = [value for text, value in by_folded.items() if parse_number(text) == wanted]
+        return equal[0] if len(equal) == 1 else None
+    return found
 
 
 def read_binary(sheet: Sheet, column: str, wanted: Value, option: str) -> tuple[Ints, Binary]:

@@ -37,6 +37,11 @@ def suspicions(cases: Cases) -> Iterator[str]:
                 f"The feature {name!r} all but copies the past decisions. If it comes from the old "
                 f"system, a new model needs that system too: use {drop}."
             )
+        elif name in cases.layout.numeric and cases.sheet.has_leading_zeros(name):
+            yield (
+                f"The feature {name!r} is read as amounts, but has leading zeros, as codes do. If "
+                f"it holds codes, use {spell('categorical', name, listed=True)}."
+            )
     yield from _alike_groups(cases.groups)
     if repeats := _repeated_rows(cases):
         yield (

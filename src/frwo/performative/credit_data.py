@@ -51,7 +51,7 @@ def load_credit(data: Source = None, options: ReadOptions | None = None) -> pd.D
     if isinstance(data, pd.DataFrame):
         return _complete(data.rename(columns=_RENAMED), "The credit table")
     path = _cached() if data is None else data
-    sheet = read_sheet(path, options)
+    sheet = read_sheet(path, options, needed=FEATURES)
     label = next((name for name in _RENAMED if name in sheet.names), LABEL)
     columns = {name: sheet.numbers(sheet.find(name)) for name in FEATURES}
     table = _complete(pd.DataFrame({LABEL: sheet.column(sheet.find(label)), **columns}), str(path))

@@ -1,6 +1,5 @@
 """The config keys that describe a user's table, for any study that takes one."""
 
-import functools
 from collections.abc import Callable, Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
@@ -8,6 +7,7 @@ from typing import Annotated, Any, TypeVar, cast
 from pydantic import BeforeValidator
 
 from frwo.core.errors import InputError, suggest, warn
+from frwo.core.warning_log import cache_with_warnings
 from frwo.data.cases import Cases, read_cases
 from frwo.data.roles import Roles
 from frwo.data.tables import ReadOptions
@@ -86,8 +86,12 @@ def named_table(name: Given, project: Project, built_in: Collection[str]) -> Lay
 
 
 def table_path(settings: Mapping[str, Any], project: Project) -> Path:
-    """A relative PATH starts at the project's root."""
-    return project.root / Path(settings["PATH"]).expanduser()
+    """The table's file. A relative PATH starts at the project's root, and may have backslashes."""
+    written, slashed = (
+        project.root / Path(text).expanduser()
+        for text in (settings["PATH"], settings["PATH"].replace("\\", "/"))
+    )
+    return slashed if slashed.exists() and not written.exists() else written
 
 
 def read_options(settings: Mapping[str, Any]) -> ReadOptions:
@@ -134,6 +138,6 @@ def read_once(read: Callable[..., T], path: Path, *arguments: Hashable) -> T:
     return cast(T, _remembered(read, shown(path), arguments, state))
 
 
-@functools.lru_cache(maxsize=8)
+@cache_with_warnings(8)
 def _remembered(read: Any, path: str, arguments: tuple[Any, ...], file_state: object) -> Any:
     return read(path, *arguments)

@@ -6,5 +6,6 @@ TABLE_PARTS = {
     "group column": "frwo.data.layout:GroupColumn",
     "cut": "frwo.data.roles:Cut",
     "binary column": "frwo.data.roles:Binary",
+    "column format": "frwo.data.tables:ColumnFormat",
     "read options": "frwo.data.tables:ReadOptions",
 }

@@ -1,6 +1,5 @@
 """A column's distinct cells, each interpreted once however many rows hold it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,63 +15,106 @@ from frwo.data.tables._values import (
     MISSING_NUMBER,
     as_code,
     fold,
+    is_error,
     parse_number,
 )
 
+# Three decimals are left to the slow path, because 1.234 may also mean 1234.
 _PLAIN_NUMBER = r"-?[0-9]{1,30}(\.[0-9]{0,2}|\.[0-9]{4,30})?"
+_STORED_NUMBER = r"-?[0-9]{1,30}(\.[0-9]{0,30})?"
 
 
 @dataclass(frozen=True)
 class Distinct:
     of_row: Ints
     texts: list[str]
+    # Which cells are gaps in any column, and which are gaps among numbers.
     missing: Bools
     missing_number: Bools
-    # Each cell's number under either decimal mark, or NaN.
+    # Which of those are a spreadsheet's errors.
+    errors: Bools
+    # Each cell's number under each decimal mark that it may have, or NaN.
     numbers: dict[str, Floats]
 
     @cached_property
     def spelled(self) -> NDArray[Any]:
-        """Each cell in the commonest spelling of its value, or NaN for a gap."""
+        """Each cell in the commonest spelling of its value."""
         texts = [as_code(text) for text in self.texts]
         commonest: dict[str, str] = {}
         for position in np.argsort(-np.bincount(self.of_row), kind="stable"):
             commonest.setdefault(texts[position].casefold(), texts[position])
-        spelled = np.array([commonest[text.casefold()] for text in texts], dtype=object)
-        spelled[self.gaps] = np.nan
-        return spelled
+        return np.array([commonest[text.casefold()] for text in texts], dtype=object)
 
     def unread(self, decimal: str) -> Bools:
+        """The cells that are neither numbers under this decimal mark nor gaps."""
         return np.isnan(self.numbers[decimal]) & ~self.missing_number
 
-    @property
-    def gaps(self) -> Bools:
-        is_numeric = self.marks and not self.missing_number.all()
-        return self.missing_number if is_numeric else self.missing
-
-    @property
+    @cached_property
     def marks(self) -> list[str]:
         """The decimal marks under which every cell is a number or a gap."""
         return [decimal for decimal in self.numbers if not self.unread(decimal).any()]
 
+    @property
+    def is_coded(self) -> bool:
+        """Whether the column holds numbers, and besides them only gaps."""
+        return bool(self.marks) and not self.missing_number.all()
 
-def interpret(cells: pd.Series, marks: Iterable[str], options: ReadOptions) -> Distinct:
+    @property
+    def shown_mark(self) -> str | None:
+        """The decimal mark, if the cells can be read under only one."""
+        return self.marks[0] if len(self.marks) == 1 else None
+
+    @property
+    def ambiguous(self) -> Bools:
+        """The cells that are one number under each decimal mark, as 1.234 is."""
+        first, last = (self.numbers[mark] for mark in (min(self.numbers), max(self.numbers)))
+        return np.asarray(np.abs(first - last) > 0)
+
+
+def interpret(cells: pd.Series, stored_numbers: Bools | None, options: ReadOptions) -> Distinct:
+    """Read each distinct cell as a number and as a gap.
+
+    `stored_numbers` marks the rows that the file stores as numbers. Such a cell is kept apart from
+    a text that looks the same, because its value does not depend on the decimal mark.
+    """
     of_row, distinct = pd.factorize(cells)
+    stored = np.zeros(len(distinct), dtype=bool)
+    if stored_numbers is not None:
+        of_row, pairs = pd.factorize(2 * of_row + stored_numbers)
+        distinct, stored = distinct[pairs // 2], pairs % 2 == 1
     texts: list[str] = distinct.tolist()
-    real = set(map(fold, options.not_missing))
-    words = {"", *(MISSING - real), *map(fold, options.missing)}
+    real = {_word(word) for word in options.not_missing}
+    words = {"", *(MISSING - real), *map(_word, options.missing)}
     number_words = words | (MISSING_NUMBER - real)
+
     # Most cells of a large table are plain numbers, which need no look one by one.
-    plain = np.array(distinct.str.fullmatch(_PLAIN_NUMBER) & ~distinct.isin(words), dtype=bool)
-    pointed = np.array(distinct.str.contains(".", regex=False), dtype=bool)
+    bare = distinct.str.strip()
+    plain = np.array(bare.str.fullmatch(_PLAIN_NUMBER), dtype=bool)
+    if stored.any():
+        plain |= stored & np.array(bare.str.fullmatch(_STORED_NUMBER), dtype=bool)
+    plain &= ~bare.isin([word + end for word in words for end in ("", ".0", ".00")])
+    pointed = np.array(bare.str.contains(".", regex=False), dtype=bool) & ~stored
     quick = np.full(len(texts), np.nan)
-    quick[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy(float)
+    quick[plain] = bare[plain].astype("float64[pyarrow]").to_numpy(float)
+    marks = options.decimal or ".,"
     numbers = {mark: np.where(pointed & (mark == ","), np.nan, quick) for mark in marks}
-    missing, missing_number = np.zeros((2, len(texts)), dtype=bool)
+
+    missing, missing_number, errors = np.zeros((3, len(texts)), dtype=bool)
     for position in np.flatnonzero(~plain).tolist():
-        text = fold(texts[position])
-        missing[position], missing_number[position] = text in words, text in number_words
-        if not missing_number[position]:
+        written = texts[position]
+        text = fold(written)
+        word = as_code(text) if text.endswith("0") else text
+        if word in number_words:
+            missing[position], missing_number[position] = word in words, True
+        elif text.startswith(("#", "err:")) and word not in real and is_error(written):
+            errors[position] = missing_number[position] = True
+            missing[position] = is_error(written, among_numbers=False)
+        else:
             for mark, column in numbers.items():
-                column[position] = parse_number(text, mark)
-    return Distinct(of_row, texts, missing, missing_number, numbers)
+                column[position] = parse_number(text, "." if stored[position] else mark)
+    return Distinct(of_row, texts, missing, missing_number, errors, numbers)
+
+
+def _word(text: str) -> str:
+    """The form in which words for gaps are compared, so that -999 also stands for -999.0."""
+    return as_code(fold(text))

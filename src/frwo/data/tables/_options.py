@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from frwo.core.errors import InputError
+from frwo.data.tables._values import fold
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class ReadOptions:
     categorical: tuple[str, ...] = ()
     # Usual ones that are real values here, as NA can be.
     not_missing: tuple[str, ...] = ()
-    # How an earlier file of this kind was read. It settles only what this one leaves open.
+    # The separator and the encoding of the file that a model was fitted on.
     like: "ReadOptions | None" = None
     # Where the user sets options, so that a message can spell one as they would.
     given_as: Literal["argument", "flag", "key"] = field(default="argument", compare=False)
@@ -38,6 +39,11 @@ class ReadOptions:
             raise InputError(f"{self.spell('separator')} must be one character, or 'tab'.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{self.spell('decimal')} must be '.' or ',', not {self.decimal!r}.")
+        if both := sorted(set(map(fold, self.missing)) & set(map(fold, self.not_missing))):
+            raise InputError(
+                f"{both[0]!r} is given under both {self.spell('missing')} and "
+                f"{self.spell('not_missing')}. Keep one of the two."
+            )
         if self.header_row is not None and self.header_row < 1:
             raise InputError(f"{self.spell('header_row')} counts from 1.")
         if self.encoding is not None:

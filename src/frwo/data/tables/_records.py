@@ -2,22 +2,39 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import pandas as pd
 import pyarrow as pa
 
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, warn
 from frwo.data.tables._options import ReadOptions
-from frwo.data.tables._values import fold, tidy
+from frwo.data.tables._other_rows import find_cases
+from frwo.data.tables._sheet import Sheet
+from frwo.data.tables._source import SourceColumn
+from frwo.data.tables._values import fold, is_number, tidy
 
 MAX_COLUMNS = 2_000
 HEAD_ROWS = 200
 # Few enough that the garbage collector does not keep walking the rows.
 _CHUNK_ROWS = 256
+_DASHES = "-\N{EN DASH}\N{EM DASH}"
+# What lines across a table are drawn with, by people, database clients and Markdown.
+_STROKES = _DASHES + "=_`"
+_RULE = _STROKES + "+:| \t"
 
 # A row's number, as a spreadsheet shows it, and its cells.
 Record = tuple[int, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A header, its row number, and the text under each heading, indexed by row number."""
+
+    header: Sequence[str]
+    header_row: int
+    columns: list[pd.Series]
 
 
 def filled(cells: Sequence[str]) -> list[int]:
@@ -42,12 +59,12 @@ def check_width(width: int, name: str) -> None:
         )
 
 
-def to_columns(
+def to_grid(
     records: Iterable[Record], name: str, options: ReadOptions, max_rows: int | None
-) -> tuple[pd.DataFrame, int]:
-    """The text under the header, indexed by row number, and the header's own row number."""
+) -> Grid:
+    """Find the header, and the rows under it that are cases."""
     first = options.header_row or 1
-    rows = (record for record in records if record[0] >= first and "".join(record[1]).strip())
+    rows = (record for record in records if record[0] >= first and not _is_blank(record[1]))
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         below = f" from row {first} on" if options.header_row else ""
@@ -55,7 +72,8 @@ def to_columns(
     start = 0 if options.header_row else _header_position([cells for _, cells in head])
     header_row, header = head[start]
     check_width(len(header), name)
-    body = _fitted(islice(chain(head[start + 1 :], rows), max_rows), head[start], name, options)
+    under = _without_footnotes(chain(head[start + 1 :], rows), head[start], name)
+    body = _fitted(islice(under, max_rows), head[start], name, options)
     numbers: list[int] = []
     chunks: list[list[pa.Array]] = [[] for _ in header]
     while chunk := list(islice(body, _CHUNK_ROWS)):
@@ -69,7 +87,18 @@ def to_columns(
         pd.Series(pd.array(pa.chunked_array(own, pa.large_string()), "string[pyarrow]"), index)
         for own in chunks
     ]
-    return named_columns(header, columns, name), header_row
+    is_case = find_cases(header, columns, name, options)
+    return Grid(header, header_row, columns if is_case.all() else [c[is_case] for c in columns])
+
+
+def _is_blank(cells: Sequence[str]) -> bool:
+    """Whether a row is empty, or only a line drawn across the table."""
+    text = "".join(cells).strip()
+    if text.strip(_RULE):
+        return False
+    # A few dashes may be gaps, or values such as "+" and "-".
+    is_dashes = len(cells) > 2 and not text.strip(_DASHES + " ")
+    return not text or is_dashes or any(3 * stroke in cell for stroke in _STROKES for cell in cells)
 
 
 def _header_position(rows: Sequence[Sequence[str]]) -> int:
@@ -80,8 +109,44 @@ def _header_position(rows: Sequence[Sequence[str]]) -> int:
     for position, cells in enumerate(rows):
         # R writes no heading over its row names, and some programs end each row with a separator.
         if len(filled(cells)) >= enough and (len(cells) >= width - 1 or len(rows) < 3):
-            return position
+            if all(is_number(cells[own]) for own in filled(cells)):
+                break
+            return position + _is_over_a_header(rows[position : position + 3], in_use)
     return 0
+
+
+def _is_over_a_header(rows: Sequence[Sequence[str]], in_use: int) -> bool:
+    """Whether the first of three rows only groups the columns that the second one names."""
+    if len(rows) < 3:
+        return False
+    upper, lower, case = rows
+    return (
+        not set(filled(lower)[1:]) <= set(filled(upper))
+        and len({fold(lower[position]) for position in filled(lower)}) >= in_use
+        and not any(map(is_number, lower))
+        and any(map(is_number, case))
+    )
+
+
+def _without_footnotes(rows: Iterable[Record], header: Record, name: str) -> Iterator[Record]:
+    """Leave out the last rows if each has one cell, and an empty row parts them from the table."""
+    previous, is_wide = header[0], len(filled(header[1])) > 2
+    notes: list[Record] = []
+    for record in rows:
+        if (notes or record[0] > previous + 1) and is_wide and len(filled(record[1])) == 1:
+            notes.append(record)
+        else:
+            if notes:
+                yield from notes
+                notes = []
+            yield record
+        previous = record[0]
+    if notes:
+        number, cells = notes[0]
+        warn(
+            f"{name}: what stands apart under the table, from row {number} on "
+            f"({''.join(cells).strip()[:40]!r}), is taken for a note and left out."
+        )
 
 
 def _fitted(
@@ -93,7 +158,7 @@ def _fitted(
         if len(cells) != width:
             if len(cells) < named or "".join(cells[width:]).strip():
                 raise InputError(
-                    f"{name}, row {number} has {len(cells)} cell{'s' * (len(cells) != 1)} "
+                    f"{name}, row {number} has {len(cells)} cell{'' if len(cells) == 1 else 's'} "
                     f"(starting {cells[0][:30]!r}), but the header in row {header_row} has "
                     f"{named}. Mend or delete that row; a value that holds the separator needs "
                     f"quotes. If the file was misread, set {options.spell('separator')} or "
@@ -105,21 +170,25 @@ def _fitted(
             yield number, cells
 
 
-def named_columns(header: Sequence[str], columns: Sequence[pd.Series], name: str) -> pd.DataFrame:
-    """Empty columns with no heading go, and so does an exact copy under the same heading."""
-    kept: dict[str, tuple[int, str]] = {}
-    for position, (heading, column) in enumerate(zip(header, columns, strict=True)):
-        if not tidy(heading) and (column.astype("string").fillna("").str.strip() == "").all():
+def to_sheet(columns: Sequence[SourceColumn], name: str, options: ReadOptions, form: str) -> Sheet:
+    """Name the columns. Empty ones with no heading go, and an exact copy of one gets no name."""
+    named: dict[str, SourceColumn] = {}
+    source: list[SourceColumn] = []
+    positions: dict[str, int] = {}
+    for position, column in enumerate(columns):
+        if not tidy(column.heading) and (column.text.str.strip() == "").all():
             continue
-        heading = tidy(heading) or unnamed(position)
-        earlier, _ = kept.setdefault(fold(heading), (position, heading))
-        if earlier != position and not column.equals(columns[earlier]):
+        source.append(column)
+        heading = tidy(column.heading) or unnamed(position)
+        earlier = positions.setdefault(fold(heading), position)
+        if earlier == position:
+            named[heading] = column
+        elif not column.text.equals(columns[earlier].text):
             raise InputError(
                 f"{name}: columns {earlier + 1} and {position + 1} are both called {heading!r}, "
                 "and hold different values. Rename or delete one."
             )
-    table = pd.DataFrame({heading: columns[position] for position, heading in kept.values()})
-    if table.empty:
-        sample = ", ".join(repr(heading[:30]) for heading in header[:5])
+    if not source or source[0].text.empty:
+        sample = ", ".join(repr(column.heading[:30]) for column in columns[:5])
         raise InputError(f"{name} has no rows under its header ({sample}).")
-    return table
+    return Sheet(name, named, source, options, form)

@@ -1,6 +1,7 @@
 """A file's cells, and each column's meaning as numbers or as text."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,19 +9,16 @@ import pandas as pd
 
 from frwo.core.arrays import Bools
 from frwo.core.columns import FEW_WORDS, MANY_NUMBERS
-from frwo.core.errors import InputError, suggest
+from frwo.core.errors import InputError, suggest, warn
 from frwo.data.tables._distinct import Distinct, interpret
+from frwo.data.tables._formats import ColumnFormat, code_digits, usual_sizes
 from frwo.data.tables._options import ReadOptions
-from frwo.data.tables._values import (
-    DATE,
-    fold,
-    number_text,
-    parse_number,
-    tidy,
-)
+from frwo.data.tables._source import Formula, SourceColumn
+from frwo.data.tables._values import DATE, fold, is_number, number_text, tidy
 
 # With this share of numbers, the rest of a column are more likely slips than categories.
 _MOSTLY = 0.9
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 def find_column(table: pd.DataFrame, name: str, place: str = "The table") -> str:
@@ -34,42 +32,85 @@ def find_column(table: pd.DataFrame, name: str, place: str = "The table") -> str
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table as it was read from a file. What a cell means depends on its own column alone.
+
+    Attributes
+    ----------
+    name : str
+        The file's name, for messages.
+    named : dict of str to SourceColumn
+        The columns that can be given a role, under tidied headings.
+    source : list of SourceColumn
+        Every column of the file, in order. An exact copy of a column is only here.
+    options : ReadOptions
+        What the user said about the file, with the separator that was found.
+    form : str
+        How the file was read, in words.
+    saved : mapping of str to ColumnFormat
+        The formats that a model saved, which take the place of any guess. See `obeying`.
+    """
+
     name: str
-    # Text as the file has it, under tidied headings. The index holds the file's row numbers.
-    cells: pd.DataFrame
+    named: dict[str, SourceColumn]
+    source: list[SourceColumn]
     options: ReadOptions
-    # How the file was read, in words.
     form: str
-    # Columns that the file itself stores as numbers.
-    exact: frozenset[str] = frozenset()
+    saved: Mapping[str, ColumnFormat] = field(default_factory=dict)
+    _saved_numeric: frozenset[str] = frozenset()
     _known: dict[str, Distinct] = field(default_factory=dict, repr=False, compare=False)
+    _warned: set[str] = field(default_factory=set, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.cells)
 
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """Every cell as text. The index holds the file's row numbers."""
+        return pd.DataFrame({name: column.text for name, column in self.named.items()})
+
     @property
     def names(self) -> list[str]:
-        return [str(name) for name in self.cells.columns]
+        return list(self.named)
 
     def find(self, name: str) -> str:
-        return find_column(self.cells, name, self.name)
+        return name if name in self.named else find_column(self.cells, name, self.name)
 
     def place(self, name: str, rows: Bools) -> str:
         """Where the first of these rows of a column is."""
         return f"{self.name}, row {self.cells.index[int(rows.argmax())]}, column {name!r}"
+
+    def format_of(self, name: str, *, as_numbers: bool, as_text: bool) -> ColumnFormat:
+        """What a model must save in order to read new cells of this column alike."""
+        distinct, found = self._distinct(name), ColumnFormat()
+        if as_numbers:
+            decimal = self._decimal_of(name) if distinct.ambiguous.any() else distinct.shown_mark
+            found = ColumnFormat(decimal, *usual_sizes(self.numbers(name).to_numpy()))
+        if as_text:
+            found = replace(found, coded=distinct.is_coded, digits=code_digits(distinct.spelled))
+        return found
+
+    def obeying(self, formats: Mapping[str, ColumnFormat], numeric: Iterable[str]) -> "Sheet":
+        """The same table, read by a model's formats. `numeric` names its columns of numbers."""
+        saved = {self.find(name): own for name, own in formats.items()}
+        return replace(self, saved=saved, _saved_numeric=frozenset(map(self.find, numeric)))
 
     def column(self, name: str) -> pd.Series:
         """Numbers if the column holds numbers, else text."""
         if not self.holds_numbers(name):
             return self.text(name)
         numbers = self.numbers(name)
-        whole = numbers.notna().all() and (numbers % 1 == 0).all()
-        if whole and (numbers.abs() >= 2**53).any():
+        present = numbers.dropna()
+        whole = (present % 1 == 0).all()
+        if whole and (present.abs() >= 2**53).any():
             return self.text(name)  # Long ids, which floats would merge.
-        return numbers.astype(np.int64) if whole else numbers
+        return numbers.astype(np.int64) if whole and not numbers.hasnans else numbers
+
+    def is_categorical(self, name: str) -> bool:
+        """Whether the user said that the column holds categories."""
+        return name in map(self.find, self.options.categorical)
 
     def holds_numbers(self, name: str) -> bool:
-        if name in map(self.find, self.options.categorical):
+        if self.is_categorical(name):
             return False
         distinct = self._distinct(name)
         rows = np.bincount(distinct.of_row)
@@ -81,10 +122,6 @@ class Sheet:
         is_amounts = readable.sum() >= MANY_NUMBERS and n_words <= FEW_WORDS
         return bool(is_amounts or rows[readable].sum() >= _MOSTLY * present)
 
-    def gaps(self, name: str) -> Bools:
-        distinct = self._distinct(name)
-        return distinct.gaps[distinct.of_row]
-
     def holds_dates(self, name: str) -> bool:
         distinct = self._distinct(name)
         present = [
@@ -92,69 +129,120 @@ class Sheet:
         ]
         return bool(present) and all(DATE.fullmatch(fold(text)) for text in present)
 
+    def has_leading_zeros(self, name: str) -> bool:
+        """Whether the column holds whole numbers of which some start with 0, as postcodes do."""
+        cells = self.cells[name].str.strip()
+        return bool(
+            cells.str.fullmatch("0[0-9]+").any()
+            and (cells.str.fullmatch("[0-9]+") | self.gaps(name)).all()
+        )
+
+    def gaps(self, name: str) -> Bools:
+        """The rows that have no value, where the column is read as text."""
+        distinct = self._distinct(name)
+        coded = self.saved[name].coded if name in self.saved else distinct.is_coded
+        return (distinct.missing_number if coded else distinct.missing)[distinct.of_row]
+
     def numbers(self, name: str) -> pd.Series:
         distinct = self._distinct(name)
         decimal = self._decimal_of(name)
         if (unread := distinct.unread(decimal)[distinct.of_row]).any():
             value = tidy(distinct.texts[distinct.of_row[unread.argmax()]])[:40]
             spell = self.options.spell
-            fixes = f"If it means no value, add {spell('missing', value, listed=True)}. "
-            fixes += (
-                f"If the column holds categories, add {spell('categorical', name, listed=True)}."
-            )
-            if not np.isnan(parse_number(fold(value), ",."[decimal == ","])):
+            fixes = f"If it means no value, add {spell('missing', value, listed=True)}."
+            if is_number(value):
                 fixes = f"Its decimal mark is not the {decimal!r} of the other rows or options."
+            elif not self.saved:
+                categorical = spell("categorical", name, listed=True)
+                fixes += f" If the column holds categories, add {categorical}."
             raise InputError(
                 f"{self.place(name, unread)}: {value!r} is not a number ({unread.sum():,} of "
                 f"{len(self):,} rows are not). Correct it, or leave it empty. {fixes}"
             )
+        self._warn_of_errors(name, distinct.errors[distinct.of_row])
         return pd.Series(distinct.numbers[decimal][distinct.of_row], self.cells.index, name=name)
 
     def text(self, name: str) -> pd.Series:
         """Cells that differ in case or spaces, or as 1 and 1.0 do, get one spelling."""
-        distinct = self._distinct(name)
-        return pd.Series(
-            distinct.spelled[distinct.of_row], self.cells.index, name=name, dtype=object
-        )
+        distinct, gaps = self._distinct(name), self.gaps(name)
+        spelled = distinct.spelled
+        if name in self.saved:
+            spelled = np.array(list(map(self.saved[name].respell, spelled)), dtype=object)
+        values = spelled[distinct.of_row]
+        values[gaps] = np.nan
+        self._warn_of_errors(name, distinct.errors[distinct.of_row] & gaps)
+        return pd.Series(values, self.cells.index, name=name, dtype=object)
 
-    @cached_property
-    def decimal(self) -> str | None:
-        """The file's decimal mark, where an option or some column settles it."""
-        if self.options.decimal:
-            return self.options.decimal
-        written = (self._distinct(name).marks for name in self.names if name not in self.exact)
-        proven = {marks[0] for marks in written if len(marks) == 1}
-        if len(proven) == 1:
-            return proven.pop()
-        if proven:
-            return None
-        like, separator = self.options.like, self.options.separator
-        if like and like.decimal and like.separator == separator:
-            return like.decimal
-        return "." if separator == "," else None
-
-    def _likeliest_decimal(self, distinct: Distinct) -> str:
-        return min(distinct.numbers, key=lambda mark: distinct.unread(mark)[distinct.of_row].sum())
+    def shown_mark(self, name: str) -> str | None:
+        """The decimal mark that an option or the column's own cells settle, if any."""
+        return self.options.decimal or self._distinct(name).shown_mark
 
     def _decimal_of(self, name: str) -> str:
         distinct = self._distinct(name)
-        if len(distinct.marks) < 2:
-            return self._likeliest_decimal(distinct)
-        point, comma = distinct.numbers["."], distinct.numbers[","]
-        differs = (point != comma) & ~distinct.missing_number
-        if not differs.any():
+        if self.options.decimal:
+            return self.options.decimal
+        if not distinct.marks:
+            # Some cell is no number. The mark that reads most cells leads to the odd one.
+            return min(".,", key=lambda mark: distinct.unread(mark)[distinct.of_row].sum())
+        if not distinct.ambiguous.any():
+            return distinct.marks[0]
+        if name in self.saved:
+            return self._saved_decimal(name)
+        if distinct.shown_mark:
+            return distinct.shown_mark
+        if self.options.separator == ",":
             return "."
-        if self.decimal is None:
-            first = int(differs.argmax())
-            raise InputError(
-                f"{self.place(name, distinct.of_row == first)}: {tidy(distinct.texts[first])} may "
-                f"mean {number_text(point[first])} or {number_text(comma[first])}. Say which with "
-                f"{self.options.spell('decimal', '.')} or {self.options.spell('decimal', ',')}."
+        raise self._two_ways(name, distinct.ambiguous, "")
+
+    def _saved_decimal(self, name: str) -> str:
+        """The fitted column's mark. A batch can cast doubt on it, but never choose another."""
+        distinct, saved = self._distinct(name), self.saved[name]
+        decimal = saved.decimal or "."
+        for other in sorted(self._saved_numeric):
+            shown = self._distinct(other).shown_mark
+            if shown and shown != (self.saved[other].decimal or decimal):
+                doubt = f"Column {other!r} has the decimal mark {shown!r}, unlike in fitting. "
+                raise self._two_ways(name, distinct.ambiguous, doubt)
+        if distinct.shown_mark:
+            return decimal
+        separator, fitted = self.options.separator, self.options.like or ReadOptions()
+        is_saved_alike = saved.decimal is not None and separator == fitted.separator
+        if not is_saved_alike and (separator, decimal) != (",", "."):
+            doubt = "The fitted table does not show the decimal mark of a file saved like this. "
+            raise self._two_ways(name, distinct.ambiguous, doubt)
+        usual, otherwise = (
+            saved.is_usual(distinct.numbers[mark]) for mark in (decimal, _OTHER_MARK[decimal])
+        )
+        if (odd := distinct.ambiguous & ~usual & otherwise).any():
+            doubt = f"With the decimal mark {decimal!r} it is far from the numbers in fitting. "
+            raise self._two_ways(name, odd, doubt)
+        return decimal
+
+    def _two_ways(self, name: str, cells: Bools, doubt: str) -> InputError:
+        distinct, first = self._distinct(name), int(cells.argmax())
+        point, comma = (number_text(distinct.numbers[mark][first]) for mark in ".,")
+        return InputError(
+            f"{self.place(name, distinct.of_row == first)}: {tidy(distinct.texts[first])} may mean "
+            f"{point} or {comma}. {doubt}Say which with {self.options.spell('decimal', '.')} or "
+            f"{self.options.spell('decimal', ',')}."
+        )
+
+    def _warn_of_errors(self, name: str, rows: Bools) -> None:
+        if rows.any() and name not in self._warned:
+            self._warned.add(name)
+            warn(
+                f"{self.place(name, rows)}: {self.cells[name][rows].iloc[0]!r} is a spreadsheet's "
+                f"error. Such cells are read as gaps ({rows.sum():,} of {len(self):,} rows)."
             )
-        return self.decimal
 
     def _distinct(self, name: str) -> Distinct:
         if name not in self._known:
-            marks = "." if name in self.exact else self.options.decimal or ".,"
-            self._known[name] = interpret(self.cells[name], marks, self.options)
+            column = self.named[name]
+            if (unstored := column.rows_of(Formula)).any():
+                raise InputError(
+                    f"{self.place(name, unstored)}: the formula {column.text[unstored].iloc[0]} "
+                    "has no stored value, as happens when a program writes a workbook. Open it in "
+                    "a spreadsheet, recalculate it and save it."
+                )
+            self._known[name] = interpret(column.text, column.stored_numbers(), self.options)
         return self._known[name]

@@ -6,7 +6,11 @@ import unicodedata
 
 # These mean "no value" anywhere. The others may be real categories, so do so only among numbers.
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"})
-MISSING_NUMBER = frozenset({"none", "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n.a."})
+MISSING_NUMBER = frozenset(
+    {"none", "?", "??", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n.a."}
+)
+# Spreadsheets translate their errors: #DIV/0!, #NAME?, #WERT!, #¡VALOR!, #NV, #N/D, Err:502.
+_ERROR = re.compile(r"#[¡¿]?(?:[^\W\d]|[/. ]){2,20}(?:/0!?|[!?])?|Err:\d{3}")
 
 # Invisible marks go, and full-width letters become plain. NFKC would also turn 10² into 102.
 _PLAINER: dict[int, int | None] = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
@@ -14,6 +18,8 @@ _PLAINER |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
 _CURRENCY = re.compile(r" ?[$€£¥₹] ?")
 _WHOLE = re.compile(r"^(-?\d+)[.,]00?$")
+_DECIMAL_CODE = re.compile(r"^(-?\d+),(\d\d?)$")
+_TIME = re.compile(r"(?:(\d{4}-\d\d-\d\d)[ t])?(\d\d?):(\d\d)(:\d\d)?(?:\.0+)?")
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
 _WORDED_DAY = r"\d\d?\.?[ -][a-z]{3,9}[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4}"
 DATE = re.compile(rf"({_DAY}|{_WORDED_DAY})([ t]\d\d?:\d\d.*)?")
@@ -44,6 +50,35 @@ def as_code(text: str) -> str:
     return _WHOLE.sub(r"\1", tidy(text))
 
 
+def across_formats(code: str) -> str:
+    """The form of a folded category that does not depend on the kind of file that held it.
+
+    Programs write the same time as 09:30, 09:30:00 or 09:30:00.000, a date with or without its
+    midnight, and the same code as 1.5 or 1,5.
+    """
+    if time := _TIME.fullmatch(code):
+        day, hour, minute, rest = time.groups("")
+        clock = f"{int(hour)}:{minute}{rest if rest.strip(':.0') else ''}"
+        return day if day and clock == "0:00" else f"{day} {clock}"
+    return _DECIMAL_CODE.sub(r"\1.\2", code)
+
+
+def is_error(text: str, among_numbers: bool = True) -> bool:
+    """Whether a cell holds a spreadsheet's error, in any language.
+
+    Among text, only the errors that end in "!" or "?" count, because "#NV" could be a category.
+    """
+    text = tidy(text)
+    if not _ERROR.fullmatch(text) or (text != text.upper() and text.startswith("#")):
+        return False
+    return among_numbers or text.endswith(("!", "?"))
+
+
+def is_number(text: str) -> bool:
+    """Whether a cell reads as a number under either decimal mark."""
+    return any(not math.isnan(parse_number(fold(text), decimal)) for decimal in ".,")
+
+
 def number_text(value: float) -> str:
     """The shortest text that reads back as the number."""
     return repr(float(value) + 0.0).removesuffix(".0")
@@ -51,9 +86,14 @@ def number_text(value: float) -> str:
 
 def parse_number(text: str, decimal: str = ".") -> float:
     """The number in folded text such as "1,234.5", "12%" or "($30)", or else NaN."""
+    if text[:1].isalpha():
+        return math.nan
     text = _CURRENCY.sub("", text.translate(_SIGNS), count=1)
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
+    elif text.endswith("-") and text[-2:-1].isdecimal():
+        # Accounting systems write 30- for -30, but the price 30.- is positive.
+        text = "-" + text[:-1]
     match = _NUMBERS[decimal].fullmatch(text)
     if not match or not (match[2] or match[3]):
         return math.nan

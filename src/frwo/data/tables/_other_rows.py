@@ -1,0 +1,147 @@
+"""Rows under the header that are no cases: units, totals and subtotals.
+
+A row is left out only where several signs agree, and never without a warning.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from frwo.core.arrays import Bools
+from frwo.core.errors import InputError, warn
+from frwo.data.tables._distinct import interpret
+from frwo.data.tables._options import ReadOptions
+from frwo.data.tables._values import fold, is_number, parse_number
+
+_TOTAL_WORDS = (
+    "(grand |sub-?)?totals?|sum|average|mean|totaal|totale|totalt|total g.n.ral|somme|suma|soma|"
+    "(gesamt|zwischen)?summe|gesamt(ergebnis)?|razem|toplam|итого|всего|合计|总计|合計|합계"
+)
+_TOTAL = rf"(?i)\s*(({_TOTAL_WORDS})\s*(:|\(.*\))?|.+ total)\s*"
+# A totals row has its label in one of the first columns.
+_LABEL_COLUMNS = 3
+_BRACKETED = re.compile(r"\s*[(\[].*[)\]]\s*")
+_SAMPLE_ROWS = 200
+
+
+def find_cases(
+    header: Sequence[str], columns: Sequence[pd.Series], name: str, options: ReadOptions
+) -> Bools:
+    """Which of the rows under a header are cases."""
+    is_case = np.ones(len(columns[0]), dtype=bool)
+    if len(is_case) < 2:
+        return is_case
+    rows = columns[0].index
+    _warn_if_header_is_a_case(header, columns, name)
+    totals = _labelled_totals(columns)
+    if not totals[-1]:
+        others = [column[~totals] for column in columns] if totals.any() else columns
+        totals[-1] = _ends_in_totals(others, name, options)
+    if totals.any():
+        listed = ", ".join(map(str, rows[totals][:5]))
+        more = f" and {totals.sum() - 5:,} more" if totals.sum() > 5 else ""
+        which = f"row {listed} is" if totals.sum() == 1 else f"rows {listed}{more} are"
+        warn(f"{name}: {which} taken for totals and left out.")
+    is_case[totals] = False
+    sample = [column[:_SAMPLE_ROWS][is_case[:_SAMPLE_ROWS]] for column in columns]
+    if is_case[0] and _starts_with_units(sample, name, options):
+        warn(f"{name}: row {rows[0]} is taken for the columns' units and left out.")
+        is_case[0] = False
+    return is_case
+
+
+def _warn_if_header_is_a_case(
+    header: Sequence[str], columns: Sequence[pd.Series], name: str
+) -> None:
+    if not any(map(is_number, header)):
+        return
+    pairs = zip(header, columns, strict=True)
+    recurring = [h for h, column in pairs if h.strip() and (column[:_SAMPLE_ROWS] == h).any()]
+    if 2 * len(recurring) > len(header):
+        warn(
+            f"{name} seems to have no header: its first row, which is taken for one, has values "
+            f"such as {recurring[0].strip()!r}. Add a row of headings above it."
+        )
+
+
+def _words(cells: Sequence[str]) -> list[str]:
+    """The cells that hold text, other than a formula."""
+    return [c for c in cells if c.strip(" -") and not c.startswith("=") and not is_number(c)]
+
+
+def _is_empty(column: pd.Series) -> Bools:
+    return np.asarray(column.str.strip(" -") == "", dtype=bool)
+
+
+def _labelled_totals(columns: Sequence[pd.Series]) -> Bools:
+    """Rows whose only word is "Total" or the like, and which lack what every other row has."""
+    labelled = np.zeros(len(columns[0]), dtype=bool)
+    for column in columns[:_LABEL_COLUMNS]:
+        labelled |= np.asarray(column.str.fullmatch(_TOTAL), dtype=bool)
+    if labelled.any() and not labelled.all():
+        rows = zip(*(column[labelled] for column in columns), strict=True)
+        labelled[labelled] = [len(_words(cells)) == 1 for cells in rows]
+        if labelled.any() and any(np.array_equal(_is_empty(c), labelled) for c in columns):
+            return labelled
+    return np.zeros_like(labelled)
+
+
+def _ends_in_totals(columns: Sequence[pd.Series], name: str, options: ReadOptions) -> bool:
+    """Whether the last row holds the sums of the rows above it, and looks like no case."""
+    last = [column.iloc[-1] for column in columns]
+    words = _words(last)
+    is_labelled = any(re.fullmatch(_TOTAL, word) for word in words)
+    figures = [c for c in columns if is_number(c.iloc[-1]) or c.iloc[-1].startswith("=")]
+    if is_labelled:
+        return any(_ends_in_sum(column, options) for column in figures)
+    if len(words) > 1 or not figures or not all(_ends_in_sum(c, options) for c in figures):
+        return False
+    if any(_is_empty(c[-1:])[0] and not _is_empty(c[:-1]).any() for c in columns):
+        return len(figures) > 1 or len(columns[0]) > 10
+    if len(figures) > 1:
+        warn(
+            f"{name}: the numbers in row {columns[0].index[-1]} are the sums of those above. It is "
+            "read as a case. If it is a row of totals, delete it."
+        )
+    return False
+
+
+def _ends_in_sum(column: pd.Series, options: ReadOptions) -> bool:
+    last = fold(column.iloc[-1])
+    if last.startswith("="):
+        return last.startswith(("=sum(", "=subtotal("))
+    above = interpret(column[:-1], None, options)
+    for mark in above.marks:
+        terms = np.nan_to_num(above.numbers[mark][above.of_row])
+        # A total is shown rounded, and so are its terms.
+        is_sum = math.isclose(sum(terms.tolist()), parse_number(last, mark), rel_tol=1e-4)
+        if is_sum and np.count_nonzero(terms) > 1:
+            return True
+    return False
+
+
+def _starts_with_units(columns: Sequence[pd.Series], name: str, options: ReadOptions) -> bool:
+    """Whether the first row has words above columns of numbers, and nothing that a case has."""
+    first = [column.iloc[0] for column in columns]
+    if len(columns[0]) < 2 or any(map(is_number, first)):
+        return False
+    units: list[str] = []
+    others: list[str] = []
+    for cell, column in zip(first, columns, strict=True):
+        if cell.startswith("=") or interpret(column[:1], None, options).missing_number[0]:
+            continue
+        (units if interpret(column[1:], None, options).is_coded else others).append(cell)
+    if units and all(map(_BRACKETED.fullmatch, others)):
+        return len(columns) > 1
+    if len(units) > 1:
+        row = str(columns[0].index[0])
+        raise InputError(
+            f"{name}, row {row} has words such as {units[0].strip()[:30]!r} above the columns of "
+            "numbers, like a row of units or a second row of headings. Delete it, or take it for "
+            f"the header with {options.spell('header_row', row)}. If the words mean no value, "
+            f"name them with {options.spell('missing')}."
+        )
+    return False

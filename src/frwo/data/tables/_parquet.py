@@ -1,0 +1,58 @@
+"""Parquet files, whose columns have types of their own."""
+
+import io
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, parquet
+
+from frwo.core.errors import InputError
+from frwo.data.tables._options import ReadOptions
+from frwo.data.tables._records import check_width, to_sheet
+from frwo.data.tables._sheet import Sheet
+from frwo.data.tables._source import SourceColumn, cell_text
+
+MAX_CELLS = 200_000_000
+
+
+def read_parquet(raw: bytes, name: str, options: ReadOptions, max_rows: int | None) -> Sheet:
+    try:
+        file = parquet.ParquetFile(io.BytesIO(raw))
+        height, width = file.metadata.num_rows, file.metadata.num_columns
+        check_width(width, name)
+        if height * width > MAX_CELLS:
+            raise InputError(
+                f"{name} has {height * width:,} cells, and the limit is {MAX_CELLS:,}. "
+                "Save a sample of its rows, or fewer columns."
+            )
+        if max_rows and height:
+            table = pa.Table.from_batches([next(file.iter_batches(max_rows))])
+        else:
+            table = file.read()
+        index = pd.RangeIndex(1, table.num_rows + 1, name="row")
+        columns = [
+            SourceColumn(heading, pd.Series(_as_text(column), index), column)
+            for heading, column in zip(table.column_names, table.columns, strict=True)
+            if not heading.startswith("__index_level_")
+        ]
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, StopIteration) as error:
+        raise InputError(f"{name} is a damaged Parquet file ({error}). Export it again.") from None
+    return to_sheet(columns, name, options, "Parquet")
+
+
+def _as_text(column: Any) -> Any:
+    try:
+        text = column.cast(pa.large_string()).fill_null("")
+    except pa.ArrowException:
+        text = pa.array(map(cell_text, column.to_pylist()), pa.large_string())
+    # Arrow writes 12345678901.0 with an exponent, which would make it another id or code.
+    if (
+        pa.types.is_floating(column.type)
+        and compute.any(compute.match_substring(text, "e")).as_py()
+    ):
+        texts = [cell_text(float(own)) if "e" in own else own for own in text.to_pylist()]
+        text = pa.array(texts, pa.large_string())
+    return pd.array(text, "string[pyarrow]")

@@ -1,0 +1,139 @@
+"""Excel and OpenDocument workbooks, whose cells have types of their own."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from frwo.core.errors import InputError, warn
+from frwo.data.tables._options import ReadOptions
+from frwo.data.tables._parts import choose_part, is_not_notes, narrow
+from frwo.data.tables._records import HEAD_ROWS, filled, to_grid, to_sheet
+from frwo.data.tables._sheet import Sheet
+from frwo.data.tables._source import SourceColumn, cell_text
+from frwo.data.tables._values import fold
+from frwo.data.tables._xlsx import (
+    Position,
+    hidden_cells,
+    number_formats,
+    refuse_far_cell,
+    sheet_xml,
+)
+
+Rows = list[list[Any]]
+_SPANNED = re.compile(rb'number-rows-spanned="(?!1")')
+
+
+def read_workbook(
+    raw: bytes, name: str, options: ReadOptions, max_rows: int | None, needed: Collection[str]
+) -> Sheet:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        title = _choose_sheet(book, raw, name, options, needed)
+        page, xml = _open_sheet(book, raw, title, name)
+        rows: Rows = page.to_python(skip_empty_area=False)
+        merged = page.merged_cell_ranges
+    except (CalamineError, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). Remove any password, and save it "
+            "again as .xlsx or CSV."
+        ) from None
+    _put(rows, hidden_cells(raw, xml))
+    if merged is None:
+        _warn_of_unread_merges(raw, name)
+    _fill_down(rows, merged or [])
+    records = ((number, list(map(cell_text, row))) for number, row in enumerate(rows, 1))
+    grid = to_grid(records, name, options, max_rows)
+    kept = grid.columns[0].index
+    if across := [
+        top for (top, left), (_, right) in merged or [] if right > left and top + 1 in kept
+    ]:
+        warn(
+            f"{name}, row {min(across) + 1}: cells are merged across columns. Their value is read "
+            "in the first of those columns, and the others are gaps."
+        )
+    stored = np.array([rows[number - 1] for number in kept], dtype=object)
+    stored = stored.reshape(len(kept), len(grid.header))
+    stored[stored == ""] = None
+    formats = number_formats(raw, xml, grid.header_row + 1) if xml else {}
+    columns = [
+        SourceColumn(heading, text, stored[:, position], formats.get(position, "General"))
+        for position, (heading, text) in enumerate(zip(grid.header, grid.columns, strict=True))
+    ]
+    return to_sheet(columns, name, options, f"sheet {title!r}, header in row {grid.header_row}")
+
+
+def _open_sheet(book: CalamineWorkbook, raw: bytes, title: str, name: str) -> tuple[Any, bytes]:
+    xml = sheet_xml(raw, title)
+    refuse_far_cell(xml, f"{name}, sheet {title!r}")
+    return book.get_sheet_by_name(title), xml
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, raw: bytes, name: str, options: ReadOptions, needed: Collection[str]
+) -> str:
+    """The sheet that was asked for, or else the only one that holds the table."""
+    if options.sheet is not None:
+        return choose_part(book.sheet_names, "sheet", name, options)
+
+    @cache
+    def head(title: str) -> list[list[str]]:
+        page, _ = _open_sheet(book, raw, title, name)
+        rows = (list(map(cell_text, row)) for row in page.to_python(nrows=HEAD_ROWS))
+        return [cells for cells in rows if filled(cells)]
+
+    def has_needed_columns(title: str) -> bool:
+        return any(set(map(fold, needed)) <= set(map(fold, cells)) for cells in head(title))
+
+    def has_two_columns(title: str) -> bool:
+        return sum(len(filled(cells)) > 1 for cells in head(title)) > 1
+
+    shown = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+    tests = (lambda title: len(head(title)) > 1, has_needed_columns, is_not_notes, has_two_columns)
+    return choose_part(narrow(shown, *tests), "sheet", name, options)
+
+
+def _put(rows: Rows, cells: Iterable[tuple[Position, str]]) -> None:
+    """Set these cells, and grow the rows to hold them."""
+    values = dict(cells)
+    if not values:
+        return
+    height, width = (max(numbers) + 1 for numbers in zip(*values, strict=True))
+    width = max(width, len(rows[0]) if rows else 0)
+    rows += [[] for _ in range(height - len(rows))]
+    for row in rows:
+        row += [""] * (width - len(row))
+    for (top, left), value in values.items():
+        rows[top][left] = value
+
+
+def _fill_down(rows: Rows, merged: Sequence[tuple[Position, Position]]) -> None:
+    """Give a merged cell's value to each row that it spans, unless that row has nothing else."""
+    spanned = [
+        (row, left, rows[top][left])
+        for (top, left), (bottom, _) in merged
+        for row in rows[top + 1 : bottom + 1]
+        if left < len(row) and any(cell != "" for cell in row)
+    ]
+    for row, left, value in spanned:
+        row[left] = value
+
+
+def _warn_of_unread_merges(raw: bytes, name: str) -> None:
+    """calamine does not say which cells of an OpenDocument workbook are merged."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        if "content.xml" in archive.namelist() and _SPANNED.search(archive.read("content.xml")):
+            warn(
+                f"{name} has cells that are merged across rows, and only the first of those rows "
+                "gets their value. If they are in the table, save it as .xlsx."
+            )

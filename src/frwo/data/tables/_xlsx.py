@@ -1,0 +1,123 @@
+"""What an .xlsx sheet holds that calamine, the library that reads its values, does not tell.
+
+calamine gives an error or a formula with no stored value as an empty cell, and it allocates every
+cell up to the farthest one. openpyxl would tell more, but it takes many times as long. So the
+sheet's XML is searched for just these things.
+"""
+
+import html
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from frwo.core.errors import InputError
+from frwo.data.tables._source import CellError, Formula
+
+# A sheet of more cells than this, of which hardly any is filled, has a stray cell.
+_SPARSE_CELLS, _SPARSE_SHARE = 5_000_000, 0.02
+_PREFIX = re.compile(rb"<(\w+:)sheetData")
+_FILLED = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
+_STYLED = re.compile(rb'<c (?=[^>]*\bs="(\d+)")[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_FORMAT_BYTES = 1_000_000
+_COLUMN = re.compile(rb' r="([A-Z]+)')
+_ERROR = re.compile(rb'<c (?=[^>]*\bt="e")[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?<v>(.*?)</v>')
+_FORMULA = re.compile(
+    rb'<c (?![^>]*\bt="str")[^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*'
+    rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)\s*(?:<v>([^<]*))?"
+)
+
+# A cell's row and column, counted from 0.
+Position = tuple[int, int]
+
+
+def sheet_xml(raw: bytes, title: str) -> bytes:
+    """The XML of the sheet with this title, or nothing if the workbook is of another kind."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+            (sheet,) = (own for own in book.iterfind(".//{*}sheet") if own.get("name") == title)
+            (link,) = (value for key, value in sheet.items() if key.endswith("}id"))
+            (target,) = (own.attrib["Target"] for own in links if own.get("Id") == link)
+            xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    except (zipfile.BadZipFile, KeyError, ValueError, ElementTree.ParseError):
+        return b""  # If it is a damaged .xlsx file, calamine says so.
+    if prefix := _PREFIX.search(xml, 0, 100_000):
+        return xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
+    return xml
+
+
+def refuse_far_cell(xml: bytes, place: str) -> None:
+    """Refuse a sheet that one stray cell would blow up to gigabytes."""
+    last_row = re.compile(rb'\br="(\d+)"').search(xml, max(xml.rfind(b"<row "), 0))
+    width = max(map(_column_number, set(_COLUMN.findall(xml))), default=0) + 1
+    if not last_row or not _is_sparse(int(last_row[1]) * width, xml.count(b"</c>")):
+        return
+    # Cells that have only a colour or a border do not count.
+    filled = [(int(row), _column_number(own), own) for own, row in _FILLED.findall(xml)]
+    if not filled:
+        return
+    rows, columns, _ = (sorted(values) for values in zip(*filled, strict=True))
+    if _is_sparse(rows[-1] * (columns[-1] + 1), len(filled)):
+        middle = len(filled) // 2
+        row, _, letters = max(
+            filled, key=lambda c: c[0] / rows[middle] + c[1] / (columns[middle] + 1)
+        )
+        raise InputError(
+            f"{place}: cell {letters.decode()}{row} lies far from the table. Delete it, or copy "
+            "the table to a workbook of its own."
+        )
+
+
+def _awaits_calculation(raw: bytes) -> bool:
+    """Whether the program that wrote a workbook left it to a spreadsheet to compute formulas."""
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        return b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+
+
+def hidden_cells(raw: bytes, xml: bytes) -> Iterator[tuple[Position, str]]:
+    """The errors, and the formulas that have no stored value."""
+    if b't="e"' in xml:
+        for letters, row, text in _ERROR.findall(xml):
+            yield (int(row) - 1, _column_number(letters)), CellError(text.decode(errors="replace"))
+    if re.search(rb"<f[ >/]", xml):
+        formulas = _FORMULA.findall(xml)
+        # XlsxWriter, which pandas uses, stores 0 for every formula.
+        is_uncomputed = all(value == b"0" for *_, value in formulas) and _awaits_calculation(raw)
+        for letters, row, text, value in formulas:
+            if not value or is_uncomputed:
+                formula = Formula("=" + html.unescape(text.decode(errors="replace")))
+                yield (int(row) - 1, _column_number(letters)), formula
+
+
+def number_formats(raw: bytes, xml: bytes, first_row: int) -> dict[int, str]:
+    """For each column that has one, the format of its first formatted cell from this row on."""
+    from openpyxl.styles.numbers import BUILTIN_FORMATS
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+            styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    except (zipfile.BadZipFile, KeyError, ElementTree.ParseError):
+        return {}
+    codes = {str(number): code for number, code in BUILTIN_FORMATS.items()}
+    for own in styles.iterfind("{*}numFmts/{*}numFmt"):
+        codes[own.get("numFmtId", "")] = own.get("formatCode", "General")
+    of_style = dict(
+        enumerate(codes.get(s.get("numFmtId", "")) for s in styles.iterfind("{*}cellXfs/*"))
+    )
+    formats: dict[int, str] = {}
+    for style, letters, row in _STYLED.findall(xml, 0, _FORMAT_BYTES):
+        code = of_style.get(int(style))
+        if int(row) >= first_row and code and code != "General":
+            formats.setdefault(_column_number(letters), code)
+    return formats
+
+
+def _is_sparse(area: int, n_filled: int) -> bool:
+    return area > _SPARSE_CELLS and n_filled < _SPARSE_SHARE * area
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
