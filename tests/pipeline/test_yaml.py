@@ -1,11 +1,17 @@
+import json
+from typing import Any
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from frwo import InputError
-from frwo.pipeline.settings import parse_assignments
+from frwo.pipeline.grid import GridSettings, points
+from frwo.pipeline.settings import parse_assignments, read_layer, values, whole
 from frwo.pipeline.yaml_edit import REMOVE, edit_yaml
 from frwo.pipeline.yaml_files import dump_yaml, parse_yaml, read_yaml
+from frwo.pipeline.yaml_text import tidy_yaml
+from frwo.studies.user_tables import TABLE_SCHEMA
 
 TEXT = "# café\na:\n  b: [1, 2]  # two\n  c:\n    - x\n\n# next\nd: 1e-5\n"
 DATA = {"a": {"b": [1, 2], "c": ["x"]}, "d": 1e-5}
@@ -51,6 +57,14 @@ def test_values_keep_their_type_when_written_and_read(data):
         TEXT.replace("\n", " \t\n").encode(),
         TEXT.replace(" ", "\xa0").encode(),
         b"---\n" + TEXT.rstrip().encode(),
+        f"%YAML 1.2\n---\n{TEXT}...\n".encode(),
+        f"---\n# heading\n---\n{TEXT}---\n# the end\n".encode(),
+        TEXT.replace("  ", "\t").encode(),
+        TEXT.replace(": ", ":\t").replace(", ", ",\t").replace("- ", "-\t").encode(),
+        TEXT.replace("- x", "\N{EN DASH} “x”").encode("cp1252"),
+        TEXT.replace("d:", "\u200bd:").encode() + b"\x1a",
+        json.dumps(DATA, indent="\t").encode(),
+        json.dumps(DATA, separators=",:").encode(),
     ],
 )
 def test_files_as_people_save_them(tmp_path, saved):
@@ -64,7 +78,15 @@ def test_files_as_people_save_them(tmp_path, saved):
         ("a: 1\nb: 2\na: 3", "line 3: a is already set on line 1"),
         ("a:\n  - b: 1\n    b: 2", "line 3: b is already set on line 2"),
         ("a: {b: 1, b: 2}", "b is already set"),
-        ("a:\n\tb: 1", "line 2: YAML does not allow a tab"),
+        ("a:\n  b: 1\n\tc: 1", "line 3: YAML does not allow a tab"),
+        ("a: 1\n---\nb: 2", "line 3: a second document"),
+        ("# c\na:1", "line 2: .* a space after each colon"),
+        *[
+            (f"a: 1\nb: {value}\nc: 2", "line 2: .* punctuation needs quotes")
+            for value in (">=6", ">6", "|", ",", "-", "[?, NA]", "[NA, *]", "%")
+        ],
+        ('a: "out\\data"', "line 1: .* backslash in single quotes"),
+        ("a: !!bool maybe", "not plain YAML"),
         ("a: [1, 2\nb: 3", "line 2: this is not valid YAML"),
         ("- a", "KEY: value"),
         ("a: !!python/object/apply:os.getcwd []", "not valid YAML"),
@@ -74,7 +96,80 @@ def test_files_as_people_save_them(tmp_path, saved):
 )
 def test_faults_name_their_line(text, message):
     with pytest.raises(InputError, match=message):
-        parse_yaml(text)
+        parse_yaml(tidy_yaml(text))
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        (r"C:\Users\new\table.csv", r"C:\Users\new\table.csv"),
+        (r'"C:\Users\new\table.csv"', r"C:\Users\new\table.csv"),
+        (r'"C:\\Users\\new.csv"', r"C:\Users\new.csv"),
+        (r'"\\server\share\t.csv"', r"\\server\share\t.csv"),
+        (r"“data\ann's.xlsx”", r"data\ann's.xlsx"),
+        (r'"caf\u00e9.csv"', "café.csv"),
+        (r'"\t"', "\t"),
+        ("'\t'\t# a tab", "\t"),
+        ("[“a, b”, \u2018no\u2019, „c“]", ["a, b", "no", "c"]),
+        ("{“k”: “1”}", {"k": "1"}),
+        ("the “best” of Ann\u2019s", "the “best” of Ann\u2019s"),
+        ("'a: “b”, c'", "a: “b”, c"),
+        ("[\u22121, \u2013.5e-1, 18\u201325]", [-1, -0.05, "18\u201325"]),
+    ],
+)
+def test_values_as_people_type_them(written, value):
+    assert parse_yaml(tidy_yaml(f"k: {written}\n")).data == {"k": value}
+
+
+@given(st.dictionaries(st.text("ab", min_size=1), st.lists(st.text("ac.:#,[ \\\"'“”\t-"))))
+def test_tidying_leaves_what_a_program_wrote(data):
+    assert parse_yaml(tidy_yaml(json.dumps(data, ensure_ascii=False))).data == data
+
+
+def test_a_setting_that_wants_text_gets_it_as_written():
+    schema = TABLE_SCHEMA | {"FLAG": bool, "COUNT": whole(0), "OWN": Any}
+    text = (
+        "{LABEL: on, ID: 007, SHEET: 2024.10, GROUP: No, DROP: [1e3, yes, x], DECISIONS: ~,"
+        " MISSING: [NULL, -99.0], FLAG: off, COUNT: 010, OWN: [no, 1.10]}"
+    )
+    expected = {
+        **{"LABEL": "on", "ID": "007", "SHEET": "2024.10", "GROUP": ["No"], "DECISIONS": None},
+        **{"DROP": ["1e3", "yes", "x"], "MISSING": ["NULL", "-99.0"]},
+        **{"FLAG": False, "COUNT": 10, "OWN": [False, 1.1]},
+    }
+    assert values(read_layer(parse_yaml(text), schema)) == expected
+    config = parse_yaml(f"common: {text}\ngrid: {{PATH: [01, no]}}")
+    resolved = GridSettings(schema, {}).resolve(config, {}, lambda _: None)
+    assert [point.settings for point in points(resolved.settings)] == [
+        expected | {"PATH": path} for path in ("01", "no")
+    ]
+
+
+def test_a_key_may_only_hold_an_anchor_but_a_misspelt_one_is_refused():
+    config = parse_yaml("defaults: &d {a: 1, b: 2}\ncommon: {<<: *d, b: 3}")
+    config.allow_only(["common"])
+    assert values(read_layer(config, {"a": int, "b": int}, "common")) == {"a": 1, "b": 3}
+    for text in ("comon: &d {a: 1}\ngrid: *d", "defaults: &unused {a: 1}"):
+        with pytest.raises(InputError, match="line 1: unknown key"):
+            parse_yaml(text).allow_only(["common", "grid"])
+
+
+def test_yml_serves_wherever_yaml_does_but_not_both(lab):
+    lab.write("configs/tuned_hyperparameters.yaml", "COMPAS: {Fair LogLoss DP: {values: {K: 1}}}")
+    for path in list(lab.root.rglob("*.yaml")):
+        path.rename(path.with_suffix(".yml"))
+    assert "tuned_hyperparameters.yml, line 1" in lab.refused("--dry-run")
+    (lab.root / "configs/tuned_hyperparameters.yml").unlink()
+    assert "8 runs" in lab.ok("--dry-run").out
+    assert "base.yml" in lab.refused(command="frwo-init")
+    lab.experiment("main")
+    assert "main.yaml and main.yml exist" in lab.refused("--dry-run")
+
+
+@pytest.mark.parametrize("edited", ["a", "b"])
+def test_an_edit_does_not_reach_through_an_alias(edited):
+    text = edit_yaml("a: &same\n  k: 1\nb: *same\nc: 3\n", {(edited, "k"): 2})
+    assert parse_yaml(text).data == {"a": {"k": 1}, "b": {"k": 1}, "c": 3} | {edited: {"k": 2}}
 
 
 @pytest.mark.parametrize(

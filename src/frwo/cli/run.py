@@ -65,12 +65,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _list(arguments: argparse.Namespace) -> int:
     """Each config, with the first sentence of its opening comment."""
     from frwo.pipeline.project import find_project
+    from frwo.pipeline.yaml_files import read_config_text
 
     project = find_project(arguments.root)
     for kind in ("experiments", "studies"):
         say(f"{kind}:")
         for name, path in project.config_files(kind).items():
-            lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+            lines = read_config_text(path).removeprefix("---").lstrip().splitlines()
             comment = " ".join(line.lstrip("# ") for line in takewhile(_is_comment, lines))
             say(f"  {name:<28}{re.split(r'(?<=[.?]) ', comment)[0]}".rstrip())
     return DONE

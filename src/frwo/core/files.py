@@ -58,6 +58,11 @@ def is_stream(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()
 
 
+def has_content(path: Path, content: bytes) -> bool:
+    """Whether `path` is an ordinary file that holds exactly these bytes."""
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+
+
 def follow_links(path: Path) -> Path:
     """The absolute path of the file that `path` leads to, which need not exist."""
     return Path(os.path.realpath(path))

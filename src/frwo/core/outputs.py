@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from frwo.core.errors import InputError
-from frwo.core.files import follow_links, is_stream, write_atomically
+from frwo.core.files import follow_links, has_content, is_stream, write_atomically
 
 RECORD_FILE = ".frwo-written"
 _MAX_NAMED = 5
@@ -56,7 +56,7 @@ class Outputs:
             path: content.encode() if isinstance(content, str) else content
             for path, content in files.items()
         }
-        self.check(path for path, content in contents.items() if not _holds(path, content))
+        self.check(path for path, content in contents.items() if not has_content(path, content))
         for path, content in contents.items():
             # The record comes first, so that a crash cannot leave a file of ours out of it.
             if not is_stream(path):
@@ -101,7 +101,3 @@ class Outputs:
         # Appending lets commands that run side by side share a folder without a lock.
         with path.with_name(RECORD_FILE).open("a", encoding="ascii") as record:
             record.write(json.dumps(entry) + "\n")
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content

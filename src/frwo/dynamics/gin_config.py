@@ -2,6 +2,8 @@
 
 import difflib
 import inspect
+import io
+import os
 import re
 import sys
 import tokenize
@@ -14,6 +16,8 @@ from typing import Any
 import gin
 
 from frwo.core.errors import InputError, suggest, warn
+from frwo.core.files import decode_text
+from frwo.core.typed_text import CURLY_DOUBLE, CURLY_SINGLE, plain_lines
 from frwo.dynamics.gin_names import MODULES, PREFIX, original_names
 
 _UNKNOWN = re.compile(r"No configurable matching (?:reference )?'@?(?:[\w/]*/)?([\w.]+)")
@@ -24,6 +28,7 @@ _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _NO_MACRO = re.compile(r"No bindings specified for '(.*)/gin.macro'")
 _STRAY = '".'
 _HEADING = re.compile(r"^# Parameters for (.*):$", re.MULTILINE)
+_QUOTED = re.compile(rf"""(?P<kept>"[^"]*"|'[^']*'|#.*)|{CURLY_DOUBLE}|{CURLY_SINGLE}""")
 _IN_CALL = re.compile(r" \(<(?:class|function) [^\n]*?>\)")
 
 
@@ -36,10 +41,10 @@ def run_gin_config(path: str | Path, bindings: Sequence[str] = ()) -> Any:
     path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no Gin config at {path}.")
+    file = _open_config(path)
     with _session([Path.cwd(), path.resolve().parent]):
         with _explained(path):
-            with path.open(encoding="utf-8-sig") as file:
-                gin.parse_config(file)
+            gin.parse_config(file)
             gin.parse_config(list(bindings))
             gin.finalize()
             runner = gin.get_configurable(f"{PREFIX}.runner_lib.Runner")()
@@ -49,16 +54,33 @@ def run_gin_config(path: str | Path, bindings: Sequence[str] = ()) -> Any:
     return report
 
 
+def _open_config(path: str | Path) -> io.StringIO:
+    """The config with plain spaces and quotes, under its name, which Gin puts in its messages."""
+
+    def straighten(match: re.Match[str]) -> str:
+        curly = match["curly_double"] or match["curly_single"] or ""
+        return match["kept"] or repr(curly)
+
+    lines = plain_lines(decode_text(Path(path).read_bytes(), str(path)))
+    file = io.StringIO("\n".join(_QUOTED.sub(straighten, line) for line in lines))
+    file.name = str(path)
+    return file
+
+
 @contextmanager
 def _session(folders: list[Path]) -> Iterator[None]:
     before = list(sys.path)
     sys.path[:0] = map(str, folders)
     gin.clear_config()
+    # For included files. A reader that is registered in the public way comes after Gin's own.
+    readers = gin.config._FILE_READERS
+    readers.insert(0, (_open_config, os.path.isfile))
     try:
         with original_names():
             yield
     finally:
         sys.path[:] = before
+        del readers[0]
         gin.clear_config()
 
 
@@ -66,8 +88,6 @@ def _session(folders: list[Path]) -> Iterator[None]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except SyntaxError as error:
         place = f"{error.filename or '--gin_bindings'}, line {error.lineno}"
         fault = error.msg.rpartition("\n")[2].strip().rstrip(".")

@@ -98,7 +98,7 @@ class GridSettings:
         name, dot, entry = key.partition(".")
         below = layer.get(name)
         if not (below and isinstance(self.defaults.get(name), dict)):
-            layer[key] = check_value(self.schema, key, given.value, given.item)
+            layer[key] = check_value(self.schema, key, given.value, given.item, given.text)
             return
         changes = {entry: given.value} if dot else {} if given.value is None else given.value
 
@@ -113,7 +113,12 @@ class GridSettings:
 
 def _entries(config: Document, *section: str) -> list[tuple[str, Given]]:
     return [
-        (str(key), Given(value, functools.partial(config.where, *section, key)))
+        (
+            key,
+            Given(
+                value, functools.partial(config.where, *section, key), config.as_text(*section, key)
+            ),
+        )
         for key, value in config.section(*section).items()
     ]
 
@@ -130,7 +135,7 @@ def _axes(config: Document) -> dict[str, list[Given]]:
             if value in given.value[:position]:
                 raise InputError(f"{given.item(position)}: {value!r} is listed twice. Keep one.")
         axes[key] = [
-            Given(value, functools.partial(given.item, position))
+            Given(value, functools.partial(given.item, position), given.text[position])
             for position, value in enumerate(given.value)
         ]
     return axes

@@ -16,18 +16,30 @@ def shipped_configs() -> Path:
     return packaged if packaged.is_dir() else package.parents[1] / "configs"
 
 
+def yaml_file(path: Path) -> Path:
+    """The file of this name that ends in .yaml or .yml, or `path` itself if there is neither."""
+    found = [path.with_suffix(suffix) for suffix in _SUFFIXES if path.with_suffix(suffix).is_file()]
+    if len(found) > 1:
+        raise InputError(f"Both {shown(found[0])} and {found[1].name} exist. Keep one of them.")
+    return found[0] if found else path
+
+
+def _has_base(root: Path) -> bool:
+    return any((root / "configs" / f"base{suffix}").is_file() for suffix in _SUFFIXES)
+
+
 @dataclass(frozen=True)
 class Project:
     root: Path
 
     @property
     def base_file(self) -> Path:
-        return self._config_folders()[0] / "base.yaml"
+        return yaml_file(self._config_folders()[0] / "base.yaml")
 
     @property
     def tuned_files(self) -> list[Path]:
         """Those that exist, each to be laid over the one before."""
-        candidates = (folder / TUNED_FILE for folder in self._config_folders())
+        candidates = (yaml_file(folder / TUNED_FILE) for folder in self._config_folders())
         return [path for path in candidates if path.is_file()]
 
     @property
@@ -49,10 +61,10 @@ class Project:
     def config_files(self, kind: str) -> dict[str, Path]:
         """The "experiments", "studies" or "sweeps" files by name, with main first."""
         found = {
-            path.stem: path
+            path.stem: yaml_file(path)
             for folder in self._config_folders()
             for path in sorted((folder / kind).glob("[!.]*"))
-            if path.suffix in _SUFFIXES
+            if path.suffix.lower() in _SUFFIXES and path.is_file()
         }
         return dict(sorted(found.items(), key=lambda item: (item[0] != "main", item[0])))
 
@@ -73,7 +85,7 @@ class Project:
 
     def _config_folders(self) -> list[Path]:
         own = self.root / "configs"
-        return [own] if (own / "base.yaml").is_file() else [shipped_configs(), own]
+        return [own] if _has_base(self.root) else [shipped_configs(), own]
 
 
 def find_project(root: str | Path | None = None) -> Project:
@@ -84,7 +96,7 @@ def find_project(root: str | Path | None = None) -> Project:
             raise InputError(f"The project folder {folder} does not exist. Create it first.")
         return Project(folder.resolve())
     here = Path.cwd()
-    marked = (f for f in (here, *here.parents) if (f / "configs" / "base.yaml").is_file())
+    marked = (f for f in (here, *here.parents) if _has_base(f))
     return Project(next(marked, here))
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from frwo.core.errors import InputError, suggest
-from frwo.core.files import write_atomically
-from frwo.pipeline.project import shipped_configs, shown
+from frwo.core.files import has_content, write_atomically
+from frwo.pipeline.project import shipped_configs, shown, yaml_file
 from frwo.pipeline.yaml_edit import REMOVE, edit_yaml
 from frwo.pipeline.yaml_files import Document, read_yaml
 
@@ -24,17 +24,19 @@ def write_project(folder: Path, preset: str | None = None) -> list[Path]:
             raise InputError(f"--preset {preset}: no such preset. {suggest(preset, presets)}")
         texts = _apply(read_yaml(presets[preset]), texts)
 
-    files = {folder / "configs" / name: text.encode() for name, text in texts.items()}
+    files = {yaml_file(folder / "configs" / name): text.encode() for name, text in texts.items()}
     for notebook in (shipped.parent / "notebooks").glob("*.ipynb"):
         files[folder / "notebooks" / notebook.name] = notebook.read_bytes()
-    own = [shown(p) for p, content in files.items() if p.exists() and p.read_bytes() != content]
+    present = [path for path in files if path.exists() or path.is_symlink()]
+    own = [shown(path) for path in present if not has_content(path, files[path])]
     if own:
         raise InputError(
             f"These files are already there, with other content: {', '.join(own)}. Nothing was "
             "written. Move them aside, or choose another folder."
         )
     for path, content in files.items():
-        write_atomically(path, content)
+        if path not in present:
+            write_atomically(path, content)
     return list(files)
 
 

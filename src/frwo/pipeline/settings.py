@@ -1,5 +1,6 @@
 """Checked settings that remember where they were written. A study supplies their types."""
 
+import contextlib
 import functools
 import json
 import re
@@ -29,6 +30,8 @@ class Given:
     value: Any
     # The place of the value, or of the part of it that its arguments lead to.
     item: Callable[..., str]
+    # The value as a file spelled it, if it is still to be checked.
+    text: Any = None
 
     @property
     def where(self) -> str:
@@ -105,19 +108,43 @@ def _explain(error: ValidationError) -> str:
     wanted = wanted.replace("a integer", "a whole number").replace("a boolean", "true or false")
     found = "nothing" if fault["input"] is None else json.dumps(fault["input"], default=repr)
     hint = ' Write a list as ["a", "b"].' if fault["type"] == "list_type" else ""
+    if fault["input"] in ("None", "none"):
+        hint = " For no value, write null."
     return f"{wanted}, not {found}.{hint}"
 
 
-def check_value(schema: Schema, key: str, value: Any, where: Callable[..., str]) -> Given:
+def check_value(
+    schema: Schema, key: str, value: Any, where: Callable[..., str], text: Any = None
+) -> Given:
+    """The value in its standard form. `text` is the same value as a file spelled it."""
     if key not in schema:
         raise InputError(f"{where()}: unknown setting {key!r}. {suggest(key, schema)}")
     try:
-        return Given(_adapter(schema[key]).validate_python(value, strict=True), where)
+        return Given(_validate(_adapter(schema[key]), value, text), where)
     except ValidationError as error:
         place, fault = where(*error.errors()[0]["loc"]), _explain(error)
         if place == "--set" and isinstance(value, str) and value.startswith("["):
             fault += f""" The shell needs quotes around it all: --set '{key}=["a", "b"]'"""
         raise InputError(f"{place}: {key}: {fault}") from None
+
+
+def _validate(adapter: TypeAdapter[Any], value: Any, text: Any) -> Any:
+    """A setting that wants text gets it as written: a column may be called No, 007 or 1.10."""
+    has_other_spelling = text is not None and text != value
+    try:
+        checked = adapter.validate_python(value, strict=True)
+    except ValidationError as error:
+        if has_other_spelling and all(fault["type"] == "string_type" for fault in error.errors()):
+            with contextlib.suppress(ValidationError):
+                return adapter.validate_python(text, strict=True)
+        raise
+    if has_other_spelling and _is_text(checked):
+        return adapter.validate_python(text, strict=True)
+    return checked
+
+
+def _is_text(value: Any) -> bool:
+    return all(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
 
 
 @contextmanager
@@ -142,7 +169,13 @@ def read_layer(
     document: Document, schema: Schema, *section: str, only: Collection[str] | None = None
 ) -> Layer:
     return {
-        key: check_value(schema, key, value, functools.partial(document.where, *section, key))
+        key: check_value(
+            schema,
+            key,
+            value,
+            functools.partial(document.where, *section, key),
+            document.as_text(*section, key),
+        )
         for key, value in document.section(*section).items()
         if only is None or key in only
     }

@@ -1,21 +1,33 @@
 """Changing entries of a YAML file while its comments and the rest of its layout stay."""
 
+import contextlib
 import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
+from frwo.core.errors import InputError
 from frwo.pipeline.yaml_files import dump_yaml, parse_yaml
 
 REMOVE = object()
 
 
 def edit_yaml(text: str, changes: Mapping[Any, Any], flow: bool | None = False) -> str:
-    """Set the entry under each path of keys, adding it if need be, or REMOVE it."""
+    """Set the entry under each path of keys, adding it if need be, or REMOVE it.
+
+    Where the text cannot be edited in place, as when an alias shares the entry, the whole file is
+    written afresh, with the right values and without its comments.
+    """
+    wanted = parse_yaml(text).data
     for keys, value in changes.items():
-        text = _edit(text if text.endswith("\n") else text + "\n", keys, value, flow)
-    return text
+        wanted = _changed(wanted, keys, value)
+    with contextlib.suppress(InputError, yaml.YAMLError, LookupError, ValueError):
+        for keys, value in changes.items():
+            text = _edit(text if text.endswith("\n") else text + "\n", keys, value, flow)
+        if parse_yaml(text).data == parse_yaml(dump_yaml(wanted)).data:
+            return text
+    return dump_yaml(wanted)
 
 
 def _edit(text: str, keys: tuple[str, ...], value: Any, flow: bool | None) -> str:

@@ -1,10 +1,12 @@
 """YAML files that know their line numbers, refuse repeated keys and read 1e-5 as a number."""
 
-import codecs
 import copy
+import difflib
 import functools
+import operator
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,9 @@ from typing import Any
 import yaml
 
 from frwo.core.errors import InputError, suggest
+from frwo.core.files import decode_text
 from frwo.pipeline.project import shown
+from frwo.pipeline.yaml_text import tidy_yaml
 
 Keys = tuple[str | int, ...]
 
@@ -20,6 +24,7 @@ _TAG = "tag:yaml.org,2002:"
 INTEGER = re.compile(r"[-+]?[0-9]+(_[0-9]+)*$")
 DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$|[-+]?\.(inf|nan)$")
 _MAX_VALUES = 100_000
+_QUOTE_IT = "a value that begins with punctuation needs quotes, as in '>=6', '|' or '?'."
 
 
 class _Loader(yaml.SafeLoader):
@@ -50,6 +55,10 @@ class Document:
     data: dict[str, Any]
     lines: Mapping[Keys, int]
     text: str
+    # The same entries with each scalar as the text that was written, such as "no" or "007".
+    spelled: Mapping[str, Any]
+    # The top-level keys whose value an alias elsewhere repeats.
+    templates: frozenset[str]
 
     def where(self, *keys: str | int) -> str:
         """The file and line of an entry, or of the nearest one that holds it."""
@@ -68,8 +77,16 @@ class Document:
                 )
         return dict(value)
 
+    def as_text(self, *keys: str) -> Any:
+        """An entry as it was written, with no scalar read as a number or as true or false."""
+        return copy.deepcopy(functools.reduce(operator.getitem, keys, self.spelled))
+
     def allow_only(self, allowed: list[str], *keys: str, what: str = "key") -> None:
+        """Refuse other keys, except one like `defaults: &defaults` that only holds an anchor."""
         for key in self.section(*keys):
+            is_template = not keys and key in self.templates
+            if is_template and not difflib.get_close_matches(key, allowed, cutoff=0.85):
+                continue
             if key not in allowed:
                 raise InputError(
                     f"{self.where(*keys, key)}: unknown {what} {key!r}. {suggest(key, allowed)}"
@@ -77,7 +94,7 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    return parse_yaml(_read_text(path), path)
+    return parse_yaml(read_config_text(path), path)
 
 
 def parse_yaml(text: str, path: Path = Path()) -> Document:
@@ -91,20 +108,68 @@ def _parse(text: str, path: Path) -> Document:
     lines: dict[Keys, int] = {}
     try:
         loader = _Loader(text)
-        root = loader.get_single_node()
-        if root is not None:
-            _record_lines(root, (), lines, path)
-        data = {} if root is None else loader.construct_document(root)
+        root = _only_document(loader, path)
+        if root is None:
+            return Document(path, {}, lines, text, {}, frozenset())
+        _record_lines(root, (), lines, path)
+        templates = _templates(root)
+        data = loader.construct_document(root)
+        _tag_as_text(root)
+        spelled = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         raise InputError(_explain(error, text, path)) from None
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, KeyError, RecursionError) as error:
         first_line = str(error).splitlines()[0]
         raise InputError(f"{shown(path)} is not plain YAML text: {first_line}.") from None
-    if not isinstance(data, dict | None):
-        raise InputError(f"{shown(path)}, line 1: the file must hold 'KEY: value' lines.")
-    return Document(path, data or {}, lines, text)
+    if not isinstance(data, dict):
+        raise InputError(
+            f"{shown(path)}, line {root.start_mark.line + 1}: the file must hold 'KEY: value' "
+            "lines, with a space after each colon."
+        )
+    return Document(path, data, lines, text, spelled, templates)
+
+
+def _only_document(loader: _Loader, path: Path) -> yaml.Node | None:
+    """The one document of the file that is not empty."""
+    documents: list[Any] = []
+    while loader.check_node():
+        documents.append(loader.get_node())
+    filled = [node for node in documents if node.tag != _TAG + "null"]
+    if len(filled) > 1:
+        raise InputError(
+            f"{shown(path)}, line {filled[1].start_mark.line + 1}: a second document begins here. "
+            "Remove the '---' above it, or give it a file of its own."
+        )
+    return filled[0] if filled else None
+
+
+def _descendants(node: yaml.Node) -> Iterator[yaml.Node]:
+    """Every value under a node. One that has aliases comes once for each."""
+    if isinstance(node, yaml.CollectionNode):
+        for entry in node.value:
+            child = entry[1] if isinstance(node, yaml.MappingNode) else entry
+            yield child
+            yield from _descendants(child)
+
+
+def _templates(root: yaml.Node) -> frozenset[str]:
+    if not isinstance(root, yaml.MappingNode):
+        return frozenset()
+    uses = Counter(_descendants(root))
+    return frozenset(key.value for key, value in root.value if uses[value] > 1)
+
+
+def _tag_as_text(root: yaml.Node) -> None:
+    """A null stays null, except as an item of a list, such as MISSING: [NA, NULL]."""
+    for node in _descendants(root):
+        if isinstance(node, yaml.ScalarNode) and node.tag != _TAG + "null":
+            node.tag = _TAG + "str"
+        elif isinstance(node, yaml.SequenceNode):
+            for item in node.value:
+                if isinstance(item, yaml.ScalarNode):
+                    item.tag = _TAG + "str"
 
 
 def dump_yaml(data: Any, flow: bool | None = False) -> str:
@@ -114,23 +179,20 @@ def dump_yaml(data: Any, flow: bool | None = False) -> str:
     )
 
 
-def _read_text(path: Path) -> str:
+def read_config_text(path: Path) -> str:
+    """The text of a YAML file, however it was saved, ready to be parsed."""
     try:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"{shown(path)} cannot be read: {error.strerror}.") from None
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    # Pasting from a page brings no-break spaces, and editors leave blanks at the ends of lines.
-    return "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text.replace("\xa0", " ")))
+    return tidy_yaml(decode_text(raw, shown(path)))
 
 
 def _record_lines(node: yaml.Node, keys: Keys, lines: dict[Keys, int], path: Path) -> None:
     if len(lines) > _MAX_VALUES:
         raise InputError(f"{shown(path)} holds over {_MAX_VALUES:,} values. Is it a config?")
+    if isinstance(node, yaml.ScalarNode) and node.style in ("|", ">") and not node.value:
+        raise InputError(f"{shown(path)}, line {node.start_mark.line + 1}: {_QUOTE_IT}")
     if isinstance(node, yaml.SequenceNode):
         for position, item in enumerate(node.value):
             lines[(*keys, position)] = item.start_mark.line + 1
@@ -138,23 +200,31 @@ def _record_lines(node: yaml.Node, keys: Keys, lines: dict[Keys, int], path: Pat
     elif isinstance(node, yaml.MappingNode):
         for key, value in node.value:
             here, line = (*keys, str(key.value)), key.start_mark.line + 1
+            if not (isinstance(key, yaml.ScalarNode) and key.value):
+                raise InputError(f"{shown(path)}, line {line}: {_QUOTE_IT}")
             if here in lines:
                 raise InputError(
                     f"{shown(path)}, line {line}: {key.value} is already set on line "
                     f"{lines[here]}. Keep one of the two."
                 )
             lines[here] = line
-            if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
+            if key.tag != _TAG + "merge":
                 key.tag = _TAG + "str"  # A dataset may be called 2018 or NO.
             _record_lines(value, here, lines, path)
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str, path: Path) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
-    if "\t" in "".join(text.split("\n")[line : line + 1]):
-        return f"{shown(path)}, line {line + 1}: YAML does not allow a tab here. Use spaces."
+    place, written = f"{shown(path)}, line {line + 1}", "".join(text.split("\n")[line : line + 1])
+    if "\t" in written:
+        return (
+            f"{place}: YAML does not allow a tab here, and among lines that are indented by "
+            "spaces its depth is unclear. Use spaces."
+        )
     begun = f" from line {error.context_mark.line + 1} on" if error.context_mark else ""
-    return (
-        f"{shown(path)}, line {line + 1}: this is not valid YAML ({error.problem}). "
-        f"Check the indentation, colons, quotes and brackets{begun}."
-    )
+    advice = f"Check the indentation, colons, quotes and brackets{begun}."
+    if "double-quoted" in (error.context or "") and "\\" in written:
+        advice = "Put text that has a backslash in single quotes."
+    elif re.search(r"(:\s|[\[,])\s*([>|,%@`?]|[-*]\s*($|[,\]]))", written):
+        advice = _QUOTE_IT[0].upper() + _QUOTE_IT[1:]
+    return f"{place}: this is not valid YAML ({error.problem}). {advice}"
