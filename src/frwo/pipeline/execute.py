@@ -9,7 +9,7 @@ import traceback
 import uuid
 import warnings
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -20,7 +20,9 @@ from threadpoolctl import ThreadpoolController
 from frwo.core.errors import FrwoError
 from frwo.core.hashing import digest
 from frwo.core.reuse import Memo, reusing
+from frwo.core.warning_log import warning_lines
 from frwo.pipeline.fingerprint import differences, fingerprint
+from frwo.pipeline.hashed_imports import import_as_hashed
 from frwo.pipeline.jobs import Arrays, Data, Job, Outcome, load_function
 from frwo.pipeline.records import Result, pack_arrays
 
@@ -82,6 +84,7 @@ def execute(task: Task) -> Result:
         raise CodeMismatchError(", ".join(changed))
     with _one_at_a_time, warnings.catch_warnings(record=True) as warned:
         try:
+            import_as_hashed()
             for module in job.modules:
                 importlib.import_module(module)
             data = _unpack_data(task.data)
@@ -90,25 +93,30 @@ def execute(task: Task) -> Result:
             warnings.simplefilter("always")
             with _thread_pools(len(sys.modules)).limit(limits=1), reusing(_memo):
                 outcome = load_function(job.functions["run"])(job.settings, job.functions, data)
-            error = None
+            return _result(job, task.key, outcome, None, warning_lines(warned))
         except MemoryError:
             raise
         except (Exception, SystemExit):
-            outcome, error = Outcome({}), traceback.format_exc()
+            return failed_result(job, task.key, traceback.format_exc(), warning_lines(warned))
+
+
+def failed_result(job: Job, key: str, error: str, warned: Sequence[str] = ()) -> Result:
+    """The result that records a job's failure."""
+    return _result(job, key, Outcome({}), error, warned)
+
+
+def _result(
+    job: Job, key: str, outcome: Outcome, error: str | None, warned: Sequence[str]
+) -> Result:
     metrics = {k: v.item() if isinstance(v, np.generic) else v for k, v in outcome.metrics.items()}
     shared_digest = digest(outcome.shared)[:32] if outcome.shared else None
-    relevant = (w for w in warned if issubclass(w.category, UserWarning | RuntimeWarning))
     return Result(
         id=uuid.uuid4().hex,
-        key=task.key,
+        key=key,
         created=time.time(),
         converged=error is None,
         settings=dict(job.settings),
-        metrics={
-            "error": error,
-            "warnings": "\n".join(dict.fromkeys(str(w.message) for w in relevant)),
-            **metrics,
-        },
+        metrics={"error": error, "warnings": "\n".join(warned), **metrics},
         arrays=pack_arrays(outcome.arrays),
         shared_digest=shared_digest,
         shared=_pack_shared(_Shared(shared_digest, outcome.shared)),
