@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import frwo
 from frwo.cli.common import DONE, run_command, say
 from frwo.core.errors import InputError
-from frwo.core.files import write_atomically
+from frwo.core.outputs import Outputs
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,6 +48,16 @@ def _register_classifiers() -> None:
             gin.external_configurable(builder(name), name, "frwo")
 
 
+def _is_report(path: Path) -> bool:
+    """Whether the file is a default report, laid out as this command writes it."""
+    content = path.read_bytes()
+    try:
+        keys = list(json.loads(content))
+    except (ValueError, TypeError):
+        return False
+    return keys == ["agent", "environment", "metrics"] and content.startswith(b'{\n  "agent"')
+
+
 def _run(arguments: argparse.Namespace) -> int:
     from frwo.dynamics.gin_config import run_gin_config
     from frwo.dynamics.jsonable import to_json
@@ -54,11 +65,13 @@ def _run(arguments: argparse.Namespace) -> int:
     config, output = arguments.gin_config_path, arguments.output_path
     if output and (output.is_dir() or output.resolve() == config.resolve()):
         raise InputError(f"--output_path {output} is a folder or the config. Name another file.")
+    outputs = Outputs("frwo-gin", recognise=_is_report)
+    outputs.check([output] if output else [])
     _register_classifiers()
     report = run_gin_config(config, arguments.gin_bindings)
     # A user's report_fn may give finished text.
     text = report if isinstance(report, str) else to_json(report, indent=2)
     if output:
-        write_atomically(output, text + "\n")
+        outputs.write({output: text + "\n"})
     say(f"Wrote {output}" if output else text)
     return DONE

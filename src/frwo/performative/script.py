@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from frwo.core.errors import FrwoError, InputError, require_extra
-from frwo.core.files import write_atomically
+from frwo.core.outputs import Outputs
+from frwo.core.streams import survive_closed_pipes
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS, SETTINGS
 
 _SHOWN_ROUNDS = 6
@@ -20,6 +21,7 @@ _SHOWN = ["performative_risk", "accuracy", "step", "distance_to_stable", "distan
 
 def run_script(name: str, description: str | None, argv: Sequence[str] | None = None) -> int:
     """The exit status: 0, or 1 if the run diverged, or 2 for bad input."""
+    survive_closed_pipes()
     try:
         require_extra("torch", "nn", f"The {name} example")
         arguments = vars(_parser(name, description).parse_args(argv))
@@ -89,6 +91,10 @@ def _run(name: str, arguments: dict[str, Any]) -> None:
     from frwo.performative.scenarios.catalog import BUILDERS
 
     history_file, rows_file = arguments.pop("history", None), arguments.pop("rows", None)
+    if history_file and history_file == rows_file:
+        raise InputError(f"--history and --rows both name {rows_file}. Give each its own file.")
+    outputs = Outputs("a performative example")
+    outputs.check(path for path in (history_file, rows_file) if path)
     own = arguments.keys() & {*SCENARIOS[name][1], "seed", "data"}
     scenario = BUILDERS[name](**{key: arguments.pop(key) for key in own})
     run = simulate(scenario, **arguments)
@@ -105,7 +111,7 @@ def _run(name: str, arguments: dict[str, Any]) -> None:
         if point is not None:
             print(f"{label:>8}", np.array2string(np.array(point), precision=4, threshold=11))
     if history_file:
-        write_atomically(history_file, run.history.to_csv())
+        outputs.write({history_file: run.history.to_csv()})
     if rows_file:
         rows = scenario.shifted_rows(run.optimizer.deployed_params)
-        write_atomically(rows_file, rows.to_csv(index=False))
+        outputs.write({rows_file: rows.to_csv(index=False)})

@@ -5,19 +5,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from frwo.core.files import write_atomically
+from frwo.core.outputs import Outputs
+from frwo.core.tracebacks import failure_cause
 from frwo.report.charts import Chart
 from frwo.report.tables import Table
 from frwo.report.templating import render
 from frwo.report.text import file_name
 
+# Version 1 of a report's folders lists their files here, by name alone.
 _LISTING = ".written.json"
+
+
+@dataclass(frozen=True)
+class WarningList:
+    """Warnings that are too many to stand beside the answer."""
+
+    lines: Sequence[str]
+    footnote: str = ""
+
+    def _repr_html_(self) -> str:
+        return render("warnings.html", warnings=self)
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    items: Sequence[Table | Chart]
+    items: Sequence[Table | Chart | WarningList]
 
 
 @dataclass(frozen=True)
@@ -66,24 +79,34 @@ class Report:
     def figures(self) -> list[Chart]:
         return [i for s in self.findings.sections for i in s.items if isinstance(i, Chart)]
 
+    def cause(self, error: str) -> str:
+        """One line that sums up a key of `failures`."""
+        return failure_cause(error)
+
     def save(self) -> Path:
-        """Write the tables, the figures and the page, and return the page's path."""
+        """Write the tables, the figures and the page, and return the page's path.
+
+        An earlier report's files are replaced or removed. If one of them has been edited, or
+        another file has a name that is needed, an InputError is raised and nothing is written.
+        """
         own = file_name(self.name)
-        tables: dict[str, str | bytes] = {}
+        tables, figures = self.output / "exp_tables" / own, self.output / "exp_plots" / own
+        files: dict[Path, str | bytes] = {}
         for stem, table in zip(_stems(self.tables), self.tables, strict=True):
-            tables[f"{stem}.tex"] = table.to_latex(f"{own}-{stem}")
+            files[tables / f"{stem}.tex"] = table.to_latex(f"{own}-{stem}")
             # Excel needs the byte-order mark to read UTF-8.
             csv = table.to_csv()
-            tables[f"{stem}.csv"] = csv.encode("ascii" if csv.isascii() else "utf-8-sig")
-        figures = {
-            f"{stem}.{kind}": content
-            for stem, chart in zip(_stems(self.figures), self.figures, strict=True)
-            for kind, content in chart.files.items()
-        }
-        _replace_files(self.output / "exp_tables" / own, tables)
-        _replace_files(self.output / "exp_plots" / own, figures)
+            files[tables / f"{stem}.csv"] = csv.encode("ascii" if csv.isascii() else "utf-8-sig")
+        for stem, chart in zip(_stems(self.figures), self.figures, strict=True):
+            files |= {figures / f"{stem}.{kind}": content for kind, content in chart.files.items()}
         page = self.output / "reports" / f"{own}.html"
-        write_atomically(page, self.page())
+        files[page] = self.page()
+        outputs = Outputs("frwo-report", recognise=_is_from_version_1)
+        outputs.write(files)
+        for folder in (tables, figures):
+            outputs.remove_others(folder, keep=files)
+            if _listed_names(folder):
+                (folder / _LISTING).unlink()
         return page
 
     def page(self) -> str:
@@ -104,15 +127,14 @@ def _stems(items: Sequence[Table | Chart]) -> list[str]:
     return list(stems.values())
 
 
-def _replace_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Also remove what an earlier report wrote and this one does not. Other files stay."""
+def _is_from_version_1(path: Path) -> bool:
+    if path.suffix == ".html":
+        return b"frwo report of session" in path.read_bytes()
+    return path.name in _listed_names(path.parent)
+
+
+def _listed_names(folder: Path) -> set[str]:
     try:
-        earlier = set(json.loads((folder / _LISTING).read_bytes())["files"])
+        return set(json.loads((folder / _LISTING).read_bytes())["files"])
     except (OSError, ValueError, KeyError, TypeError):
-        earlier = set()
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    for path in folder.glob("*"):
-        if path.name in earlier and path.name not in files:
-            path.unlink()
-    write_atomically(folder / _LISTING, json.dumps({"format_version": 1, "files": list(files)}))
+        return set()

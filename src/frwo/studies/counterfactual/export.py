@@ -1,6 +1,7 @@
 """A session's tables and policies, as files."""
 
 import copy
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from frwo import counterfactual as cf
 from frwo.core.errors import InputError
+from frwo.core.outputs import Outputs
 from frwo.counterfactual.writing import write_table
 from frwo.pipeline.jobs import Run
 from frwo.pipeline.own_code import allow_imports
@@ -21,6 +23,8 @@ from frwo.studies.counterfactual.sources import read_log, source_of
 
 def export(config: str, folder: str, root: str | None, session: str | None) -> list[Path]:
     """A CSV for each run of the preprocess and learn workflows, and each learned policy."""
+    if Path(folder).is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the exported files.")
     project = find_project(root)
     with open_store(project) as store:
         runs = session_rows(store, find_session(store, config, session), config, arrays=True)
@@ -36,17 +40,20 @@ def export(config: str, folder: str, root: str | None, session: str | None) -> l
             "preprocess or learn workflow. Run the config with --set WORKFLOW=learn, or name "
             "another session with --session."
         )
-    # These come first, so that a refusal leaves no new table beside an old policy.
     policies = [_policy(run, project) if run["WORKFLOW"] == LEARN else None for run in runs]
-    written = []
-    for run, policy in zip(runs, policies, strict=True):
-        stem = f"{file_name(run['POINT'])}-{run['METHOD']}-{run['TRIAL']}"
-        written.append(Path(folder, f"{stem}.csv"))
-        write_table(written[-1], _table(run), index=False)
-        if policy is not None:
-            written.append(Path(folder, f"{stem}.frwo"))
-            cf.save(policy, written[-1])
-    return written
+    # The files are made elsewhere first, so that a refusal leaves the folder as it was.
+    names = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for run, policy in zip(runs, policies, strict=True):
+            stem = f"{file_name(run['POINT'])}-{run['METHOD']}-{run['TRIAL']}"
+            write_table(Path(scratch, f"{stem}.csv"), _table(run), index=False)
+            names.append(f"{stem}.csv")
+            if policy is not None:
+                cf.save(policy, Path(scratch, f"{stem}.frwo"))
+                names.append(f"{stem}.frwo")
+        files = {Path(folder, name): Path(scratch, name).read_bytes() for name in names}
+    Outputs("frwo-export").write(files)
+    return list(files)
 
 
 def _table(run: Run) -> pd.DataFrame:
