@@ -116,6 +116,10 @@ class Lab:
             text = _edited(text, key, json.dumps(value))
         self.write("configs/base.yaml", text)
 
+    def edit_dataset(self, name, entry):
+        text = (self.root / "configs/base.yaml").read_text(encoding="utf-8")
+        self.write("configs/base.yaml", edit_yaml(text, {("datasets", name): entry}))
+
     def experiment(self, name, **common):
         config = {"SELECTED_DATASETS": ["COMPAS"], "common": common}
         return self.write(f"configs/experiments/{name}.yaml", config)

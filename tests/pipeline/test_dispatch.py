@@ -1,7 +1,7 @@
 from collections import defaultdict
 from concurrent.futures import Future
 
-from frwo.pipeline.dispatch import Dispatcher
+from frwo.pipeline.dispatch import Dispatcher, Loss
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.pools import WorkerLostError
 
@@ -18,7 +18,7 @@ class Recorder:
         self.given[worker].append(name)
         if self.losses.get(name, 0):
             self.losses[name] -= 1
-            future.set_exception(WorkerLostError())
+            future.set_exception(WorkerLostError("it died"))
         else:
             future.set_result(name)
         return future
@@ -38,7 +38,7 @@ def test_a_group_stays_on_one_worker_until_another_would_stand_idle():
 
 def test_a_lost_job_is_retried_last_and_three_times_at_most():
     pool = Recorder(1, {"a1": 3, "a2": 9})
-    assert run(pool, "a1 a2 a3") == {"a1": "a1", "a2": None, "a3": "a3"}
+    assert run(pool, "a1 a2 a3") == {"a1": "a1", "a2": Loss("it died", 4), "a3": "a3"}
     assert pool.given[0] == ["a1", "a2", "a3", *["a1", "a2"] * 3]
 
 

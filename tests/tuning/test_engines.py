@@ -1,4 +1,5 @@
 import random
+import warnings
 from dataclasses import replace
 from statistics import median
 
@@ -6,7 +7,9 @@ import numpy as np
 import pytest
 
 from frwo.pipeline.records import SweepTrial
+from frwo.tuning import engines
 from frwo.tuning.engines import suggest_point
+from frwo.tuning.space import nearest_value
 from frwo.tuning.sweep_files import SAMPLERS, SweepSpec
 
 SQUARE = {name: {"distribution": "uniform", "min": 0.0, "max": 1.0} for name in "xy"}
@@ -97,3 +100,59 @@ def test_no_trial_is_spent_on_a_point_already_tried(sampler):
 def test_a_grid_visits_each_point_once():
     spec = SweepSpec("grid", "m", {key: MIXED[key] for key in ("depth", "fixed")})
     assert [t.parameters["depth"] for t in search(spec, lambda _: 1.0, 5)] == [None, 5, "a/b"]
+
+
+def stepped(kind, low, high, q):
+    return {"distribution": kind, "min": low, "max": high, "q": q}
+
+
+@pytest.mark.parametrize(
+    ("method", "sampler"), [("random", "sweeps"), *[("bayes", sampler) for sampler in SAMPLERS]]
+)
+@pytest.mark.parametrize(
+    ("parameter", "values"),
+    [
+        (stepped("q_uniform", 10.0, 130.0, 50.0), [50, 100]),
+        (stepped("q_uniform", -0.34, 0.3, 0.1), [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3]),
+        (stepped("q_log_uniform_values", 1e-9, 4.9, 1.0), [1, 2, 3, 4]),
+        ({"distribution": "int_uniform", "min": -1, "max": 2}, [-1, 0, 1, 2]),
+    ],
+)
+def test_a_small_space_is_tried_once_through_and_never_left(method, sampler, parameter, values):
+    spec = SweepSpec(method, "m", {"x": parameter}, sampler=sampler)
+    trials = search(spec, lambda point: point["x"], len(values) + 1)
+    assert sorted(trial.parameters["x"] for trial in trials) == values
+    assert spec.total_trials() == spec.total_trials(trials) == len(values)
+
+
+def test_a_narrow_range_still_gives_distinct_values_inside_it():
+    narrow = {"distribution": "uniform", "min": 0.9999991, "max": 0.9999999}
+    trials = search(SweepSpec("random", "m", {"x": narrow}), lambda _: 1.0, 20)
+    values = {trial.parameters["x"] for trial in trials}
+    assert len(values) == 20 and min(values) > 0.9999991 and max(values) < 0.9999999
+
+
+def test_a_whole_number_that_an_engine_puts_past_a_bound_is_brought_back():
+    assert [nearest_value(value, MIXED["steps"]) for value in (4, np.int64(61))] == [5, 60]
+
+
+def test_stored_trials_that_repeat_or_stray_do_not_use_up_the_space():
+    spec = SweepSpec("random", "m", {"x": stepped("q_uniform", 10.0, 130.0, 50.0)})
+    stored = [SweepTrial(n, {"x": x}, "finished", 1.0) for n, x in enumerate([0, 50, 50, 150])]
+    assert spec.total_trials(stored) == 5 and suggest_point(spec, stored, 0) == {"x": 100}
+
+
+def test_a_grid_has_the_order_of_wandbs_own():
+    space = {"y": CHOICES["y"], "fixed": MIXED["fixed"], "depth": MIXED["depth"]}
+    spec, trials = SweepSpec("grid", "m", space), []
+    for number in range(15):
+        with warnings.catch_warnings(action="ignore"):
+            theirs = engines._from_sweeps(spec, trials, 0)
+        assert suggest_point(spec, trials, 0) == theirs
+        trials.append(SweepTrial(number, theirs, "finished", 1.0))
+
+
+def test_a_huge_grid_is_not_built():
+    space = {name: {"distribution": "categorical", "values": list(range(100))} for name in "abcdef"}
+    trials = search(SweepSpec("grid", "m", space), lambda _: 1.0, 3)
+    assert [trial.parameters["f"] for trial in trials] == [0, 1, 2]

@@ -1,3 +1,5 @@
+import html
+import re
 import signal
 import threading
 from concurrent.futures import Future
@@ -12,7 +14,7 @@ from frwo.data.splits import split_rows
 from frwo.pipeline.execute import execute
 from frwo.pipeline.pools import WorkerLostError
 from frwo.pipeline.project import Project
-from frwo.pipeline.yaml_files import parse_yaml, read_yaml
+from frwo.pipeline.yaml_files import read_yaml
 from frwo.studies.imitation import plan, trial
 from frwo.tuning.sweep import wanted_sweeps
 from tests.lab import FRWO, InlinePool, Lab, sets, wait_until
@@ -179,20 +181,59 @@ def test_a_colleagues_sweep_of_the_same_name_is_not_taken_for_ours(lab, make_lab
     assert outcome(lab)[1] == unbroken[1]
 
 
-def test_a_job_that_keeps_losing_its_worker_costs_no_result_and_no_winner(lab, unbroken):
+def test_a_trial_that_keeps_losing_its_worker_fails_and_a_passing_loss_costs_nothing(lab):
     class Losing(InlinePool):
+        is_first = True
+
         def submit(self, worker, task):
-            if (task.job.settings["ALGORITHM"], task.job.settings["TRIAL"]) != ("Probe", 0):
+            if task.job.settings["PROBE_CUT"] != 0.5 and not Losing.is_first:
                 return super().submit(worker, task)
-            future = Future()
-            future.set_exception(WorkerLostError())
+            future, Losing.is_first = Future(), False
+            future.set_exception(WorkerLostError("its worker was killed by SIGKILL"))
             return future
 
-    assert lab.call(command="frwo-tune", pool=Losing).status == 1
-    assert list(read_yaml(lab.root / PROPOSAL).section("COMPAS")) == ["Fair LogLoss DP"]
-    lab.ok(command="frwo-tune-resume")
-    assert len(lab.fits()) == 12
-    assert read_yaml(lab.root / PROPOSAL).data == parse_yaml(unbroken[1]).data
+    sweep(lab, "probe", {"PROBE_CUT": {"values": [0.4, 0.5, 0.6]}}, method="grid")
+    said = tune(lab, "--algorithm", "Probe", pool=Losing).err
+    assert frwo.load_sweeps(lab.root)["state"].tolist() == ["finished", "failed", "finished"]
+    assert "trying again: probe-COMPAS, trial 0 (PROBE_CUT=0.4)" in said
+    assert re.search(r"failed: probe-COMPAS, trial 1 \(PROBE_CUT=0.5\).*SIGKILL", said)
+    assert "SIGKILL" in (lab.root / ".tuning_state/logs/probe-COMPAS.log").read_text()
+    assert (lab.root / PROPOSAL).exists() and not list(lab.root.glob(".tuning_state/*.json"))
+
+
+def test_a_sweep_says_what_it_leaves_out_on_the_terminal_and_on_the_page(lab):
+    cuts = {"PROBE_CUT": {"values": [0.3, 0.4, 0.5]}, "PROBE_FAILS_ABOVE": {"values": [1, 2]}}
+    sweep(lab, "probe", cuts, method="grid", run_cap=3)
+    penalties = {"FAIR_LOGLOSS_DP_C": {"values": [0.1, 1]}}
+    sweep(lab, "fair_logloss_dp", penalties, method="random")
+    said = tune(lab)
+    assert frwo.load_sweeps(lab.root).groupby("ALGORITHM").size().tolist() == [2, 3]
+    cut = "run_cap is 3, which leaves out 3 of the grid's 6 points. It never tries PROBE_CUT = 0.5."
+    assert cut in said.err and cut in said.out and "has only 2 points" in said.out
+    lab.ok(command="frwo-report")
+    page = html.unescape((lab.root / "experiment_output/frwo/reports/tuning.html").read_text())
+    assert cut in page and "has only 2 points" in page and "not finished" not in page
+
+
+def test_an_own_technique_without_a_sweep_file_is_named(lab):
+    (lab.root / "configs/sweeps/probe.yaml").unlink()
+    assert "Probe has no sweep file, and is skipped. It would be configs/sweeps/probe.yaml" in (
+        tune(lab).err
+    )
+
+
+def test_the_proposal_replaces_no_file_of_the_users(lab):
+    sweep(lab, "probe", CUT, run_cap=1)
+    mine = lab.write(PROPOSAL, "# my notes\n")
+    assert "already exists" in lab.call("--algorithm", "Probe", command="frwo-tune").err
+    assert mine.read_text() == "# my notes\n" and not lab.fits()
+    mine.unlink()
+    tune(lab, "--algorithm", "Probe")
+    (lab.root / "configs/.frwo-written").unlink()  # Version 1 kept no record.
+    tune(lab, "--algorithm", "Fair LogLoss DP")
+    mine.write_text(edited := mine.read_text() + "# by hand\n")
+    assert "already exists" in lab.refused(command="frwo-tune")
+    assert mine.read_text() == edited
 
 
 def test_listed_values_are_used_in_their_checked_form(lab):
@@ -286,6 +327,14 @@ def test_frwo_is_judged_on_its_searches_and_its_optimizer_becomes_a_list(lab):
             {},
             "'normal' is not a distribution",
         ),
+        *[
+            ({"SH_FIXED_LAMDA": {"distribution": kind, "min": low, "max": high}}, {}, message)
+            for kind, low, high, message in [
+                ("log_uniform", 1e-5, 1, "Write 'distribution: log_uniform_values'"),
+                ("q_log_uniform", 8, 512, "Write 'distribution: q_log_uniform_values'"),
+                ("q_uniform", 0.2, 0.8, "no multiple of q = 1 lies between 0.2 and 0.8"),
+            ]
+        ],
         ({}, {}, "Add parameters"),
         (None, {"method": "grid"}, "a list of values"),
         (None, {"method": "bays"}, "Did you mean 'bayes'"),
@@ -308,6 +357,9 @@ def test_the_bounds_of_log_uniform_are_logarithms_as_in_wandb(lab):
     (own,) = wanted_sweeps(Project(lab.root), ["Probe"], [])
     expected = {"distribution": "log_uniform_values", "min": np.exp(-2), "max": 1}
     assert own.spec.parameters["PROBE_CUT"] == pytest.approx(expected)
+    sweep(lab, "probe", {"PROBE_CUT": {"distribution": "log_uniform", "min": 1, "max": 2}})
+    with pytest.warns(frwo.FrwoWarning, match=r"which is 2.718 to 7.389. Did you mean 1 to 2\?"):
+        wanted_sweeps(Project(lab.root), ["Probe"], [])
 
 
 def test_the_shipped_sweeps_and_the_paper_preset(lab, tmp_path):

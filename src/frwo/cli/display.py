@@ -38,6 +38,7 @@ def progress(what: str, count: int, total_cost: float) -> Iterator[Callable[[flo
         disable=not sys.stdout.isatty(),
         transient=True,
         refresh_per_second=2,
+        redirect_stderr=sys.stderr.isatty(),
     )
     task = bar.add_task(f"0/{count} {what}", total=total_cost)
 
@@ -91,6 +92,7 @@ def sweep_progress(counts: Mapping[str, tuple[int, int]]) -> Iterator[Callable[[
         disable=not sys.stdout.isatty(),
         transient=True,
         refresh_per_second=1,
+        redirect_stderr=sys.stderr.isatty(),
     )
     overall = bars.add_task("all", completed=at_start, total=total, news="")
     tasks = {n: bars.add_task(n, completed=c[0], total=c[1], news="") for n, c in counts.items()}

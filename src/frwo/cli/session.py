@@ -4,30 +4,28 @@ import argparse
 import contextlib
 import shlex
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from frwo.cli.common import DONE, FAILED, complain, place_options, say
 from frwo.cli.display import progress, show_summary
+from frwo.cli.failures import FailureLog, summarise_failures
 from frwo.cli.mirroring import mirroring
 from frwo.core.errors import FrwoError, InputError, warn
 from frwo.pipeline import sessions
 from frwo.pipeline.control import Control, State
-from frwo.pipeline.dispatch import MAX_RETRIES
+from frwo.pipeline.dispatch import MAX_RETRIES, Loss
 from frwo.pipeline.experiments import Experiment, load_experiments
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.pools import LocalPool, Pool, usable_cores
 from frwo.pipeline.project import Project, find_project, shown
 from frwo.pipeline.records import Session
 from frwo.pipeline.results import open_store, session_notices, session_rows
+from frwo.pipeline.session_warnings import PlanningWarnings, with_warnings
 from frwo.pipeline.sessions import Plan
 from frwo.pipeline.settings import parse_assignments
 from frwo.pipeline.store import Store
 from frwo.studies.registry import STUDIES
-
-_MAX_LISTED = 8
 
 
 def open_pool(arguments: argparse.Namespace, jobs: Iterable[Job]) -> contextlib.closing[Pool]:
@@ -42,15 +40,17 @@ def start(arguments: argparse.Namespace, signalled: Callable[[], bool]) -> int:
     project = find_project(arguments.root)
     overrides = parse_assignments("--set", arguments.set)
     notes = parse_assignments("--annotate", arguments.annotate)
+    warned = PlanningWarnings()
     experiments = load_experiments(
-        project, STUDIES, arguments.config, overrides, arguments.allow_untuned
+        project, STUDIES, arguments.config, overrides, arguments.allow_untuned, warned
     )
-    plan = sessions.make_plan(project, STUDIES, experiments)
+    plan = _make_plan(project, experiments, warned)
     if arguments.dry_run:
         return _dry_run(project, plan, arguments.fresh)
     session = sessions.new_session(
         project, "run", arguments.command, experiments, plan.fingerprint(), notes, arguments.fresh
     )
+    session = with_warnings(session, warned.by_config)
     state = State(session.id, "running", time.time(), answers_bare=not arguments.no_pause)
     with open_pool(arguments, plan) as pool, Store(project.store_file) as store:
         return _Run(project, store, session, state, plan, arguments).run(pool, signalled)
@@ -67,11 +67,23 @@ def resume(
                 f"with `frwo-resume --discard --session {state.id}`, and start the run again."
             )
         experiments = [Experiment(**frozen) for frozen in session.experiments]
-        plan = sessions.make_plan(project, STUDIES, experiments)
+        warned = PlanningWarnings()
+        plan = _make_plan(project, experiments, warned)
         session = sessions.check_unchanged(store, session, plan, arguments.allow_changed)
+        session = with_warnings(session, warned.by_config)
         arguments.wandb |= "--wandb" in session.command
         with open_pool(arguments, plan) as pool:
             return _Run(project, store, session, state, plan, arguments).run(pool, signalled)
+
+
+def _make_plan(
+    project: Project, experiments: Sequence[Experiment], warned: PlanningWarnings
+) -> Plan:
+    jobs: dict[str, Sequence[Job]] = {}
+    for experiment in experiments:
+        with warned.of(experiment.name):
+            jobs |= sessions.make_plan(project, STUDIES, [experiment]).jobs
+    return Plan(jobs)
 
 
 def _dry_run(project: Project, plan: Plan, fresh: bool) -> int:
@@ -139,8 +151,8 @@ class _Run:
     def _pending(self) -> dict[str, list[Job]]:
         return sessions.pending_jobs(self.store, self.session, self.plan)
 
-    def _work(self, pool: Pool, stop: Callable[[], bool]) -> list[Job]:
-        """Run what is pending. Returns the jobs that killed their workers."""
+    def _work(self, pool: Pool, stop: Callable[[], bool]) -> list[tuple[Job, Loss]]:
+        """Run what is pending. Returns the jobs that lost their worker on every attempt."""
         session_id, pending = self.session.id, self._pending()
         jobs = [job for own in pending.values() for job in own]
         links = self.store.links(session_id)
@@ -152,15 +164,18 @@ class _Run:
                 f"Session {holder.id} is {holder.status}, and answers the bare frwo-pause and "
                 f"frwo-resume. For this one, add --session {session_id}"
             )
-        lost = []
+        lost, failures = [], FailureLog()
         with progress("jobs", len(jobs), sum(job.cost for job in jobs)) as advance:
-            for job, result in sessions.run_jobs(self.store, self.session, pending, pool, stop):
+            for job, outcome in sessions.run_jobs(self.store, self.session, pending, pool, stop):
+                failures.show(job, outcome)
+                if isinstance(outcome, Loss):
+                    if not outcome.is_final:
+                        continue
+                    lost.append((job, outcome))
                 advance(job.cost)
-                if result is None:
-                    lost.append(job)
         return lost
 
-    def _report(self, lost: Sequence[Job]) -> int:
+    def _report(self, lost: Sequence[tuple[Job, Loss]]) -> int:
         runs = session_rows(self.store, self.session)
         for experiment in self.session.experiments:
             own = [run for run in runs if run["CONFIG_NAME"] == experiment["name"]]
@@ -170,33 +185,19 @@ class _Run:
                 say(note)
         for notice in session_notices(self.session, None, len(runs)):
             warn(notice)
-        failed = _report_failures(self.store, self.session.id, runs)
-        for job in lost:
-            complain(f"error: {job.name} lost its worker {MAX_RETRIES + 1} times, and is pending.")
+        failed = summarise_failures(self.store.runs(self.session.id))
+        for job, loss in lost:
+            complain(
+                f"error: {job.name} lost its worker {MAX_RETRIES + 1} times, and is pending. "
+                f"The last time, {loss.cause}."
+            )
         if lost:
-            complain(f"It may need more memory. To try again: {self.resume_command}")
+            complain(f"To try again: {self.resume_command}")
         say(f"\nSession {self.session.id}: {len(runs) - failed} runs succeeded, {failed} failed.")
         if warned := sum(bool(run["warnings"]) for run in runs):
-            say(f"{warned} runs have a note in their `warnings` column.")
+            say(f"{warned} runs warned. The report's page and the `warnings` column say of what.")
         first = self.session.experiments[0]["name"]
         say(f"Results: {shown(self.store.path)}, or frwo.load_results({first!r}) in Python.")
         root = f" --root {shlex.quote(self.arguments.root)}" if self.arguments.root else ""
         say(f"For tables, figures and a page: frwo-report{root}")
         return FAILED if failed or lost else DONE
-
-
-def _report_failures(store: Store, session_id: str, runs: Sequence[Mapping[str, Any]]) -> int:
-    names = [link.name for link in store.links(session_id) if link.result_id]
-    causes: Counter[str] = Counter()
-    examples: dict[str, str] = {}
-    for name, run in zip(names, runs, strict=True):
-        if not run["converged"]:
-            cause = run["error"].strip().splitlines()[-1]
-            causes[cause] += 1
-            examples.setdefault(cause, name)
-    for cause, count in causes.most_common(_MAX_LISTED):
-        more = f" and {count - 1} more" if count > 1 else ""
-        complain(f"failed: {examples[cause]}{more}: {cause}")
-    if causes:
-        complain("The `error` column has each traceback. A later session tries these again.")
-    return causes.total()

@@ -118,8 +118,10 @@ class DaskPool:
                 reply.set_result(remote.result(timeout=60))
             except CodeMismatchError as error:
                 reply.set_exception(FrwoError(f"The code on {worker} has changed: {error}."))
-            except (KilledWorker, MemoryError, OSError, *_CANCELLED):
-                reply.set_exception(WorkerLostError())
+            except MemoryError as error:
+                reply.set_exception(WorkerLostError.out_of_memory(error))
+            except (KilledWorker, OSError, *_CANCELLED):
+                reply.set_exception(WorkerLostError(f"the Dask worker {worker} died or left"))
             except BaseException as error:
                 reply.set_exception(FrwoError(f"The Dask worker {worker} failed: {error!r}."))
 

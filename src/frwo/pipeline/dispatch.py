@@ -4,6 +4,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 
 from frwo.core.grouping import grouped
 from frwo.pipeline.execute import Task
@@ -13,6 +14,22 @@ from frwo.pipeline.records import Result
 
 MAX_RETRIES = 3
 _POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Loss:
+    """An attempt at a job that gave no result, because its worker died or ran out of memory."""
+
+    cause: str
+    attempt: int
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the job is given up, rather than tried again."""
+        return self.attempt > MAX_RETRIES
+
+    def __str__(self) -> str:
+        return f"{self.cause}, on attempt {self.attempt} of {MAX_RETRIES + 1}"
 
 
 class Dispatcher:
@@ -29,8 +46,8 @@ class Dispatcher:
         groups = map(deque, grouped(jobs, lambda job: job.group))
         self._unclaimed += sorted(groups, key=lambda g: -sum(job.cost for job in g))
 
-    def results(self, stop: Callable[[], bool]) -> Iterator[tuple[Job, Result | None]]:
-        """Each job as it ends, with None if it killed its worker every time.
+    def results(self, stop: Callable[[], bool]) -> Iterator[tuple[Job, Result | Loss]]:
+        """Each attempt at a job as it ends, with its result or with the loss of its worker.
 
         While `stop()` holds, nothing new starts, and this ends once the running jobs have.
         """
@@ -45,18 +62,22 @@ class Dispatcher:
                 time.sleep(_POLL_SECONDS)
             for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
                 _, job = self._running.pop(future)
+                outcome: Result | Loss
                 try:
-                    result = future.result()
-                except WorkerLostError:
-                    self._losses[job.key] += 1
-                    if self._losses[job.key] == 1:
-                        self._unclaimed.append(deque([job]))
-                        continue
-                    if self._losses[job.key] <= MAX_RETRIES:
-                        self._retries.append(job)
-                        continue
-                    result = None
-                yield job, result
+                    outcome = future.result()
+                except WorkerLostError as error:
+                    outcome = self._count_loss(job, str(error))
+                yield job, outcome
+
+    def _count_loss(self, job: Job, cause: str) -> Loss:
+        """Queue the job again, unless that was its last attempt."""
+        self._losses[job.key] += 1
+        loss = Loss(cause, self._losses[job.key])
+        if loss.attempt == 1:
+            self._unclaimed.append(deque([job]))
+        elif not loss.is_final:
+            self._retries.append(job)
+        return loss
 
     def _fill(self, workers: list[str]) -> None:
         busy = {worker for worker, _ in self._running.values()}

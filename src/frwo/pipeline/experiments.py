@@ -6,6 +6,7 @@ from typing import Any
 
 from frwo.core.errors import InputError, suggest
 from frwo.pipeline.project import Project, shown
+from frwo.pipeline.session_warnings import PlanningWarnings
 from frwo.pipeline.study import Study
 from frwo.pipeline.yaml_files import read_yaml
 
@@ -27,8 +28,10 @@ def load_experiments(
     configs: Sequence[str],
     overrides: Mapping[str, Any],
     allow_untuned: bool = False,
+    warned: PlanningWarnings | None = None,
 ) -> list[Experiment]:
-    """The named configs, or else all, each checked in full."""
+    """The named configs, or else all, each checked in full. `warned` collects their warnings."""
+    warned = warned or PlanningWarnings()
     paths = [project.experiment_file(config) for config in configs]
     paths = paths or list(project.config_files("experiments").values())
     if not paths:
@@ -47,7 +50,8 @@ def load_experiments(
             raise InputError(
                 f"{config.where('STUDY')}: unknown study {study!r}. {suggest(study, studies)}"
             )
-        resolved = studies[study].resolve(project, config, overrides, allow_untuned)
+        with warned.of(path.stem):
+            resolved = studies[study].resolve(project, config, overrides, allow_untuned)
         experiments.append(Experiment(path.stem, study, resolved.settings))
         known.update(resolved.known_keys)
     for key in overrides:

@@ -4,13 +4,17 @@ import re
 import sys
 from collections.abc import Collection
 from typing import Any
+from warnings import WarningMessage
 
 from frwo.core.errors import InputError, suggest
+from frwo.core.warning_log import recorded_warnings, repeat_warnings
 from frwo.pipeline.jobs import load_function
 from frwo.pipeline.project import Project
 from frwo.pipeline.settings import checked_by
 
 OWN_CODE = r"[^:]+:\w+"
+# A module is imported once, but its warnings concern every config that uses it.
+_import_warnings: dict[str, list[WarningMessage]] = {}
 
 
 def check_named_or_own(value: Any, known: Collection[str], what: str) -> Any:
@@ -35,8 +39,8 @@ def load_own(target: str, project: Project, where: str = "") -> Any:
     allow_imports(project)
     place = f"{where}: " if where else ""
     try:
-        found = load_function(target)
-    except Exception as error:  # The module is the user's, and may raise anything.
+        found = _load_with_warnings(target)
+    except (Exception, SystemExit) as error:  # The module is the user's, and may raise anything.
         raise InputError(
             f"{place}{target} cannot be imported ({type(error).__name__}: {error}). "
             "Its module must be installed, or lie in the project folder."
@@ -44,3 +48,12 @@ def load_own(target: str, project: Project, where: str = "") -> Any:
     if not callable(found):
         raise InputError(f"{place}{target} must be a class or a function.")
     return found
+
+
+def _load_with_warnings(target: str) -> Any:
+    module = target.partition(":")[0]
+    if module in sys.modules:
+        repeat_warnings(_import_warnings.get(module, ()))
+        return load_function(target)
+    with recorded_warnings() as _import_warnings[module]:
+        return load_function(target)

@@ -7,7 +7,6 @@ it shares, and one worker's death must not cost the others their jobs.
 import contextlib
 import os
 import pickle
-import signal
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,15 +15,22 @@ from typing import Protocol
 
 from frwo.core.errors import FrwoError
 from frwo.pipeline.execute import CodeMismatchError, Task
+from frwo.pipeline.processes import Guard, describe_exit, kill_group, kill_worker, start_module
 from frwo.pipeline.records import Result
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+_EXIT_SECONDS = 5
 
 
 class WorkerLostError(Exception):
-    """The worker died with the job unfinished. That is no result of the job."""
+    """The worker died, or ran out of memory, with the job unfinished. The message says how."""
+
+    @classmethod
+    def out_of_memory(cls, error: MemoryError) -> "WorkerLostError":
+        detail = f": {error}" if str(error) else ""
+        return cls(f"its worker ran out of memory (MemoryError{detail})")
 
 
 class Pool(Protocol):
@@ -51,63 +57,71 @@ class LocalPool:
         # The data of each worker's last task, which it keeps, and which is not sent again.
         self._held: dict[str, bytes] = {}
         self._threads = ThreadPoolExecutor(size)
+        self._guard: Guard | None = None
 
     def workers(self) -> list[str]:
         return self._names
 
     def submit(self, worker: str, task: Task) -> Future[Result]:
         messages: list[object] = []
-        if worker not in self._processes or self._processes[worker].poll() is not None:
-            self._processes[worker], self._held[worker] = _start_worker(), b""
+        if worker in self._processes and self._processes[worker].poll() is not None:
+            self._reap(self._processes.pop(worker))
+        if worker not in self._processes:
+            self._processes[worker], self._held[worker] = self._start_worker(), b""
             messages.append(sys.path)
         is_held, self._held[worker] = self._held[worker] == task.data, task.data
         messages.append(pickle.dumps(replace(task, data=b"") if is_held else task))
-        return self._threads.submit(_exchange, self._processes[worker], messages)
+        return self._threads.submit(self._exchange, self._processes[worker], messages)
 
     def close(self) -> None:
         for process in self._processes.values():
             _kill(process)
         self._threads.shutdown()
         for process in self._processes.values():
-            _reap(process)
+            self._reap(process)
+        self._processes.clear()
+        if self._guard:
+            self._guard.close()
+            self._guard = None
 
+    def _start_worker(self) -> subprocess.Popen[bytes]:
+        self._guard = self._guard or Guard()
+        process = start_module(
+            "frwo.pipeline.worker", stdout=subprocess.PIPE, env=os.environ | _ONE_THREAD
+        )
+        self._guard.watch(process.pid)
+        return process
 
-def _start_worker() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        # -P keeps a user's random.py from shadowing the library's.
-        [sys.executable, "-P", "-m", "frwo.pipeline.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD,
-        # Out of the terminal's reach, so that Ctrl-C is handled once, by the parent.
-        process_group=0,
-    )
+    def _exchange(self, process: subprocess.Popen[bytes], messages: list[object]) -> Result:
+        assert process.stdin and process.stdout
+        try:
+            for message in messages:
+                pickle.dump(message, process.stdin)
+            process.stdin.flush()
+            reply: Result | CodeMismatchError | MemoryError = pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            # Killing it while it is still on its way out would hide its own exit status.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(_EXIT_SECONDS)
+                kill_group(process.pid)
+            self._reap(process)
+            raise WorkerLostError(f"its worker {describe_exit(process.returncode)}") from None
+        if isinstance(reply, MemoryError):
+            self._reap(process)  # A new worker has no memory tied up in earlier jobs.
+            raise WorkerLostError.out_of_memory(reply)
+        if isinstance(reply, CodeMismatchError):
+            raise FrwoError(f"The code changed while the run was under way: {reply}.")
+        return reply
 
-
-def _exchange(process: subprocess.Popen[bytes], messages: list[object]) -> Result:
-    assert process.stdin and process.stdout
-    try:
-        for message in messages:
-            pickle.dump(message, process.stdin)
-        process.stdin.flush()
-        reply: Result | CodeMismatchError = pickle.load(process.stdout)
-    except (OSError, EOFError, pickle.UnpicklingError):
-        _reap(process)
-        raise WorkerLostError from None
-    if isinstance(reply, CodeMismatchError):
-        raise FrwoError(f"The code changed while the run was under way: {reply}.")
-    return reply
+    def _reap(self, process: subprocess.Popen[bytes]) -> None:
+        _kill(process)
+        with contextlib.suppress(OSError), process:
+            pass
+        process.wait()
+        if self._guard:
+            self._guard.forget(process.pid)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
-    """The worker leads a process group, which holds whatever a technique has started."""
-    if hasattr(os, "killpg") and process.returncode is None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-
-
-def _reap(process: subprocess.Popen[bytes]) -> None:
-    _kill(process)
-    with contextlib.suppress(OSError), process:
-        pass
+    if process.returncode is None:
+        kill_worker(process.pid)

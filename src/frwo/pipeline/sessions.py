@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from frwo.core.errors import InputError
-from frwo.pipeline.dispatch import Dispatcher
+from frwo.pipeline.dispatch import Dispatcher, Loss
 from frwo.pipeline.environment import describe_environment
 from frwo.pipeline.experiments import Experiment
 from frwo.pipeline.fingerprint import differences
@@ -126,12 +126,12 @@ def run_jobs(
     pending: Mapping[str, Sequence[Job]],
     pool: Pool,
     stop: Callable[[], bool],
-) -> Iterator[tuple[Job, Result | None]]:
+) -> Iterator[tuple[Job, Result | Loss]]:
     """Run the jobs, config after config, and yield each once its result is safely stored."""
     dispatcher = Dispatcher(pool)
     for jobs in pending.values():
         dispatcher.add(jobs)
     for job, result in dispatcher.results(stop):
-        if result is not None:
+        if isinstance(result, Result):
             store.add_result(result, session.id)
         yield job, result

@@ -11,8 +11,9 @@ from frwo.pipeline.jobs import Run, load_function
 from frwo.pipeline.project import find_project
 from frwo.pipeline.records import Link, Result, Session
 from frwo.pipeline.results import find_session, open_store, run_row, session_notices
+from frwo.pipeline.session_warnings import stored_warnings
 from frwo.pipeline.yaml_files import dump_yaml
-from frwo.report.document import Findings, Report
+from frwo.report.document import Findings, Report, Section, WarningList
 from frwo.studies.registry import REPORTERS
 
 _MAX_WARNINGS, _MAX_NAMED = 5, 4
@@ -43,33 +44,42 @@ def build_report(
     findings = Findings(["There is no answer yet: no run of this session has converged."])
     if n_failed < len(stored):
         findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm).noting(notices)
-        findings = replace(
-            findings,
-            limits=[*experiment["settings"].get("notes", ()), *findings.limits],
-            caveats=[*findings.caveats, *_warning_caveats(runs)],
-        )
+    notes = experiment["settings"].get("notes", ())
+    findings = with_run_warnings(replace(findings, limits=[*notes, *findings.limits]), runs)
+    notices = [*notices, *stored_warnings(chosen, config)]
     checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
     sources = provenance([chosen], experiment["settings"], checksums)
     return Report(config, chosen.id, project.output, findings, notices, failures, sources)
 
 
-def _warning_caveats(runs: Sequence[Run]) -> list[str]:
-    """The commonest warnings, with who gave them. Those of runs not yet heard from come first."""
-    givers: dict[str, list[Run]] = {}
-    for run in runs:
-        for line in dict.fromkeys(run["warnings"].splitlines()):
-            givers.setdefault(line, []).append(run)
-    caveats, heard = list[str](), set[int]()
-    while givers and len(caveats) < _MAX_WARNINGS:
-        line = max(givers, key=lambda own: (len({*map(id, givers[own])} - heard), len(givers[own])))
-        own = givers.pop(line)
-        heard.update(map(id, own))
-        who = list(dict.fromkeys(map(_subject, own)))
-        named = "; ".join(who[:_MAX_NAMED]) + " and more" * (len(who) > _MAX_NAMED)
-        caveats.append(f"{len(own)} of {len(runs)} runs warned ({named}): {line}")
-    if givers:
-        caveats.append(f"The `warnings` column of frwo.load_results has {len(givers):,} more.")
-    return caveats
+def with_run_warnings(findings: Findings, runs: Sequence[Run]) -> Findings:
+    """Add the runs' warnings: the first few beside the answer, and the rest in a section."""
+    lines = _warning_lines(runs)
+    caveats, sections = [*findings.caveats, *lines[:_MAX_WARNINGS]], list(findings.sections)
+    if rest := lines[_MAX_WARNINGS:]:
+        caveats.append(f"The section 'More warnings' has {len(rest):,} more.")
+        sections.append(Section("More warnings", [WarningList(rest)]))
+    return replace(findings, caveats=caveats, sections=sections)
+
+
+def _warning_lines(runs: Sequence[Run]) -> list[str]:
+    """Each warning with who gave it. The first few are chosen to speak for the most runs."""
+    givers: dict[str, set[int]] = {}
+    for number, run in enumerate(runs):
+        for line in run["warnings"].splitlines():
+            givers.setdefault(line, set()).add(number)
+    rest = sorted(givers, key=lambda line: -len(givers[line]))
+    first, heard = list[str](), set[int]()
+    while rest and len(first) < _MAX_WARNINGS:
+        first.append(max(rest, key=lambda line: len(givers[line] - heard)))
+        rest.remove(first[-1])
+        heard |= givers[first[-1]]
+    lines = []
+    for line in (*first, *rest):
+        who = list(dict.fromkeys(_subject(runs[number]) for number in sorted(givers[line])))
+        named = "; ".join(who[:_MAX_NAMED]) + (" and more" if len(who) > _MAX_NAMED else "")
+        lines.append(f"{len(givers[line])} of {len(runs)} runs warned ({named}): {line}")
+    return lines
 
 
 def _subject(run: Run) -> str:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from frwo.core.seeds import derive_seed
 from frwo.pipeline.records import SweepTrial
+from frwo.tuning.space import listed_values, nearest_value, untried_points, within_bounds
 from frwo.tuning.sweep_files import SweepSpec
 
 _MAX_REDRAWS = 30
@@ -21,11 +23,15 @@ _MAX_REDRAWS = 30
 def suggest_point(
     spec: SweepSpec, earlier: Sequence[SweepTrial], seed: int
 ) -> dict[str, Any] | None:
-    """None once a grid is used up.
+    """A point that no earlier trial has, or None once the space is used up.
 
     The last `parallel_sweeps - 1` trials count as running whether they have ended or not, so that
     neither timing nor the number of workers can change the answer.
     """
+    tried = [trial.parameters for trial in earlier]
+    untried = untried_points(spec.parameters, tried)
+    if spec.method == "grid":
+        return next(untried, None)
     seen = len(earlier) - spec.parallel_sweeps
     history = [
         trial if trial.number <= seen else replace(trial, state="running", objective=None)
@@ -34,34 +40,24 @@ def suggest_point(
     point = _ask(spec, history, seed)
     # Jobs repeat exactly, so a point that was tried would waste a trial. In a small space of
     # choices the engines propose few others, and a random new one is worth more.
-    tried = [trial.parameters for trial in earlier]
     at_random = replace(spec, method="random", sampler="sweeps")
     for attempt in range(_MAX_REDRAWS):
         if point not in tried:
-            break
+            return point
         point = _ask(at_random, [], derive_seed(seed, attempt))
-    return point
+    if point not in tried:
+        return point
+    # So few points are left that random draws miss them.
+    left = list(islice(untried, len(tried)))
+    return left[seed % len(left)] if left else None
 
 
-def _ask(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any] | None:
+def _ask(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any]:
     engine = _from_sweeps if spec.sampler == "sweeps" else _from_optuna
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Deprecations on import, and the surrogate's own fit.
         point = engine(spec, history, seed)
-    if point is None:
-        return None
-    return {key: _plain(point[key], parameter) for key, parameter in spec.parameters.items()}
-
-
-def _plain(value: Any, parameter: dict[str, Any]) -> Any:
-    """A Python value. Six digits read well in a file, and hide differences in rounding."""
-    value = value.item() if isinstance(value, np.generic) else value
-    if "min" not in parameter or parameter["distribution"] == "int_uniform":
-        return value
-    if q := parameter.get("q"):
-        stepped = float(f"{round(value / q) * q:.12g}")
-        return int(stepped) if q.is_integer() else stepped
-    return _within(float(f"{value:.6g}"), parameter)
+    return {key: nearest_value(point[key], parameter) for key, parameter in spec.parameters.items()}
 
 
 @contextmanager
@@ -77,7 +73,7 @@ def _global_generators_at(seed: int) -> Iterator[None]:
         np.random.set_state(numpy)  # noqa: NPY002
 
 
-def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any] | None:
+def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any]:
     import sweeps
     import sweeps.bayes_search  # Loaded now, so that the thread limit reaches its libraries.
 
@@ -92,7 +88,7 @@ def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[
     ]
     with _global_generators_at(seed), threadpool_limits(1):
         run = sweeps.next_run(copy.deepcopy(spec.as_wandb()), runs)
-    return None if run is None else {key: entry["value"] for key, entry in run.config.items()}
+    return {key: entry["value"] for key, entry in run.config.items()}
 
 
 def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[str, Any]:
@@ -101,7 +97,7 @@ def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[
 
     # Choices go in by position, since Optuna takes no list or mapping as one.
     choices = {
-        key: parameter["values"] if "values" in parameter else [parameter["value"]]
+        key: listed_values(parameter)
         for key, parameter in spec.parameters.items()
         if "min" not in parameter
     }
@@ -126,7 +122,7 @@ def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[
         params = {
             key: choices[key].index(value)
             if key in choices
-            else _within(value, spec.parameters[key])
+            else within_bounds(value, spec.parameters[key])
             for key, value in trial.parameters.items()
         }
         value = {"running": None, "failed": worst, "finished": trial.objective}[trial.state]
@@ -135,11 +131,6 @@ def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int) -> dict[
     with threadpool_limits(1):
         point = study.ask(space).params
     return {key: choices[key][v] if key in choices else v for key, v in point.items()}
-
-
-def _within(value: float, parameter: dict[str, Any]) -> Any:
-    """Rounding can take a value just outside its range."""
-    return min(max(value, parameter["min"]), parameter["max"])
 
 
 def _optuna_range(parameter: dict[str, Any]) -> Any:

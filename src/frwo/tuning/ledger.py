@@ -12,6 +12,7 @@ from frwo.pipeline.fingerprint import differences
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.project import Project
 from frwo.pipeline.records import Link, Result, Session, SweepTrial
+from frwo.pipeline.session_warnings import with_warnings
 from frwo.pipeline.sessions import Plan, new_session, with_changes
 from frwo.pipeline.store import Store
 from frwo.tuning.engines import suggest_point
@@ -53,16 +54,23 @@ class Ledger:
         earlier: Session | None,
         command: Sequence[str],
         fresh: bool,
+        warnings: Sequence[str] = (),
     ) -> "Ledger":
-        """Go on with the earlier session if it is this very sweep, and else start over."""
+        """Go on with the earlier session if it is this very sweep, and else start over.
+
+        The warnings are those given while the sweep was planned, and are stored with it.
+        """
         code = _code(project, sweep)
         if earlier is not None:
             same = earlier.experiments[0]["settings"]["id"] == sweep.id
             if same and earlier.environment["code"] == code and (earlier.fresh or not fresh):
-                return cls(project, store, sweep, earlier, store.trials(earlier.id))
+                session = with_warnings(earlier, {sweep.name: warnings})
+                store.save_session(session, [])
+                return cls(project, store, sweep, session, store.trials(session.id))
             warn(f"{sweep.name} starts over: its config, settings or code are not what they were.")
         experiment = Experiment(sweep.name, DEFAULT_STUDY, sweep.frozen())
         session = new_session(project, "tune", command, [experiment], code, {}, fresh)
+        session = with_warnings(session, {sweep.name: warnings})
         store.save_session(session, [])
         return cls(project, store, sweep, session, [])
 
@@ -75,10 +83,14 @@ class Ledger:
         return best_trial(self.trials)
 
     @property
+    def total(self) -> int:
+        """How many trials there will be, unless the sweep is given up."""
+        return self.sweep.spec.total_trials(self.trials)
+
+    @property
     def limit(self) -> int:
         """How many trials there may be, as far as is known now."""
-        cap = self.sweep.spec.n_trials
-        return cap if self.winner else min(cap, GIVE_UP_AFTER)
+        return self.total if self.winner else min(self.total, GIVE_UP_AFTER)
 
     @property
     def is_over(self) -> bool:
@@ -88,7 +100,7 @@ class Ledger:
         """A new trial, if there is room for one and the results that it sees are in."""
         number, spec = len(self.trials), self.sweep.spec
         needed = self.trials[: max(0, number - spec.parallel_sweeps + 1)]
-        if number >= self.limit or any(trial.state == "running" for trial in needed):
+        if any(trial.state == "running" for trial in needed) or number >= self.limit:
             return None
         point = suggest_point(spec, self.trials, self.sweep.seed(number))
         assert point is not None
@@ -121,6 +133,11 @@ class Ledger:
         self.store.save_trial(self.session.id, trial)
         self.trials[trial.number] = trial
         self._log(trial, results)
+        if trial.state == "failed" and all(result.converged for result in results):
+            warn(
+                f"{self.sweep.name}, trial {trial.number}, counts as failed, because its "
+                f"{self.sweep.spec.metric} is {objective}."
+            )
         return trial
 
     def _links(self, trial: SweepTrial) -> list[Link]:
@@ -134,4 +151,4 @@ class Ledger:
             outcome = trial.objective if trial.state == "finished" else trial.state
             values = json.dumps(trial.parameters)
             log.write(f"{self.session.id} trial {trial.number}: {outcome} {values}\n")
-            log.writelines(errors)
+            log.writelines(f"{error.rstrip()}\n" for error in errors)

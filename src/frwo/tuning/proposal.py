@@ -9,8 +9,8 @@ from typing import Any
 from filelock import FileLock
 
 from frwo.core.errors import InputError
-from frwo.core.files import write_atomically
-from frwo.pipeline.project import TUNED_FILE, Project
+from frwo.core.outputs import Outputs
+from frwo.pipeline.project import TUNED_FILE, Project, yaml_file
 from frwo.pipeline.store import Store
 from frwo.pipeline.yaml_edit import edit_yaml
 from frwo.pipeline.yaml_files import read_yaml
@@ -24,7 +24,25 @@ format_version: {FORMAT_VERSION}
 
 
 def tuned_path(project: Project) -> Path:
-    return project.root / "configs" / TUNED_FILE
+    return yaml_file(project.root / "configs" / TUNED_FILE)
+
+
+def _proposal_path(project: Project) -> Path:
+    return project.root / "configs" / f"{TUNED_FILE}.new"
+
+
+def check_proposal_is_free(project: Project, store: Store) -> None:
+    """Refuse, before any tuning, if the proposal would replace a file of the user's."""
+    _outputs(store).check([_proposal_path(project)])
+
+
+def _outputs(store: Store) -> Outputs:
+    def names_a_proposed_sweep(path: Path) -> bool:
+        content = path.read_bytes()
+        proposed = (session for session in store.sessions() if "proposed" in session.environment)
+        return any(own.experiments[0]["settings"]["id"].encode() in content for own in proposed)
+
+    return Outputs("frwo-tune", recognise=names_a_proposed_sweep)
 
 
 def current_objective(project: Project, dataset: str, technique: str) -> Any:
@@ -34,8 +52,7 @@ def current_objective(project: Project, dataset: str, technique: str) -> Any:
 
 def propose(project: Project, store: Store, ledgers: Sequence[Ledger], began: float) -> Path:
     """The current file with the winners' entries, and those that others proposed since `began`."""
-    current = tuned_path(project)
-    proposal = current.with_name(f"{TUNED_FILE}.new")
+    current, proposal = tuned_path(project), _proposal_path(project)
     with FileLock(project.tuning_state / "proposal-guard"):
         entries = _proposed_since(store, proposal, began)
         for ledger in ledgers:
@@ -43,9 +60,8 @@ def propose(project: Project, store: Store, ledgers: Sequence[Ledger], began: fl
                 sweep = ledger.sweep
                 entries[sweep.dataset, sweep.technique] = sweep.tuned_entry(ledger.winner)
         text = read_yaml(current).text if current.is_file() else _EMPTY
-        write_atomically(
-            proposal, edit_yaml(text, {("format_version",): FORMAT_VERSION, **entries})
-        )
+        text = edit_yaml(text, {("format_version",): FORMAT_VERSION, **entries})
+        _outputs(store).write({proposal: text})
         for ledger in ledgers:
             environment = {**ledger.session.environment, "proposed": time.time()}
             store.save_session(replace(ledger.session, environment=environment), [])

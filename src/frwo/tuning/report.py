@@ -14,6 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from frwo.core.hashing import digest
 from frwo.pipeline.project import Project
 from frwo.pipeline.records import Session, SweepTrial
+from frwo.pipeline.results import run_row
+from frwo.pipeline.session_warnings import stored_warnings
 from frwo.pipeline.store import Store
 from frwo.report import charts
 from frwo.report.charts import Chart, Look
@@ -21,7 +23,8 @@ from frwo.report.document import Findings, Report, Section
 from frwo.report.tables import Cell, Column, Table, number_cell
 from frwo.report.text import wrapped
 from frwo.studies.imitation.plan import SCORING_KEYS
-from frwo.studies.reports import failed_runs, provenance
+from frwo.studies.reports import failed_runs, provenance, with_run_warnings
+from frwo.tuning.space import listed_values
 from frwo.tuning.sweep import Sweep, best_trial
 
 NAME = "tuning"
@@ -70,6 +73,7 @@ def tuning_report(project: Project, store: Store, sessions: Sequence[Session]) -
             "The objective is mean validation subdominance: the expert scores 1, and lower is "
             "better. A winner is the luckiest of its trials, so compare techniques on test rows."
         ],
+        limits=[f"{own.name}: {text}" for own in swept if (text := own.sweep.spec.used_up())],
         sections=[
             Section("Winners", [_table(swept)]),
             Section("Progress", [_progress_chart(name, own) for name, own in by_dataset.items()]),
@@ -77,9 +81,9 @@ def tuning_report(project: Project, store: Store, sessions: Sequence[Session]) -
         ],
     )
     notices = [
-        f"{own.name} has {len(own.trials)} of its {own.sweep.spec.n_trials} trials."
+        f"{own.name} has {len(own.trials)} of its {total} trials."
         for own in swept
-        if len(own.trials) < own.sweep.spec.n_trials
+        if len(own.trials) < (total := own.sweep.spec.total_trials(own.trials))
     ]
     findings = findings.noting(["Some sweeps are not finished."] if notices else [])
     winners = {
@@ -87,8 +91,14 @@ def tuning_report(project: Project, store: Store, sessions: Sequence[Session]) -
     }
     sources = provenance(latest, {own.sweep.id: own.sweep.spec.as_wandb() for own in swept}, {})
     sources["Winning values"] = json.dumps(winners, indent=2)
-    troubled = (s for s, own in zip(latest, swept, strict=True) if own.finished != own.trials)
-    failures = failed_runs(run for session in troubled for run in store.runs(session.id))
+    runs, failures = [], dict[str, list[str]]()
+    for session in latest:
+        name, stored = session.experiments[0]["name"], list(store.runs(session.id))
+        notices += stored_warnings(session, name)
+        runs += [run_row(session, link, result) for link, result in stored]
+        for error, names in failed_runs(stored).items():
+            failures.setdefault(error, []).extend(names)
+    findings, notices = with_run_warnings(findings, runs), list(dict.fromkeys(notices))
     label = latest[0].id + (f" and {len(latest) - 1} more" if len(latest) > 1 else "")
     return Report(
         NAME,
@@ -182,7 +192,7 @@ def _places(axes: Axes, parameter: dict[str, Any], tried: list[Any]) -> list[flo
         if "log" in parameter["distribution"]:
             charts.log_scale(axes, "x", [parameter["min"], parameter["max"]])
         return tried
-    choices = parameter["values"] if "values" in parameter else [parameter["value"]]
+    choices = listed_values(parameter)
     texts = ("null" if choice is None else str(choice).replace("/", "/ ") for choice in choices)
     axes.set_xticks(
         range(len(choices)), ["\n".join(wrapped(text, 8)) for text in texts], fontsize=7

@@ -8,16 +8,19 @@ from typing import Any
 from frwo.core.errors import InputError, suggest, warn
 from frwo.core.hashing import digest
 from frwo.core.seeds import derive_seed
+from frwo.core.warning_log import recorded_warnings, repeat_warnings
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.project import Project
 from frwo.pipeline.records import SweepTrial
+from frwo.pipeline.session_warnings import PlanningWarnings
 from frwo.pipeline.settings import Given, values
 from frwo.studies.imitation import tuned
-from frwo.studies.imitation.catalog import full_names
+from frwo.studies.imitation.catalog import Technique, full_names
 from frwo.studies.imitation.checks import check_settings, fitting_techniques
 from frwo.studies.imitation.layers import Layers, main_layers, refuse_locked
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, plan, searches
-from frwo.tuning.sweep_files import SweepSpec, extremes, read_sweep
+from frwo.tuning.space import extremes
+from frwo.tuning.sweep_files import SweepSpec, read_sweep
 
 # A sweep judges FRWO's plain searched runs, whatever main asks for.
 _ONLY_SEARCHES = {
@@ -86,12 +89,21 @@ def best_trial(trials: Sequence[SweepTrial]) -> SweepTrial | None:
 
 
 def wanted_sweeps(
-    project: Project, algorithms: Sequence[str], datasets: Sequence[str]
+    project: Project,
+    algorithms: Sequence[str],
+    datasets: Sequence[str],
+    warned: PlanningWarnings | None = None,
 ) -> list[Sweep]:
-    """Main's techniques on main's datasets, or those named. Every one is checked in full."""
-    main, files = main_layers(project), project.config_files("sweeps")
-    refuse_locked(main, tuned.searched_keys(project, main.techniques))
-    tuned.read_tuned(project, main.schema, main.techniques)
+    """Main's techniques on main's datasets, or those named. Every one is checked in full.
+
+    `warned` collects each sweep's warnings, with those about its dataset, under the sweep's name.
+    """
+    warned = warned or PlanningWarnings()
+    with recorded_warnings() as about_all:
+        main = main_layers(project)
+        refuse_locked(main, tuned.searched_keys(project, main.techniques))
+        tuned.read_tuned(project, main.schema, main.techniques)
+    files = project.config_files("sweeps")
     algorithms = full_names(algorithms, main.techniques)
     for option, names, known in (
         ("--algorithm", algorithms, main.techniques),
@@ -102,16 +114,29 @@ def wanted_sweeps(
                 raise InputError(f"{option} {name}: there is none. {suggest(name, known)}")
     sweeps = []
     for dataset in dict.fromkeys(datasets or main.selected):
-        if not algorithms:
-            check_settings(main.data(dataset), main.untuned(dataset), main.techniques)
-        for name in _to_tune(main, dataset, algorithms):
+        with recorded_warnings() as about_dataset:
+            if not algorithms:
+                check_settings(main.data(dataset), main.untuned(dataset), main.techniques)
+            names = _to_tune(main, dataset, algorithms)
+            for name in names:
+                technique = main.techniques[name]
+                is_expected = algorithms or (technique.estimator and technique.keys)
+                if technique.sweep not in files and is_expected:
+                    stem = technique.sweep
+                    where = f" It would be configs/sweeps/{stem}.yaml." if stem else ""
+                    warn(f"{name} has no sweep file, and is skipped.{where}")
+        for name in names:
             technique = main.techniques[name]
             if technique.sweep in files:
-                spec = read_sweep(files[technique.sweep], main.schema, name, technique.keys)
-                sweeps.append(_freeze(main, dataset, name, spec))
-            elif algorithms:
-                warn(f"{name} has no sweep file, and is skipped.")
+                with warned.of(_name(technique, dataset)):
+                    repeat_warnings([*about_all, *about_dataset])
+                    spec = read_sweep(files[technique.sweep], main.schema, name, technique.keys)
+                    sweeps.append(_freeze(main, dataset, name, spec))
     return sweeps
+
+
+def _name(technique: Technique, dataset: str) -> str:
+    return re.sub(r"[^\w-]+", "_", f"{technique.sweep}-{dataset}")
 
 
 def _to_tune(main: Layers, dataset: str, algorithms: Sequence[str]) -> list[str]:
@@ -136,7 +161,7 @@ def _freeze(main: Layers, dataset: str, name: str, spec: SweepSpec) -> Sweep:
             "WEIGHT_ADJUST_LIST, such as [opt_debias, scipy, DE, 200]."
         )
     return Sweep(
-        name=re.sub(r"[^\w-]+", "_", f"{technique.sweep}-{dataset}"),
+        name=_name(technique, dataset),
         dataset=dataset,
         technique=name,
         spec=spec,

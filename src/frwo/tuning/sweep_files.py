@@ -1,15 +1,18 @@
 """Reading and checking a sweep file, which is in W&B's format."""
 
+import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from frwo.core.errors import InputError, require_extra, suggest
+from frwo.core.errors import InputError, require_extra, suggest, warn
+from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.settings import Schema, check_value, list_of, number, one_of, whole
 from frwo.pipeline.yaml_files import Document, read_yaml
+from frwo.tuning.space import count_points, count_untried, count_values, extremes, listed_values
 
 SAMPLERS = ("sweeps", "optuna/TPE", "optuna/GP")
 # Validation figures only, so that no test row can steer a sweep.
@@ -44,6 +47,9 @@ _FIELD_TYPES = {
     "max": number(),
     "q": number(gt=0),
 }
+# Bounds that hardly anyone means as natural logarithms: those from 0 to 0.1, and beyond e ** 50.
+_SMALL_VALUE, _MAX_EXPONENT = 0.1, 50
+_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,38 @@ class SweepSpec:
     parallel_sweeps: int = 2
     sampler: str = "sweeps"
 
-    @property
-    def n_trials(self) -> int:
-        """A grid can run out of points before the cap."""
-        if self.method != "grid":
-            return self.run_cap
-        return min(self.run_cap, math.prod(len(extremes(own)) for own in self.parameters.values()))
+    def total_trials(self, begun: Sequence[SweepTrial] = ()) -> int:
+        """How many trials the whole sweep has. It stops before the cap if no new point is left."""
+        left = count_untried(self.parameters, [trial.parameters for trial in begun])
+        return int(min(self.run_cap, len(begun) + left))
+
+    def left_out(self) -> str | None:
+        """A sentence on the points of a grid that `run_cap` cuts off, if there are any."""
+        size = count_points(self.parameters)
+        if self.method != "grid" or size <= self.run_cap:
+            return None
+        never, later = [], size
+        for key, parameter in sorted(self.parameters.items()):
+            # Each value of this parameter is kept for as many points as the later ones make.
+            later //= count_values(parameter)
+            if unused := listed_values(parameter)[math.ceil(self.run_cap / later) :]:
+                more = f" and {len(unused) - _MAX_NAMED} more" if len(unused) > _MAX_NAMED else ""
+                never.append(f"{key} = {', '.join(map(json.dumps, unused[:_MAX_NAMED]))}{more}")
+        values = f" It never tries {'; '.join(never)}." if never else ""
+        return (
+            f"run_cap is {self.run_cap}, which leaves out {size - self.run_cap:,} of the grid's "
+            f"{size:,} points.{values} To try them all, write 'run_cap: {size}' in its sweep file."
+        )
+
+    def used_up(self) -> str | None:
+        """A sentence on a search that has fewer points than `run_cap` allows trials."""
+        size = count_points(self.parameters)
+        if self.method == "grid" or size >= self.run_cap:
+            return None
+        return (
+            f"its space has only {size} points, so it tries each of them once, and stops short of "
+            f"its run_cap of {self.run_cap}."
+        )
 
     def as_wandb(self) -> dict[str, Any]:
         metric = {"name": self.metric, "goal": "minimize"}
@@ -122,10 +154,12 @@ def _parameter(document: Document, key: str, schema: Schema) -> dict[str, Any]:
             "nothing else. Give values, value, or min and max."
         )
     if kind.endswith("log_uniform"):
+        _question_exponents(f"{where()}: {key}", kind, given["min"], given["max"])
         kind += "_values"
-        given |= {end: math.exp(min(given[end], 700)) for end in ("min", "max")}
+        given |= {end: math.exp(given[end]) for end in ("min", "max")}
     if "min" in given:
-        if given["min"] >= given["max"] or ("log" in kind and given["min"] <= 0):
+        low, high = given["min"], given["max"]
+        if low > high or math.isclose(low, high) or ("log" in kind and low <= 0):
             raise InputError(
                 f"{where()}: {key}: min must be below max, and above 0 on a log scale."
             )
@@ -135,22 +169,33 @@ def _parameter(document: Document, key: str, schema: Schema) -> dict[str, Any]:
                 for end in given
             }
     parameter = {"distribution": kind, **given}
+    if count_values(parameter) == 0:
+        raise InputError(
+            f"{where()}: {key}: no multiple of q = {given['q']:g} lies between {given['min']:g} "
+            f"and {given['max']:g}. Give a smaller q, or list the values."
+        )
     place = f"{where()}: a value that the sweep could try"
     checked = [check_value(schema, key, v, lambda *_: place).value for v in extremes(parameter)]
     if "min" not in parameter:
-        parameter |= {"values": checked} if "values" in parameter else {"value": checked[0]}
+        distinct = [value for n, value in enumerate(checked) if value not in checked[:n]]
+        parameter |= {"values": distinct} if "values" in parameter else {"value": checked[0]}
     return parameter
 
 
-def extremes(parameter: dict[str, Any]) -> list[Any]:
-    """Values that stand for all that a parameter can take."""
-    if "min" not in parameter:
-        return list(parameter["values"]) if "values" in parameter else [parameter["value"]]
-    low, high = parameter["min"], parameter["max"]
-    if q := parameter.get("q"):
-        return [round(end / q) * q for end in (low, min(low + q, high), high)]
-    between = [] if parameter["distribution"] == "int_uniform" else [low + (high - low) / math.pi]
-    return [low, high, *between]
+def _question_exponents(place: str, kind: str, low: float, high: float) -> None:
+    """The bounds of W&B's log_uniform are logarithms, and people often take them for values."""
+    meaning = (
+        f"{place}: the bounds of {kind} are natural logarithms, so this searches from "
+        f"e^{low:g} to e^{high:g}"
+    )
+    fix = f"Write 'distribution: {kind}_values', whose min and max are the values themselves."
+    if 0 < low <= _SMALL_VALUE or max(low, high) > _MAX_EXPONENT:
+        raise InputError(f"{meaning}, but they look like values. {fix}")
+    if 0 < low < high:
+        warn(
+            f"{meaning}, which is {math.exp(low):.4g} to {math.exp(high):.4g}. "
+            f"Did you mean {low:g} to {high:g}? {fix}"
+        )
 
 
 def _check_method(document: Document, spec: SweepSpec) -> None:

@@ -4,11 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from frwo.pipeline.dispatch import Dispatcher
+from frwo.pipeline.dispatch import Dispatcher, Loss
+from frwo.pipeline.execute import failed_result
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.pools import Pool
-from frwo.pipeline.records import SweepTrial
+from frwo.pipeline.records import Result, SweepTrial
 from frwo.tuning.ledger import Ledger
+
+# Is told of each attempt at a job, with the trial that the job is for.
+Observer = Callable[[Ledger, SweepTrial, Job, Result | Loss], None]
 
 
 @dataclass(eq=False)
@@ -16,11 +20,11 @@ class _Running:
     ledger: Ledger
     trial: SweepTrial
     lacking: set[str]
-    is_stuck: bool = False
 
 
 class Tuner:
-    def __init__(self, ledgers: Sequence[Ledger], pool: Pool) -> None:
+    def __init__(self, ledgers: Sequence[Ledger], pool: Pool, observe: Observer) -> None:
+        self._observe = observe
         self._turns = deque(ledgers)
         self._pool, self._dispatcher = pool, Dispatcher(pool)
         self._running: list[_Running] = []
@@ -29,8 +33,6 @@ class Tuner:
             ledger.sweep.name: deque(trial for trial in ledger.trials if trial.state == "running")
             for ledger in ledgers
         }
-        # Jobs that killed their worker every time. Their trials stay open.
-        self.lost: list[Job] = []
 
     def run(
         self, pausing: Callable[[], bool], stopping: Callable[[], bool]
@@ -41,19 +43,20 @@ class Tuner:
             return pausing() or stopping()
 
         yield from self._begin_trials(halted)
-        for job, result in self._dispatcher.results(stopping):
-            for running in [own for own in self._running if job.key in own.lacking]:
+        for job, outcome in self._dispatcher.results(stopping):
+            waiting = [running for running in self._running if job.key in running.lacking]
+            self._observe(waiting[0].ledger, waiting[0].trial, job, outcome)
+            if isinstance(outcome, Loss):
+                if not outcome.is_final:
+                    continue
+                # Values that need more memory than there is are bad values, like any that fail.
+                outcome = failed_result(job, job.key, f"The job was given up: {outcome}.")
+            for running in waiting:
                 running.lacking.remove(job.key)
-                if result is None:
-                    running.is_stuck = True
-                else:
-                    running.ledger.store.add_result(result, running.ledger.session.id)
+                running.ledger.store.add_result(outcome, running.ledger.session.id)
                 if not running.lacking:
                     self._running.remove(running)
-                    if not running.is_stuck:
-                        yield running.ledger, running.ledger.end(running.trial)
-            if result is None:
-                self.lost.append(job)
+                    yield running.ledger, running.ledger.end(running.trial)
             yield from self._begin_trials(halted)
 
     def _begin_trials(self, halted: Callable[[], bool]) -> Iterator[tuple[Ledger, SweepTrial]]:

@@ -1,6 +1,10 @@
 """A user's own estimator. It is passed whichever of frwo's extra arguments it names."""
 
+import reprlib
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from frwo.core.arrays import Ints
 from frwo.core.signatures import wanted_by
@@ -32,7 +36,27 @@ def fit(task: Task) -> Fitted:
 
     def decide(people: People) -> Ints:
         offered = {"sensitive_features": people.z, "row_ids": people.ids, "random_state": seed}
-        decisions: Ints = model.predict(view(people), **_wanted(model.predict, **offered))
-        return decisions
+        predicted = model.predict(view(people), **_wanted(model.predict, **offered))
+        return _checked_decisions(predicted, len(people.z))
 
     return Fitted(decide)
+
+
+def _checked_decisions(predicted: Any, n_rows: int) -> Ints:
+    """The predictions as integers, or an error that shows what is wrong with them."""
+    values = np.asarray(predicted, dtype=object)
+    if values.ndim == 0:
+        fault = f"it gave {reprlib.repr(predicted)}"
+    elif values.shape != (n_rows,):
+        fault = f"it gave shape {values.shape}"
+    elif wrong := [row for row, value in enumerate(values) if not _is_decision(value)]:
+        value = values[wrong[0]]
+        shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+        fault = f"it gave {shown} at position {wrong[0]} (wrong values in all: {len(wrong)})"
+    else:
+        return values.astype(np.int64)
+    raise ValueError(f"predict must return a 0 or a 1 for each of the {n_rows} rows, but {fault}.")
+
+
+def _is_decision(value: Any) -> bool:
+    return isinstance(value, Real | np.bool_) and value in (0, 1)

@@ -1,0 +1,112 @@
+"""Ending a worker together with the processes that it started, however its parent ends.
+
+A worker cannot be trusted to notice its parent's death, because it may be inside a long C call.
+So each pool starts a guard: a small process that does nothing but wait for its pipe from the
+parent to close, and then ends the workers. Running this module starts one.
+"""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from typing import Any
+
+import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def start_module(module: str, **options: Any) -> subprocess.Popen[bytes]:
+    """Run one of frwo's modules in a process that reads from a pipe and leads a process group."""
+    # -P keeps a user's random.py from shadowing the library's. In its own group the process is
+    # out of the terminal's reach, so that Ctrl-C is handled once, by the parent.
+    command = [sys.executable, "-P", "-m", module]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0, **options)
+
+
+def handle_pause_signals(handler: Any) -> None:
+    """Set the handler of the signals that a scheduler sends to every process of a job."""
+    for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
+
+
+def adopt_orphans() -> None:
+    """On Linux, keep the daemons that this process starts among its descendants."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def kill_descendants(pid: int) -> None:
+    """Kill a process's descendants, whichever process group or session they have moved to."""
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+
+
+def kill_group(leader: int) -> None:
+    """Kill all that is left of the process group that this process leads, or led."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def kill_worker(pid: int) -> None:
+    """Kill a worker and everything that it started."""
+    with contextlib.suppress(psutil.Error):
+        worker = psutil.Process(pid)
+        worker.suspend()  # It must not replace its children while they are being killed.
+        kill_descendants(pid)
+        worker.kill()
+    kill_group(pid)
+
+
+def describe_exit(status: int) -> str:
+    """How a process ended, from its return code, as the end of a sentence about it."""
+    if status >= 0:
+        return f"exited with status {status}"
+    name = next((known.name for known in signal.Signals if known == -status), "a signal")
+    hint = ", as happens when the machine runs out of memory" if name == "SIGKILL" else ""
+    return f"was killed by {name} (signal {-status}){hint}"
+
+
+class Guard:
+    """The parent's end of a guard process."""
+
+    def __init__(self) -> None:
+        self._process = start_module(__name__, stdout=subprocess.DEVNULL, bufsize=0)
+
+    def watch(self, pid: int) -> None:
+        self._send(f"watch {pid}\n")
+
+    def forget(self, pid: int) -> None:
+        """Stop watching a worker that has ended, since its id may go to another process."""
+        self._send(f"forget {pid}\n")
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def _send(self, line: str) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(line.encode())
+
+
+def _guard() -> None:
+    handle_pause_signals(signal.SIG_IGN)
+    workers: set[int] = set()
+    for line in sys.stdin:
+        action, pid = line.split()
+        if action == "watch":
+            workers.add(int(pid))
+        else:
+            workers.discard(int(pid))
+    for worker in workers:
+        kill_worker(worker)
+
+
+if __name__ == "__main__":
+    _guard()

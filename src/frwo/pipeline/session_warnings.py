@@ -1,0 +1,35 @@
+"""The warnings given while a session was planned, which are stored with it, config by config."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from frwo.core.warning_log import recorded_warnings, warning_lines
+from frwo.pipeline.records import Session
+
+
+@dataclass
+class PlanningWarnings:
+    """Collects each config's warnings. They reach the terminal as well."""
+
+    by_config: dict[str, list[str]] = field(default_factory=dict)
+
+    @contextmanager
+    def of(self, config: str) -> Iterator[None]:
+        """Count the block's warnings as this config's."""
+        with recorded_warnings() as caught:
+            yield
+        self.by_config.setdefault(config, []).extend(warning_lines(caught))
+
+
+def with_warnings(session: Session, by_config: Mapping[str, Sequence[str]]) -> Session:
+    """The session with these warnings added to those that it has."""
+    merged = dict(session.environment.get("warnings", {}))
+    for config, lines in by_config.items():
+        merged[config] = list(dict.fromkeys([*merged.get(config, ()), *lines]))
+    return replace(session, environment={**session.environment, "warnings": merged})
+
+
+def stored_warnings(session: Session, config: str) -> list[str]:
+    """The warnings that were given while this config of the session was planned."""
+    return list(session.environment.get("warnings", {}).get(config, ()))

@@ -1,0 +1,125 @@
+"""The values that a sweep's parameters can take, and the points that it has not tried yet."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+
+# A parameter as in a sweep file, with its `distribution` spelled out.
+Parameter = Mapping[str, Any]
+Space = Mapping[str, Parameter]
+Point = dict[str, Any]
+
+_DIGITS = 6
+
+
+def count_values(parameter: Parameter) -> float:
+    """How many values a parameter can take. A continuous range has infinitely many."""
+    if "min" not in parameter:
+        return len(listed_values(parameter))
+    if _is_continuous(parameter):
+        return math.inf
+    first, last = _multiples(parameter)
+    return max(0, last - first + 1)
+
+
+def count_points(space: Space) -> float:
+    """How many combinations of values there are, which may be infinitely many."""
+    counts = [count_values(parameter) for parameter in space.values()]
+    return math.prod(counts) if all(counts) else 0
+
+
+def listed_values(parameter: Parameter) -> list[Any]:
+    """The values of a categorical or constant parameter."""
+    return list(parameter["values"]) if "values" in parameter else [parameter["value"]]
+
+
+def extremes(parameter: Parameter) -> list[Any]:
+    """A few values that stand for all that a parameter can take, for checking them."""
+    if "min" not in parameter:
+        return listed_values(parameter)
+    low, high = parameter["min"], parameter["max"]
+    if _is_continuous(parameter):
+        return [low, high, low + (high - low) / math.pi]
+    first, last = _multiples(parameter)
+    return [_step(parameter, multiple) for multiple in (first, min(first + 1, last), last)]
+
+
+def nearest_value(value: Any, parameter: Parameter) -> Any:
+    """The value inside a parameter's bounds, and on its steps, that is nearest to a suggestion."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if "min" not in parameter:
+        return value
+    if not _is_continuous(parameter):
+        first, last = _multiples(parameter)
+        multiple = round(value / parameter["q"]) if "q" in parameter else round(value)
+        return _step(parameter, min(max(multiple, first), last))
+    # Six digits read well in a file, and hide differences in rounding. A narrow range needs more.
+    low, high = parameter["min"], parameter["max"]
+    narrowness = max(abs(low), abs(high)) / (high - low)
+    digits = max(_DIGITS, 4 + math.ceil(math.log10(max(narrowness, 1))))
+    return within_bounds(float(f"{value:.{digits}g}"), parameter)
+
+
+def within_bounds(value: float, parameter: Parameter) -> Any:
+    """The value, or the bound of the range that it lies beyond."""
+    return min(max(value, parameter["min"]), parameter["max"])
+
+
+def untried_points(space: Space, tried: Sequence[Point]) -> Iterator[Point]:
+    """Points that are not among those tried, in a grid's order. It is empty only if none is left.
+
+    A grid goes through the names alphabetically, with the last one changing fastest, as W&B's does.
+    """
+    names = sorted(space)
+    # One value more than there are tried points is enough, however many a parameter has.
+    axes = [list(islice(_values(space[name], len(tried) + 1), len(tried) + 1)) for name in names]
+    for values in product(*axes):
+        by_name = dict(zip(names, values, strict=True))
+        if by_name not in tried:
+            yield {name: by_name[name] for name in space}
+
+
+def count_untried(space: Space, tried: Sequence[Point]) -> float:
+    """How many points are left. Tried points that repeat or lie outside the space use up none."""
+    if (total := count_points(space)) in (0, math.inf):
+        return total
+    inside = (
+        point
+        for point in tried
+        if all(nearest_value(point[name], space[name]) == point[name] for name in space)
+    )
+    return total - len({repr([point[name] for name in space]) for point in inside})
+
+
+def _is_continuous(parameter: Parameter) -> bool:
+    return "q" not in parameter and parameter["distribution"] != "int_uniform"
+
+
+def _multiples(parameter: Parameter) -> tuple[int, int]:
+    """The first and the last multiple of the step that lie inside the bounds."""
+    low, high = parameter["min"], parameter["max"]
+    if "q" in parameter:
+        low, high = _tidy(low / parameter["q"]), _tidy(high / parameter["q"])
+    return math.ceil(low), math.floor(high)
+
+
+def _step(parameter: Parameter, multiple: int) -> float:
+    q = parameter.get("q", 1)
+    return multiple * int(q) if q == int(q) else _tidy(multiple * q)
+
+
+def _tidy(value: float) -> float:
+    """Without the error of binary fractions, by which 0.3 / 0.1 is less than 3."""
+    return float(f"{value:.12g}")
+
+
+def _values(parameter: Parameter, n_continuous: int) -> Iterator[Any]:
+    if "min" not in parameter:
+        return iter(listed_values(parameter))
+    if _is_continuous(parameter):
+        return map(float, np.linspace(parameter["min"], parameter["max"], n_continuous))
+    first, last = _multiples(parameter)
+    return (_step(parameter, multiple) for multiple in range(first, last + 1))
