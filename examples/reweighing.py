@@ -14,7 +14,8 @@ class Reweighing:
     def fit(self, X: NDArray, y: NDArray, sensitive_features: NDArray) -> Self:
         z = sensitive_features
         weights = np.bincount(z)[z] * np.bincount(y)[y] / np.bincount(2 * z + y)[2 * z + y] / len(y)
-        self.model_ = LogisticRegression(C=self.C, max_iter=1000).fit(X, y, sample_weight=weights)
+        # Weighting every row by C is the same as dividing the penalty by C.
+        self.model_ = LogisticRegression(max_iter=1000).fit(X, y, sample_weight=self.C * weights)
         return self
 
     def predict(self, X: NDArray) -> NDArray:

@@ -21,6 +21,11 @@ settings.register_profile(
 settings.load_profile("frwo")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes stay out of test ids. An archive's hold the time, and workers' ids must agree."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_finish():
     """The libraries are loaded by now, and the garbage collector need not keep walking them."""
     gc.freeze()

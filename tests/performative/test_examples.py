@@ -31,6 +31,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
 
 
+@pytest.mark.needs_torch
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_each_script_lists_its_settings_and_runs(name, script, made_up_credit, tmp_path):
     default, settings = SCENARIOS[name]
@@ -44,6 +45,7 @@ def test_each_script_lists_its_settings_and_runs(name, script, made_up_credit, t
     assert [len(pd.read_csv(path)) for path in files[1::2]] == [3, 12]
 
 
+@pytest.mark.needs_torch
 def test_a_script_explains_a_mistake(script):
     status, _, err = script("linear", "--optimizer", "RGD", "--rho", ".5")
     assert status == 2 and err.startswith("error: 'rho' is not an option of RGD")

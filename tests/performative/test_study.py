@@ -138,7 +138,7 @@ def test_dask_gives_the_same_numbers_and_wandb_gets_the_curves(lab, finished):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     lab.write("configs/studies/trial.yaml", CONFIG.replace("  own:", "  #"))
     server = StandIn()
-    lab.env |= {"WANDB_BASE_URL": server.url, "WANDB_API_KEY": "k" * 40}
+    lab.env |= {"WANDB_BASE_URL": server.url, "WANDB_API_KEY": "k" * 40, "FRWO_WANDB_ROWS": "1"}
     try:
         with LocalCluster(n_workers=1, processes=False, protocol="tcp", **options) as cluster:
             one = sets(N_TRIALS=1, OPTIMIZER="RRM")
