@@ -2,17 +2,21 @@
 
 import contextlib
 import subprocess
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from frwo.cli.common import say
 from frwo.cli.display import progress
 from frwo.pipeline.mirror.destination import find_destination
 from frwo.pipeline.mirror.follower import start_follower
-from frwo.pipeline.mirror.items import unsent
+from frwo.pipeline.mirror.items import Item, all_items
+from frwo.pipeline.mirror.ledger import SentLedger
 from frwo.pipeline.project import Project
 from frwo.pipeline.store import Store
 
 _POLL_SECONDS = 1
+# The wait ends when the server has taken no run for this long.
+_PATIENCE_SECONDS = 120
 
 
 @contextlib.contextmanager
@@ -24,30 +28,43 @@ def mirroring(
     if destination is None:
         yield lambda _: None
         return
+    ledger = SentLedger(store, destination)
     follower = start_follower(store.path, destination, session_ids)
 
-    def count_unsent() -> int:
-        assert destination
-        return len(unsent(store, destination, filter(None, map(store.session, session_ids))))
-
     def finish(stop: Callable[[], bool]) -> None:
-        assert follower.stdin
-        with contextlib.suppress(BrokenPipeError):
-            follower.stdin.write(b"\n")
-        left = count_unsent()
-        with progress("runs sent to W&B", left, left) as advance:
-            while follower.poll() is None and not stop():
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    follower.wait(_POLL_SECONDS)
-                for _ in range(left - count_unsent()):
-                    left -= 1
-                    advance(1)
-        left = count_unsent()
+        sessions = [session for session in map(store.session, session_ids) if session]
+        _wait_for(follower, lambda: len(ledger.unsent(sessions)), stop)
+        left = len(ledger.unsent(sessions))
         rest = f"lacks {left} of these runs. frwo-sync sends them" if left else "has every run"
         say(f"W&B ({destination}) {rest}.")
+        tell_of_withheld_rows(ledger, [item for own in sessions for item in all_items(store, own)])
 
     with follower:
         try:
             yield finish
         finally:
             follower.kill()
+
+
+def _wait_for(
+    follower: subprocess.Popen[bytes], count_unsent: Callable[[], int], stop: Callable[[], bool]
+) -> None:
+    assert follower.stdin
+    with contextlib.suppress(BrokenPipeError):
+        follower.stdin.write(b"\n")
+    left, deadline = count_unsent(), time.monotonic() + _PATIENCE_SECONDS
+    with progress("runs sent to W&B", left, left) as advance:
+        while follower.poll() is None and not stop() and time.monotonic() < deadline:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                follower.wait(_POLL_SECONDS)
+            for _ in range(left - count_unsent()):
+                left, deadline = left - 1, time.monotonic() + _PATIENCE_SECONDS
+                advance(1)
+
+
+def tell_of_withheld_rows(ledger: SentLedger, items: Sequence[Item]) -> None:
+    if not all(map(ledger.goes_whole, items)):
+        say(
+            "Runs on your own tables go without their rows, warnings and tracebacks. "
+            "`frwo-sync --rows` sends those too."
+        )

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from frwo.cli.common import DONE, make_parser, run_command, say
-from frwo.core.errors import InputError
+from frwo.core.errors import InputError, warn
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _report(arguments: argparse.Namespace) -> int:
     from frwo.pipeline.project import find_project, shown
-    from frwo.pipeline.results import config_names, find_session, open_store
+    from frwo.pipeline.results import config_names, find_session, open_store, reduced_notices
     from frwo.studies.reports import build_report
     from frwo.tuning.report import NAME, tuning_report
 
@@ -35,8 +35,13 @@ def _report(arguments: argparse.Namespace) -> int:
         sweeps = [session for session in sessions if session.kind == "tune"]
         ran = [name for s in sessions if s.kind == "run" for name in config_names(s)]
         names = list(dict.fromkeys(arguments.config or [*ran, *[NAME] * bool(sweeps)]))
+        unreported = reduced_notices(store)
         if not names:
-            raise InputError("The store holds no session. Run `frwo --config main` first.")
+            empty = "The store holds no session. Run `frwo --config main` first."
+            raise InputError(" ".join(unreported) or empty)
+        if not (arguments.config or chosen):
+            for notice in unreported:
+                warn(notice)
         is_tuning = {name: name == NAME and name not in ran and bool(sweeps) for name in names}
         for name in names:  # Every name is checked before any file is written.
             if not is_tuning[name]:

@@ -28,6 +28,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="send or export only this session; repeatable",
     )
     parser.add_argument(
+        "--rows",
+        action="store_true",
+        help="send the runs on your own tables whole, with their row-by-row data and warnings",
+    )
+    parser.add_argument(
         "--wandb", action="store_true", help="use W&B's public service if no server is set"
     )
     return run_command(parser, argv, _sync)

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 
 from frwo.pipeline.jobs import Arrays
 
+# A run on a user's own table goes to W&B as a reduced record, which has no rows. Its session's id
+# and kind, and its result's id and key, start with this, so nothing takes it for the whole run.
+REDUCED = "reduced "
+
 
 @dataclass(frozen=True)
 class Result:
@@ -40,6 +44,19 @@ class Session:
     fresh: bool
     # Package versions and git commit, the jobs' fingerprints, and changes allowed on resuming.
     environment: dict[str, Any]
+
+    @property
+    def is_reduced(self) -> bool:
+        return self.kind.startswith(REDUCED)
+
+    @property
+    def is_sweep(self) -> bool:
+        return self.kind.removeprefix(REDUCED) == "tune"
+
+    @property
+    def original_id(self) -> str:
+        """The id of the session that this one was reduced from, or else its own."""
+        return self.id.removeprefix(REDUCED)
 
 
 @dataclass(frozen=True)

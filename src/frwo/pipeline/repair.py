@@ -145,7 +145,7 @@ def _put_back(store: Store, row: Row) -> None:
                 on_conflict = "IGNORE" if state == "running" else "REPLACE"
                 db.execute(f"INSERT OR {on_conflict} INTO trials VALUES (?, ?, ?, ?, ?)", row)
             case [str(), str(), str()]:
-                store.mark_mirrored(*row)
+                db.execute("INSERT INTO mirrored VALUES (?, ?, ?)", row)
             case [str(), bytes()]:
                 db.execute("INSERT INTO shared VALUES (?, ?)", row)
             case [str(), int()]:
@@ -171,6 +171,8 @@ def _copy_intact(found: Store, rebuilt: Store) -> tuple[int, int]:
         rebuilt.save_session(session, links)
         for trial in found.trials(session.id):
             rebuilt.save_trial(session.id, trial)
-    for row in found.read("SELECT * FROM mirrored"):
-        rebuilt.mark_mirrored(*row)
+    with rebuilt.writing() as db:
+        db.executemany(
+            "INSERT INTO mirrored VALUES (?, ?, ?)", found.read("SELECT * FROM mirrored")
+        )
     return len(sessions), len(keys)

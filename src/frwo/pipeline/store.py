@@ -19,7 +19,7 @@ _RESULT_COLUMNS = "id, key, created, converged, shared_digest, settings, metrics
 
 
 class Store(Database):
-    """Sessions, their results, and a ledger of what W&B has.
+    """Sessions, their plans and trials, and the results that fill the plans.
 
     A method that returns one record raises DamagedError if that record is damaged. One that lists
     records leaves the damaged ones out, with a warning. If the store is `strict`, it raises too.
@@ -225,25 +225,6 @@ class Store(Database):
 
         rows = self.read("SELECT * FROM trials WHERE session = ? ORDER BY number", session_id)
         return self._intact(rows, trial)
-
-    def mirrored(self, destination: str) -> set[str]:
-        """The items that a W&B destination is known to hold."""
-        rows = self.read("SELECT item FROM mirrored WHERE destination = ?", destination)
-        return {item for (item,) in rows}
-
-    def remote_id(self, destination: str, item: str) -> str | None:
-        query = "SELECT remote_id FROM mirrored WHERE destination = ? AND item = ?"
-        return next((str(row[0]) for row in self.read(query, destination, item)), None)
-
-    def mark_mirrored(self, destination: str, item: str, remote_id: str) -> None:
-        with self.writing() as db:
-            db.execute("REPLACE INTO mirrored VALUES (?, ?, ?)", (destination, item, remote_id))
-
-    def unmark_mirrored(self, destination: str, item: str) -> None:
-        with self.writing() as db:
-            db.execute(
-                "DELETE FROM mirrored WHERE destination = ? AND item = ?", (destination, item)
-            )
 
     def leave_out(self, errors: list[DamagedError]) -> None:
         """Warn once of damaged records that a listing goes without. A strict store raises."""

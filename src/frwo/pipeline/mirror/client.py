@@ -1,55 +1,92 @@
 """The wandb package, set up to talk to the chosen destination and to nothing else."""
 
-import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from frwo.core.errors import FrwoError
-from frwo.pipeline.mirror.destination import Destination, MirrorError, check_reachable
+from frwo.pipeline.mirror.destination import Destination, MirrorError, cause_of, check_reachable
+from frwo.pipeline.mirror.hosts import private_environment
 
-# The file in each W&B run that holds its full record, as an export, for `frwo-sync --pull`.
-RECORD_FILE = "frwo-record.sqlite"
 TIMEOUT_SECONDS = 20
 
-# Error reports go to a third party, and system statistics probe a cloud metadata address.
-_PRIVATE = {
-    "WANDB_ERROR_REPORTING": "false",
-    "WANDB__DISABLE_STATS": "true",
-    "WANDB__DISABLE_META": "true",
-    "WANDB__DISABLE_MACHINE_INFO": "true",
-    "WANDB__STATS_COREWEAVE_METADATA_BASE_URL": "http://127.0.0.1:1",
-    "WANDB_DISABLE_GIT": "true",
-    "WANDB_DISABLE_CODE": "true",
-    "WANDB_CONSOLE": "off",
-    "WANDB_SILENT": "true",
-}
+
+@dataclass(frozen=True)
+class Client:
+    """The wandb module, a scratch folder, and the questions that frwo asks of the server."""
+
+    destination: Destination
+    wandb: Any
+    scratch: Path
+    # wandb's reader of the server's contents. Offline mode has none.
+    api: Any
+    timeout: int
+
+    @property
+    def entity(self) -> str | None:
+        return self.destination.entity or (self.api.default_entity if self.api else None)
+
+    def check_answers(self) -> None:
+        """Raise unless the server is up and accepts the key."""
+        check_reachable(self.destination)
+        if self.api:
+            self.wandb.Api(timeout=self.timeout)
+
+    def run(self, kind: str, remote_id: str) -> Any:
+        """Return the run as the server has it at this moment, or None."""
+        return self._find(lambda path: self.api.run(f"{path}/{remote_id}"), kind)
+
+    def runs(self, kind: str) -> list[Any]:
+        return self._find(lambda path: list(self.api.runs(path, include_sweeps=False)), kind) or []
+
+    def has_sweep(self, remote_id: str) -> bool:
+        return self._find(lambda path: self.api.sweep(f"{path}/{remote_id}"), "tune") is not None
+
+    def _find(self, ask: Callable[[str], Any], kind: str) -> Any:
+        if self.api is None:
+            return None
+        self.api.flush()
+        try:
+            return ask(f"{self.entity}/{self.destination.project_for(kind)}")
+        except (ValueError, self.wandb.CommError) as error:
+            # wandb gives an absence the same type of error as an outage.
+            if str(error).startswith("Could not find"):
+                return None
+            raise
 
 
 @contextmanager
-def wandb_client(destination: Destination) -> Iterator[tuple[Any, Path]]:
-    """The module and a scratch folder. Any failure of wandb's becomes a MirrorError."""
+def wandb_client(destination: Destination) -> Iterator[Client]:
+    """Start wandb, and stop it afterwards. Any failure of wandb's becomes a MirrorError."""
     check_reachable(destination)
-    before = dict(os.environ)
-    with tempfile.TemporaryDirectory(prefix="frwo-wandb-", ignore_cleanup_errors=True) as scratch:
-        os.environ.update(_PRIVATE, WANDB_MODE="online" if destination.url else "offline")
+    with (
+        tempfile.TemporaryDirectory(prefix="frwo-wandb-", ignore_cleanup_errors=True) as scratch,
+        private_environment() as environment,
+    ):
+        environment.update(WANDB_MODE="online" if destination.url else "offline", WANDB_DIR=scratch)
         if destination.url:
-            os.environ["WANDB_BASE_URL"] = destination.url
-        # Under an agent's sweep id, wandb ignores the run ids that make sending repeatable.
-        os.environ.pop("WANDB_SWEEP_ID", None)
+            environment["WANDB_BASE_URL"] = destination.url
+        # Under an agent's sweep id, wandb ignores the run ids that make sending repeatable. The
+        # user's patterns of files to ignore are for other work, and could match the record.
+        for name in ("WANDB_SWEEP_ID", "WANDB_IGNORE_GLOBS"):
+            environment.pop(name, None)
         import wandb
 
         try:
-            yield wandb, Path(scratch)
+            api = wandb.Api(timeout=TIMEOUT_SECONDS) if destination.url else None
+            yield Client(destination, wandb, Path(scratch), api, TIMEOUT_SECONDS)
         except FrwoError:
             raise
         except Exception as error:  # Its errors have no common base.
-            cause = str(error).strip().split("\n")[0].rstrip(".") or type(error).__name__
-            raise MirrorError(f"W&B at {destination} failed ({cause}).") from None
+            raise MirrorError(f"W&B at {destination} failed ({cause_of(error)}).") from None
         finally:
             with suppress(Exception):
                 wandb.teardown(exit_code=1)  # The code of any run that a failure left open.
-            os.environ.clear()
-            os.environ.update(before)
+
+
+def find_file(run: Any, name: str) -> Any:
+    """Return the run's file of this name, or None. The server lists one that it lacks as empty."""
+    return next((file for file in run.files(names=[name]) if file.size), None)

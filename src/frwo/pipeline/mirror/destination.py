@@ -6,14 +6,16 @@ import ssl
 import urllib.error
 import urllib.request
 from dataclasses import dataclass
+from functools import cached_property
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from frwo.core.errors import FrwoError
+from frwo.core.errors import FrwoError, warn
+from frwo.pipeline.mirror.hosts import canonical_url, is_public, public_url
 
 TUNING_PROJECT = "frwo-tuning"
-_CLOUD = "https://api.wandb.ai"
+_ONLINE, _OFFLINE = ("online", "run", "shared"), ("offline", "dryrun")
 _PROBE_SECONDS = 3
 
 
@@ -27,13 +29,19 @@ class Destination:
     url: str | None
     entity: str | None
     project: str
+    # Whether runs on the user's own tables go whole, and not as reduced records.
+    sends_rows: bool = False
 
     def project_for(self, session_kind: str) -> str:
         return TUNING_PROJECT if session_kind == "tune" else self.project
 
     def name_for(self, session_kind: str) -> str:
         """What the store files its record of sent items under."""
-        return f"{self} {self.entity or ''}/{self.project_for(session_kind)}"
+        return f"{self._server} {self.entity or ''}/{self.project_for(session_kind)}"
+
+    @cached_property
+    def _server(self) -> str:
+        return canonical_url(str(self)) if self.url else str(self)
 
     def __str__(self) -> str:
         if self.url is None:
@@ -42,36 +50,76 @@ class Destination:
         return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
-def find_destination(root: Path, requested: bool) -> Destination | None:
-    """None unless the user has chosen a server or offline mode, or asked with --wandb."""
-    saved = _saved_settings(root)
-    mode = (os.environ.get("WANDB_MODE") or saved.get("mode", "online")).lower()
-    entity = os.environ.get("WANDB_ENTITY") or saved.get("entity")
-    project = os.environ.get("WANDB_PROJECT") or "frwo"
-    if mode == "disabled" and not requested:
+def find_destination(root: Path, requested: bool, rows: bool = False) -> Destination | None:
+    """Return where results are mirrored, from the environment and wandb's settings files.
+
+    Parameters
+    ----------
+    root : Path
+        The project's folder, which may have a settings file of its own.
+    requested : bool
+        Whether the user passed --wandb, without which nothing goes to the public service.
+    rows : bool
+        Whether the user passed --rows. FRWO_WANDB_ROWS asks for the same.
+
+    Returns
+    -------
+    Destination or None
+        None unless the user has chosen a private server or offline mode, or passed --wandb. None
+        also if W&B is disabled, or if its set-up is faulty and the user's choice is not clear.
+    """
+    given_mode = os.environ.get("WANDB_MODE", "").strip().lower()
+    given_url = os.environ.get("WANDB_BASE_URL", "").strip()
+    is_chosen = requested or given_mode in _OFFLINE
+    try:
+        saved = _saved_settings(root)
+    except (configparser.Error, UnicodeDecodeError) as error:
+        if is_chosen or given_url:
+            _warn_unused(f"a settings file of wandb's cannot be read ({cause_of(error)})")
         return None
-    url = os.environ.get("WANDB_BASE_URL")
-    # Having logged in to the public service for other work is no request to send this there.
-    if not url and saved.get("base_url", _CLOUD).rstrip("/") != _CLOUD:
-        url = saved["base_url"]
-    if not (url or requested or os.environ.get("WANDB_MODE", "").lower() in ("offline", "dryrun")):
+    mode = given_mode or saved.get("mode", "").lower() or "online"
+    url = (given_url or saved.get("base_url", "")).rstrip("/")
+    if not (is_chosen or url) or (mode == "disabled" and not requested):
         return None
-    offline = mode in ("offline", "dryrun")
-    return Destination(None if offline else (url or _CLOUD).rstrip("/"), entity, project)
+    if mode not in (*_ONLINE, *_OFFLINE):
+        source = "WANDB_MODE" if given_mode else "the mode in wandb's settings file"
+        _warn_unused(f"{source} is {mode!r}")
+        return None
+    try:
+        # An address of the public service that was set for other work is no request to use it.
+        is_unasked = bool(url) and is_public(url) and not is_chosen
+    except ValueError as error:
+        _warn_unused(f"its address cannot be read ({error})")
+        return None
+    if is_unasked:
+        if given_url:
+            _warn_unused("WANDB_BASE_URL names the public service, which is used only with --wandb")
+        return None
+    return Destination(
+        url=None if mode in _OFFLINE else url or public_url(),
+        entity=os.environ.get("WANDB_ENTITY") or saved.get("entity"),
+        project=os.environ.get("WANDB_PROJECT") or "frwo",
+        sends_rows=rows or os.environ.get("FRWO_WANDB_ROWS", "").lower() in ("1", "true", "yes"),
+    )
+
+
+def _warn_unused(reason: str) -> None:
+    warn(f"W&B is not used, because {reason}.")
 
 
 def _saved_settings(root: Path) -> dict[str, str]:
-    """From the files that `wandb login` and `wandb server start` write."""
+    """From the files that `wandb login`, `wandb disabled` and `wandb server start` write."""
     user = Path(os.environ.get("WANDB_CONFIG_DIR") or Path.home() / ".config" / "wandb")
     workspace = Path(os.environ.get("WANDB_DIR") or root)
+    folders = (user, workspace / "wandb", workspace / ".wandb")
     parser = configparser.ConfigParser(interpolation=None)
-    try:
-        parser.read(
-            [folder / "settings" for folder in (user, workspace / "wandb", workspace / ".wandb")]
-        )
-    except (configparser.Error, UnicodeDecodeError):
-        return {}
+    parser.read([folder.expanduser() / "settings" for folder in folders])
     return dict(parser["default"]) if parser.has_section("default") else {}
+
+
+def cause_of(error: Exception) -> str:
+    """Return the first line of an error's message, to be quoted in one of ours."""
+    return str(error).strip().split("\n")[0].rstrip(".") or type(error).__name__
 
 
 def check_reachable(destination: Destination) -> None:

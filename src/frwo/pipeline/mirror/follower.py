@@ -9,11 +9,12 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from frwo.core.errors import FrwoError
+from frwo.core.errors import FrwoError, FrwoWarning
 from frwo.pipeline.mirror.destination import Destination
 
 _POLL_SECONDS, _RETRY_SECONDS = 2, 60
@@ -46,18 +47,23 @@ def _main() -> None:
     ending = threading.Event()
     threading.Thread(target=_listen, args=(ending,), daemon=True).start()
 
-    from frwo.pipeline.mirror.items import unsent
+    from frwo.pipeline.mirror.ledger import SentLedger
     from frwo.pipeline.mirror.send import send
     from frwo.pipeline.store import Store
 
     path, place, session_ids = json.loads(order)
     destination, warned = Destination(**place), False
+    tried: set[str] = set()
+    warnings.simplefilter("ignore", FrwoWarning)  # The run itself tells of damage to the store.
     while True:
         is_last, pause = ending.is_set(), _POLL_SECONDS
         try:
             with Store(Path(path)) as store:
-                sessions = filter(None, map(store.session, session_ids))
-                for _ in send(store, destination, unsent(store, destination, sessions)):
+                ledger = SentLedger(store, destination)
+                items = ledger.unsent(filter(None, map(store.session, session_ids)))
+                items.sort(key=lambda item: item.id in tried)  # Those that failed before go last.
+                tried.update(item.id for item in items)
+                for _ in send(ledger, items):
                     pass
         except FrwoError as error:
             if not warned:

@@ -1,57 +1,89 @@
 """Filling a store from the records that its mirror holds."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from frwo.core.errors import InputError, warn
-from frwo.pipeline.mirror.client import RECORD_FILE, TIMEOUT_SECONDS, wandb_client
-from frwo.pipeline.mirror.destination import Destination, MirrorError
+from frwo.pipeline.database import DamagedError, StoreError
+from frwo.pipeline.mirror.client import Client, find_file, wandb_client
+from frwo.pipeline.mirror.content import REDUCED_RECORD, WHOLE_RECORD
+from frwo.pipeline.mirror.destination import MirrorError, cause_of
+from frwo.pipeline.mirror.items import all_items, trial_id
+from frwo.pipeline.mirror.ledger import SentLedger
+from frwo.pipeline.mirror.upload import item_id_of
+from frwo.pipeline.records import SweepTrial
 from frwo.pipeline.store import Store
 from frwo.pipeline.transfer import import_sessions
 
 
-def pull(store: Store, destination: Destination) -> Iterator[int]:
-    """Fetch each W&B run that the store lacks. Yields the number to fetch, after each one."""
+def pull(ledger: SentLedger) -> Iterator[int]:
+    """Fetch each W&B run that the store lacks, or has only damaged or reduced.
+
+    After each one, this yields how many there are in all. A run that cannot be fetched holds up no
+    other, and a MirrorError at the end counts such runs.
+    """
+    destination = ledger.destination
     if destination.url is None:
         raise InputError("--pull needs a server, but W&B is in offline mode. Unset WANDB_MODE.")
-    with wandb_client(destination) as (wandb, scratch):
-        api = wandb.Api(timeout=TIMEOUT_SECONDS)
-        found = {kind: _runs(api, destination, kind) for kind in ("run", "tune")}
-        if not any(found.values()):
+    with wandb_client(destination) as client:
+        found = [
+            (kind, run)
+            for kind in ("run", "tune")
+            for run in client.runs(kind)
+            if run.job_type in ("run", "trial")
+        ]
+        if not found:
             raise MirrorError(
                 f"W&B at {destination} has no runs of frwo's in the project {destination.project}. "
                 "Set WANDB_ENTITY and WANDB_PROJECT to those that the results were sent to."
             )
-        known = {kind: store.mirrored(destination.name_for(kind)) for kind in found}
-        new = [(kind, run) for kind in found for run in found[kind] if run.id not in known[kind]]
-        for kind, run in new:
+        whole, reduced = _held_whole(ledger.store), _held_reduced(ledger.store)
+        wanted = [(kind, run) for kind, run in found if item_id_of(run.id) not in whole]
+        n_failed = 0
+        for kind, run in wanted:
             try:
-                _fetch(store, destination.name_for(kind), run, scratch)
-            except InputError as error:
-                warn(f"The W&B run {run.name} is left out: {error}")
-            yield len(new)
+                _fetch(client, ledger, kind, run, has_reduced=item_id_of(run.id) in reduced)
+            except (DamagedError, StoreError):  # These are the store's faults, and not the run's.
+                raise
+            except Exception as error:  # wandb's errors have no common base.
+                client.check_answers()
+                warn(f"The W&B run {run.name} is left out: {cause_of(error)}.")
+                n_failed += 1
+            yield len(wanted)
+        if n_failed:
+            raise MirrorError(f"{n_failed} of the runs at {destination} could not be fetched.")
 
 
-def _runs(api: Any, destination: Destination, kind: str) -> list[Any]:
-    path = f"{destination.entity or api.default_entity}/{destination.project_for(kind)}"
-    try:
-        runs = list(api.runs(path, include_sweeps=False))
-    except ValueError as error:
-        if "find project" not in str(error):
-            raise
-        return []
-    return [run for run in runs if run.job_type in ("run", "trial")]
+def _held_whole(store: Store) -> set[str]:
+    return {
+        item.id
+        for session in store.sessions()
+        for item in all_items(store, session)
+        if isinstance(item.content, SweepTrial) or store.is_intact(str(item.content.result_id))
+    }
 
 
-def _fetch(store: Store, place: str, run: Any, scratch: Path) -> None:
-    file = next((file for file in run.files(names=[RECORD_FILE]) if file.size), None)
-    if file is None:
-        warn(f"The W&B run {run.name} has no {RECORD_FILE}, and is left out.")
+def _held_reduced(store: Store) -> set[str]:
+    held = set()
+    for session in store.sessions():
+        if session.is_reduced:
+            # The name of a reduced run's link ends with its item's id.
+            held |= {link.name.split()[-1] for link, _ in store.runs(session.id, arrays=True)}
+            held |= {trial_id(session.original_id, t.number) for t in store.trials(session.id)}
+    return held
+
+
+def _fetch(client: Client, ledger: SentLedger, kind: str, run: Any, has_reduced: bool) -> None:
+    file = find_file(run, WHOLE_RECORD)
+    if file is None and has_reduced:
         return
-    file.download(str(scratch), replace=True).close()
-    with store.writing():
-        import_sessions(store, scratch / RECORD_FILE)
-        store.mark_mirrored(place, run.id, run.id)
+    file = file or find_file(run, REDUCED_RECORD)
+    if file is None:
+        warn(f"The W&B run {run.name} has no {WHOLE_RECORD}, and is left out.")
+        return
+    file.download(str(client.scratch), replace=True).close()
+    with ledger.store.writing():
+        import_sessions(ledger.store, client.scratch / file.name)
+        ledger.mark_sent(kind, item_id_of(run.id), run.id, whole=file.name == WHOLE_RECORD)
         if run.sweep_name:
-            store.mark_mirrored(place, run.group, run.sweep_name)
+            ledger.mark_sent(kind, run.group, run.sweep_name)

@@ -1,151 +1,117 @@
-"""Sending stored runs to W&B. An item counts as sent only once its upload has finished."""
+"""Sending stored runs to W&B. An item counts as sent only once the server shows that it has it."""
 
-import contextlib
-import io
-import shutil
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager
 
-from frwo.core.files import write_atomically
-from frwo.pipeline.mirror.client import RECORD_FILE, TIMEOUT_SECONDS, wandb_client
-from frwo.pipeline.mirror.destination import TUNING_PROJECT, Destination, check_reachable
-from frwo.pipeline.mirror.items import Item, trial_id
-from frwo.pipeline.records import Link, Session, SweepTrial, trial_number, unpack_arrays
-from frwo.pipeline.results import run_row, trial_row
-from frwo.pipeline.store import Store
-from frwo.pipeline.transfer import copy_session
+from frwo.pipeline.database import DamagedError
+from frwo.pipeline.mirror.client import Client, wandb_client
+from frwo.pipeline.mirror.destination import MirrorError, cause_of
+from frwo.pipeline.mirror.items import Item
+from frwo.pipeline.mirror.ledger import SentLedger
+from frwo.pipeline.mirror.upload import Receipt, Uploader
 
-_CURVE = "curve/"
 # Finishing a run mostly waits for the server, so several may do so at once.
 _FINISHING = 4
-_MAX_FAILURES = 3
-_MAX_TAG, _MAX_NAME = 64, 128
+# A server can take a moment to show what it has accepted. It is asked again after each of these.
+PAUSES_SECONDS = (1, 3)
 
 
-@dataclass(frozen=True)
-class _Content:
-    name: str
-    config: dict[str, Any]
-    summary: dict[str, Any]
-    failed: bool
-    curves: dict[str, Any] = field(default_factory=dict)
+def send(ledger: SentLedger, items: Sequence[Item], again: bool = False) -> Iterator[Item]:
+    """Send the items, and yield each once the destination has it.
 
+    Parameters
+    ----------
+    ledger : SentLedger
+        The store, its destination, and the record of what has been sent there.
+    items : sequence of Item
+        What to send. One whose result is damaged is left out, with a warning.
+    again : bool
+        Whether to upload even those that the server has whole.
 
-def send(store: Store, destination: Destination, items: Sequence[Item]) -> Iterator[Item]:
-    """Yields each item once the destination has it."""
+    Raises
+    ------
+    MirrorError
+        At once if the server stops answering. Otherwise after all have been tried, if any failed.
+    """
     if not items:
         return
-    failures: list[Exception] = []
-    with wandb_client(destination) as (wandb, scratch), ThreadPoolExecutor(_FINISHING) as threads:
-        waiting, finishing = deque(items), deque[tuple[Item, Future[None]]]()
-        while (waiting and len(failures) < _MAX_FAILURES) or finishing:
-            has_room = waiting and len(failures) < _MAX_FAILURES and len(finishing) < _FINISHING
-            try:
-                if has_room and not (finishing and finishing[0][1].done()):
-                    item = waiting.popleft()
-                    folder = scratch / item.id if destination.url else store.path.parent
-                    run, failed = _start(wandb, store, destination, item, folder)
-                    discard = folder if destination.url else None
-                    finishing.append((item, threads.submit(_finish, run, failed, discard)))
-                    continue
-                item, future = finishing.popleft()
-                future.result()
-            except Exception as error:
-                # A run that the server refuses must not hold up those behind it.
-                check_reachable(destination)
-                failures.append(error)
-                continue
-            store.mark_mirrored(destination.name_for(item.session.kind), item.id, item.id)
+    with wandb_client(ledger.destination) as client:
+        batch = _Batch(client, ledger)
+        for receipt in batch.upload(items, Uploader(client, ledger, again)):
+            yield from batch.confirm(receipt)
+        for pause in PAUSES_SECONDS:
+            if batch.unconfirmed:
+                time.sleep(pause)
+            for receipt, _ in list(batch.unconfirmed.values()):
+                yield from batch.confirm(receipt)
+        batch.report()
+
+
+class _Batch:
+    """One pass over some items, in which the failure of one holds up no other."""
+
+    def __init__(self, client: Client, ledger: SentLedger) -> None:
+        self._client, self._ledger = client, ledger
+        self._failures: list[Exception] = []
+        self._damage: list[DamagedError] = []
+        # By item, each finished upload that the server does not show in full, and what it lacks.
+        self.unconfirmed: dict[str, tuple[Receipt, list[str]]] = {}
+
+    def upload(self, items: Sequence[Item], uploader: Uploader) -> Iterator[Receipt]:
+        """Yield each item's receipt when its upload has ended."""
+        waiting, finishing = deque(items), deque[tuple[Receipt, Future[None]]]()
+        with ThreadPoolExecutor(_FINISHING) as threads:
+            while waiting or finishing:
+                ended = None
+                is_ready = finishing and finishing[0][1].done()
+                with self._noting_failure():
+                    if waiting and len(finishing) < _FINISHING and not is_ready:
+                        receipt, upload = uploader.start(waiting.popleft())
+                        if upload:
+                            finishing.append((receipt, threads.submit(upload.finish)))
+                        else:
+                            ended = receipt
+                    else:
+                        receipt, future = finishing.popleft()
+                        future.result()
+                        ended = receipt
+                if ended:
+                    yield ended
+
+    def confirm(self, receipt: Receipt) -> Iterator[Item]:
+        """Ask the server for the run. If all of it is there, mark its item as sent and yield it."""
+        item, kind = receipt.item, receipt.item.session.kind
+        self.unconfirmed.pop(item.id, None)
+        lacking = None
+        with self._noting_failure():
+            is_offline = self._client.api is None
+            remote = self._client.run(kind, receipt.remote_id)
+            lacking = [] if is_offline else receipt.lacking_from(remote)
+        if lacking:
+            self.unconfirmed[item.id] = receipt, lacking
+        elif lacking is not None:
+            whole = self._ledger.goes_whole(item)
+            self._ledger.mark_sent(kind, item.id, receipt.remote_id, whole=whole)
             yield item
-        if failures:
-            raise failures[0]
 
+    def report(self) -> None:
+        self._ledger.store.leave_out(self._damage)
+        causes = [cause_of(error) for error in self._failures[:1]]
+        if self.unconfirmed:
+            parts = dict.fromkeys(p for _, lacking in self.unconfirmed.values() for p in lacking)
+            causes.append(f"after an upload it lacked the {', '.join(parts)}")
+        if causes:
+            raise MirrorError(f"W&B at {self._client.destination} failed ({'; '.join(causes)}).")
 
-def _start(
-    wandb: Any, store: Store, destination: Destination, item: Item, folder: Path
-) -> tuple[Any, bool]:
-    session, is_trial = item.session, isinstance(item.content, SweepTrial)
-    sweep_id = _sweep_id(wandb, store, destination, session)
-    if isinstance(item.content, SweepTrial):
-        content = _trial_content(session, item.content)
-    else:
-        content = _run_content(store, session, item.content, sweep_id)
-    folder.mkdir(exist_ok=True)
-    algorithm = content.config.get("ALGORITHM")
-    run = wandb.init(
-        id=item.id,
-        resume="allow" if destination.url else None,
-        reinit="create_new",
-        entity=destination.entity,
-        project=destination.project_for(session.kind),
-        group=session.id,
-        job_type="trial" if is_trial else "run",
-        name=content.name[-_MAX_NAME:],
-        tags=[algorithm[:_MAX_TAG]] if algorithm else [],
-        config=content.config,
-        dir=folder,
-        settings=wandb.Settings(
-            sweep_id=sweep_id if is_trial else None,
-            init_timeout=TIMEOUT_SECONDS,
-            finish_timeout=TIMEOUT_SECONDS,
-            finish_timeout_raises=True,
-            x_save_requirements=False,
-        ),
-    )
-    # A resumed run ignores the steps that it already has.
-    for step in range(max(map(len, content.curves.values()), default=0)):
-        run.log({k: float(v[step]) for k, v in content.curves.items() if step < len(v)}, step=step)
-    run.summary.update(content.summary)
-    record = Path(run.dir) / RECORD_FILE
-    with Store(record, in_memory=True) as export:
-        if isinstance(item.content, SweepTrial):
-            copy_session(store, export, session, [], [item.content])
-        else:
-            copy_session(store, export, session, [item.content], [])
-        write_atomically(record, export.as_export())
-    run.save(str(record), base_path=run.dir, policy="end")
-    return run, content.failed
-
-
-def _finish(run: Any, failed: bool, discard: Path | None) -> None:
-    run.finish(exit_code=int(failed))
-    if discard:
-        shutil.rmtree(discard, ignore_errors=True)
-
-
-def _run_content(store: Store, session: Session, link: Link, sweep_id: str | None) -> _Content:
-    result = store.result(str(link.result_id))
-    summary = {"converged": result.converged, **result.metrics}
-    config = {k: v for k, v in run_row(session, link, result).items() if k not in summary}
-    if sweep_id:  # There they go by the server's ids.
-        config |= {"SWEEP_ID": sweep_id, "SWEEP_RUN_ID": trial_id(session, trial_number(link))}
-    arrays = unpack_arrays(store.result(result.id, arrays=True).arrays)
-    curves = {name: values for name, values in arrays.items() if name.startswith(_CURVE)}
-    return _Content(link.name, config, summary, not result.converged, curves)
-
-
-def _trial_content(session: Session, trial: SweepTrial) -> _Content:
-    config = trial_row(session, trial)
-    metric = session.experiments[0]["settings"]["wandb"]["metric"]["name"]
-    summary = {"state": config.pop("state"), "objective": config.pop("objective")}
-    name = config.pop("SWEEP_RUN_ID")
-    del config["SWEEP_ID"]
-    return _Content(name, config, {**summary, metric: trial.objective}, trial.state == "failed")
-
-
-def _sweep_id(wandb: Any, store: Store, destination: Destination, session: Session) -> str | None:
-    """The server chooses a sweep's id, so the store remembers it."""
-    if session.kind != "tune" or destination.url is None:
-        return None
-    place = destination.name_for(session.kind)
-    if store.remote_id(place, session.id) is None:
-        sweep = session.experiments[0]["settings"]
-        config = {**sweep["wandb"], "name": sweep["id"], "controller": {"type": "local"}}
-        with contextlib.redirect_stdout(io.StringIO()):
-            created = wandb.sweep(config, entity=destination.entity, project=TUNING_PROJECT)
-        store.mark_mirrored(place, session.id, created)
-    return store.remote_id(place, session.id)
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedError as error:
+            self._damage.append(error)
+        except Exception as error:  # wandb's errors have no common base.
+            self._client.check_answers()
+            self._failures.append(error)

@@ -1,0 +1,83 @@
+"""What the W&B run of an item holds: its config, summary, history and record file."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from frwo.pipeline.mirror import privacy
+from frwo.pipeline.mirror.items import Item
+from frwo.pipeline.records import Link, Result, Session, SweepTrial, trial_number, unpack_arrays
+from frwo.pipeline.results import run_row, trial_row
+from frwo.pipeline.store import Store
+
+# Each W&B run has one of these exports, or both, for `frwo-sync --pull`.
+WHOLE_RECORD, REDUCED_RECORD = "frwo-record.sqlite", "frwo-reduced.sqlite"
+_CURVE = "curve/"
+
+
+@dataclass(frozen=True)
+class Content:
+    name: str
+    config: dict[str, Any]
+    summary: dict[str, Any]
+    history: list[dict[str, float]]
+    failed: bool
+    record_name: str
+    record: bytes
+
+
+def content_of(store: Store, item: Item, sends_rows: bool) -> Content:
+    """Return all that is sent of an item.
+
+    It is made from the same session and result as the record is. So what `privacy` has taken out
+    of the record cannot reach the server by another way.
+    """
+    session, is_reduced = item.session, item.is_private and not sends_rows
+    if is_reduced:
+        session = privacy.reduce_session(session)
+    elif not sends_rows:
+        session = privacy.without_private_configs(session)
+    if isinstance(item.content, SweepTrial):
+        return _trial_content(session, item.content)
+    link = item.content
+    result = store.result_of(item.session.id, link, arrays=True)
+    if not is_reduced:
+        return _run_content(session, link, result, link.name)
+    trial = f"{trial_number(link)}: " if item.session.kind == "tune" else ""
+    link, result = privacy.reduce_run(link, result, trial + item.id)
+    return _run_content(session, link, result, trial + privacy.reduced_name(result))
+
+
+def _run_content(session: Session, link: Link, result: Result, name: str) -> Content:
+    summary = {"converged": result.converged, **result.metrics}
+    scalars = run_row(session, link, replace(result, arrays=b"", shared=b""))
+    config = {key: value for key, value in scalars.items() if key not in summary}
+    curves = {k: v for k, v in unpack_arrays(result.arrays).items() if k.startswith(_CURVE)}
+    history = [
+        {key: float(curve[step]) for key, curve in curves.items() if step < len(curve)}
+        for step in range(max(map(len, curves.values()), default=0))
+    ]
+    with _new_record(session) as record:
+        record.add_result(result)
+        record.save_links(session.id, [link])
+        failed = not result.converged
+        return Content(name, config, summary, history, failed, record.path.name, record.as_export())
+
+
+def _trial_content(session: Session, trial: SweepTrial) -> Content:
+    config = trial_row(session, trial)
+    metric = session.experiments[0]["settings"]["wandb"]["metric"]["name"]
+    summary = {"state": config.pop("state"), "objective": config.pop("objective")}
+    summary[metric] = trial.objective
+    name = config.pop("SWEEP_RUN_ID")
+    del config["SWEEP_ID"]
+    with _new_record(session) as record:
+        record.save_trial(session.id, trial)
+        failed = trial.state == "failed"
+        return Content(name, config, summary, [], failed, record.path.name, record.as_export())
+
+
+def _new_record(session: Session) -> Store:
+    record = Store(Path(REDUCED_RECORD if session.is_reduced else WHOLE_RECORD), in_memory=True)
+    record.save_session(session, [])
+    return record

@@ -1,0 +1,64 @@
+"""The store's record of what a W&B destination is known to hold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from frwo.pipeline.mirror.destination import Destination
+from frwo.pipeline.mirror.items import Item, all_items
+from frwo.pipeline.records import Session
+from frwo.pipeline.store import Store
+
+# What follows an item's id in the record: the server has all of it, has its reduced record only,
+# or had it once and is to be sent it again.
+_WHOLE, _REDUCED, _EARLIER = _STATES = "", " reduced", " earlier"
+
+
+@dataclass(frozen=True)
+class SentLedger:
+    store: Store
+    destination: Destination
+
+    def unsent(self, sessions: Iterable[Session]) -> list[Item]:
+        """Return the items that the destination lacks, or lacks the rows of if those are to go."""
+        query = "SELECT item FROM mirrored WHERE destination = ?"
+        sent = {
+            kind: {entry for (entry,) in self.store.read(query, self.destination.name_for(kind))}
+            for kind in ("run", "tune")
+        }
+        return [
+            item
+            for session in sessions
+            for item in all_items(self.store, session)
+            if item.id + _WHOLE not in sent[session.kind]
+            and (self.goes_whole(item) or item.id + _REDUCED not in sent[session.kind])
+        ]
+
+    def goes_whole(self, item: Item) -> bool:
+        return self.destination.sends_rows or not item.is_private
+
+    def remote_id(self, kind: str, item_id: str) -> str | None:
+        """Return the id that the server last had this run, trial or sweep under."""
+        rows = self.store.read(
+            "SELECT remote_id FROM mirrored WHERE destination = ? AND item IN (?, ?, ?)",
+            self.destination.name_for(kind),
+            *(item_id + state for state in _STATES),
+        )
+        return str(rows[0][0]) if rows else None
+
+    def mark_sent(self, kind: str, item_id: str, remote_id: str, *, whole: bool = True) -> None:
+        self._mark(kind, item_id, _WHOLE if whole else _REDUCED, remote_id)
+
+    def mark_unsent(self, items: Iterable[Item]) -> None:
+        with self.store.writing():
+            for item in items:
+                if remote_id := self.remote_id(item.session.kind, item.id):
+                    self._mark(item.session.kind, item.id, _EARLIER, remote_id)
+
+    def _mark(self, kind: str, item_id: str, state: str, remote_id: str) -> None:
+        place = self.destination.name_for(kind)
+        with self.store.writing() as db:
+            db.executemany(
+                "DELETE FROM mirrored WHERE destination = ? AND item = ?",
+                [(place, item_id + each) for each in _STATES],
+            )
+            db.execute("INSERT INTO mirrored VALUES (?, ?, ?)", (place, item_id + state, remote_id))

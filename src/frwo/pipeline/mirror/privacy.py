@@ -1,0 +1,170 @@
+"""What of a user's own table may go to W&B when the user has not asked for its rows to go.
+
+Everything here is an allow-list, so a new setting, metric or array stays private until it is added.
+Arrays can hold rows, and any text can quote a cell: a warning, a traceback, a setting, the command
+line, and even a name, as in "curve/cost of women".
+"""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from frwo.pipeline.records import (
+    REDUCED,
+    Link,
+    Result,
+    Session,
+    pack_arrays,
+    unpack_arrays,
+)
+from frwo.pipeline.results import config_names
+
+WITHHELD = "This text was not sent to W&B, because it can quote the table."
+
+# The settings that tell a config's runs apart, in the order of a run's name.
+_NAMING_SETTINGS = (
+    *("DATASET", "CASE", "EXPERT_ALGO", "ALGORITHM", "SCENARIO", "MODEL", "OPTIMIZER"),
+    *("BIAS_TYPE", "WEIGHT_ADJUST", "TRIAL"),
+)
+# Settings that name a method, a measure or a config's part. Of the others, only numbers go.
+_TEXT_SETTINGS = {
+    *_NAMING_SETTINGS,
+    *("DATA_CHECKSUM", "EXPERT_FIT", "OPT_DEBIAS_OPTIMIZER", "FRWO_STATES", "SCORER", "RESPONSE"),
+    *("SUBDOMINANCE_PERF_METRICS_LIST", "SUBDOMINANCE_FAIR_METRICS_LIST"),
+    *("WORKFLOW", "METHOD", "ENV", "AGENT", "CLASSIFIER"),
+}
+_TEXT_METRICS = {"verdict", "optimizer", "q_model", "preprocessor_models", "family"}
+_METRICS = re.compile(
+    r"""seconds
+    # The imitation study.
+    | (unbiased_)? ((sum|max)_(abs|rel)_subdominance | dominance_rate | positive_share | mu[LE])
+        _(train|val|test) \w*
+    | bias_changed_share_\w+ | wL_\w+ | policy/(share|rho)_Z\d+ | restart/\w+ | training_objective
+    # The performative study.
+    | (initial|static|final|risk_at)_\w+ | period
+    # The counterfactual study.
+    | gap_(before|after) | agreement | n_individuals | n_transitions
+    | (value | initial_value | unfairness | held_out_unfairness) (_low|_high)?
+    # The spread of a disease over a user's contact graph.
+    | sick_person_steps | ever_sick | peak_prevalence | sick_steps/(central|peripheral)\ half
+    | steps_run
+    """,
+    re.VERBOSE,
+)
+_CURVES = re.compile(
+    r"""curve/ (step
+    | subdominance | best | subdom_sum | positive_share | (loss|gamma|alpha)_\w+
+    | (updated_)? (accuracy | acceptance | (acceptance|tpr|fpr)_gap | cost | flipped | loss)
+    | (performative|decoupled)_risk | loss_(before|after) | distance_to_(stable|optimum)
+    | (model|distribution|performative)_gradient
+    | gap_(before|after) | q_change
+    | share/(susceptible|exposed|infected|recovered)
+    )""",
+    re.VERBOSE,
+)
+_SWEEP_KEYS = {"id", "dataset", "technique", "wandb"}
+_ENVIRONMENT_KEYS = {"python", "platform", "packages", "git_commit", "code", "changes"}
+
+
+def private_configs(session: Session) -> set[str]:
+    """Return the names of the session's configs that read a table of the user's, in any run."""
+    return {e["name"] for e in session.experiments if _reads_own_table(e["settings"])}
+
+
+def _reads_own_table(settings: Any) -> bool:
+    """A study reads a table from PATH. A scenario that the user wrote may read one for itself."""
+    if isinstance(settings, list):
+        return any(map(_reads_own_table, settings))
+    if not isinstance(settings, dict):
+        return False
+    if settings.get("PATH") or ":" in str(settings.get("SCENARIO")):
+        return True
+    return any(map(_reads_own_table, settings.values()))
+
+
+def without_private_configs(session: Session) -> Session:
+    """Return the session as the record of a run on built-in data may describe it."""
+    private = private_configs(session)
+    if not private:
+        return session
+    public = _with_only(session, [e for e in session.experiments if e["name"] not in private])
+    warnings = _only(session.environment.get("warnings", {}), set(config_names(public)))
+    return replace(public, environment={**public.environment, "warnings": warnings})
+
+
+def reduce_session(session: Session) -> Session:
+    """Return a session of another id and kind, which holds the private configs' reduced runs."""
+    private, allowed = private_configs(session), _SWEEP_KEYS if session.kind == "tune" else set()
+    experiments = [
+        {"name": e["name"], "study": e["study"], "settings": _only(e["settings"], allowed)}
+        for e in session.experiments
+        if e["name"] in private
+    ]
+    reduced = _with_only(session, experiments)
+    return replace(reduced, id=REDUCED + session.id, kind=REDUCED + session.kind)
+
+
+def _with_only(session: Session, experiments: list[dict[str, Any]]) -> Session:
+    environment = _only(session.environment, _ENVIRONMENT_KEYS)
+    planned = _only(session.environment.get("planned", {}), {e["name"] for e in experiments})
+    return Session(
+        id=session.id,
+        kind=session.kind,
+        started=session.started,
+        command=session.command[:1],
+        experiments=experiments,
+        annotations=session.annotations,
+        fresh=session.fresh,
+        environment={**environment, "planned": planned},
+    )
+
+
+def reduce_run(link: Link, result: Result, name: str) -> tuple[Link, Result]:
+    """Return what may be sent of a run, under a new name, since the link's can quote a cell.
+
+    Its key is no job's key, so a store that pulls it never reuses it.
+    """
+    metrics = {
+        key: value
+        for key, value in result.metrics.items()
+        if key in _TEXT_METRICS or (_is_number(value) and _METRICS.fullmatch(key))
+    }
+    arrays = unpack_arrays(result.arrays)
+    reduced = Result(
+        id=REDUCED + result.id,
+        key=REDUCED + result.key,
+        created=result.created,
+        converged=result.converged,
+        settings=_reduce_settings(result.settings),
+        metrics={
+            "error": None if result.converged else WITHHELD,
+            "warnings": WITHHELD if result.metrics["warnings"] else "",
+            **metrics,
+        },
+        arrays=pack_arrays({key: arrays[key] for key in arrays if _CURVES.fullmatch(key)}),
+    )
+    return Link(link.config, name, reduced.key, link.position, reduced.id), reduced
+
+
+def reduced_name(result: Result) -> str:
+    """Return a name for a reduced run, made from its settings."""
+    parts = (result.settings.get(key) for key in _NAMING_SETTINGS)
+    return " / ".join(dict.fromkeys(str(part) for part in parts if part not in (None, "")))
+
+
+def _reduce_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    kept = {}
+    for key, value in settings.items():
+        if key in _TEXT_SETTINGS or _is_number(value):
+            kept[key] = value
+        elif key.endswith("_PARAMS") and isinstance(value, dict):  # A constructor's arguments.
+            kept[key] = {name: given for name, given in value.items() if _is_number(given)}
+    return kept
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | None)
+
+
+def _only(values: dict[str, Any], allowed: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key in allowed}
