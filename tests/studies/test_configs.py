@@ -240,6 +240,9 @@ def test_without_torch_the_networks_are_skipped_with_the_reason(make_lab, withou
     assert f"{NETWORK} and {NETWORK} Fixed are skipped, because torch is not installed" in said
     assert "'nn' extra" in said and "Intel Macs" in said
     assert set(lab.results()["ALGORITHM"]) == {"Post Proc DP"}
+    lab.ok(command="frwo-report")
+    (page,) = lab.root.rglob("main.html")
+    assert "Fixed are skipped, because torch is not installed" in page.read_text("utf-8")
 
 
 def test_without_torch_networks_alone_are_refused(make_lab, without_torch):

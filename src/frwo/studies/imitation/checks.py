@@ -52,10 +52,7 @@ def _networks_without_torch(names: Sequence[str], techniques: Mapping[str, Techn
     return [] if is_installed("torch") else [name for name in names if techniques[name].network]
 
 
-def check_settings(
-    data: Dataset, layer: Layer, techniques: Mapping[str, Technique], config: str | None = None
-) -> None:
-    """`config` names the experiment that is to run. None stands for a sweep."""
+def check_settings(data: Dataset, layer: Layer, techniques: Mapping[str, Technique]) -> None:
     _check_techniques(layer, techniques)
     _check_table_states(data, layer)
     _check_experts(data, layer)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from frwo.core.errors import InputError, warn
-from frwo.pipeline.project import Project, shown
+from frwo.pipeline.project import Project
 from frwo.pipeline.settings import Given, values
 from frwo.pipeline.study import Resolved
 from frwo.pipeline.yaml_files import Document
 from frwo.studies.imitation import tuned
-from frwo.studies.imitation.checks import check_settings, fitting_techniques
+from frwo.studies.imitation.checks import check_settings, fitting_techniques, skipped_network_notes
 from frwo.studies.imitation.layers import Layers, main_layers, read_layers, refuse_locked
 
 
@@ -20,12 +20,12 @@ def resolve(
     searched = tuned.searched_keys(project, layers.techniques)
     refuse_locked(layers, searched)
     entries = tuned.read_tuned(project, layers.schema, layers.techniques)
-    spelled = _spelled(config, project)
-    datasets, missing, untuned = {}, [], []
+    datasets, missing, untuned, notes = {}, [], [], []
     for dataset in layers.selected:
         data, layer = layers.data(dataset), layers.untuned(dataset)
-        check_settings(data, layer, layers.techniques, spelled)
+        check_settings(data, layer, layers.techniques)
         listed = layer["ALGORITHMS"]
+        notes += skipped_network_notes(listed.value, layers.techniques)
         layer["ALGORITHMS"] = Given(
             fitting_techniques(data, listed.value, layers.techniques), listed.item
         )
@@ -49,14 +49,10 @@ def resolve(
         raise InputError(tuned.missing_message(missing, project))
     _warn_of_stale(project, datasets, entries, searched)
     _warn_of_unlisted(datasets, layers)
-    notes = {"notes": tuned.untuned_notes(untuned)} if untuned else {}
-    return Resolved({"datasets": datasets, **notes}, layers.schema)
-
-
-def _spelled(config: Document, project: Project) -> str:
-    """As --config takes it."""
-    named = project.config_files("experiments").get(config.path.stem)
-    return config.path.stem if named and named.resolve() == config.path else shown(config.path)
+    if untuned:
+        notes += tuned.untuned_notes(untuned)
+    noted = {"notes": list(dict.fromkeys(notes))} if notes else {}
+    return Resolved({"datasets": datasets, **noted}, layers.schema)
 
 
 def _warn_of_stale(
