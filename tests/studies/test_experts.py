@@ -36,7 +36,10 @@ def training_losses(name, **options):
 def short_boosting(monkeypatch):
     from frwo.studies.imitation.experts import boosted, constrained
 
-    monkeypatch.setattr(constrained, "booster", lambda s: boosted.booster(s).set_params(max_iter=8))
+    def short(*arguments):
+        return boosted.booster(*arguments).set_params(max_iter=8)
+
+    monkeypatch.setattr(constrained, "booster", short)
     with threadpool_limits(1):
         yield
 

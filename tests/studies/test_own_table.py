@@ -110,3 +110,34 @@ def test_a_bad_entry_is_refused_before_any_work(own, changes, message):
 def test_table_states_on_rows_that_never_repeat_are_warned_of(own, cuts):
     warned = own(entry={"CUTS": cuts}, ALGORITHMS=["FRWO Table"]).ok("--dry-run").err
     assert ("leaves a row that it has not seen to the forest" in warned) == (cuts is None)
+
+
+NEAREST = """
+from sklearn.neighbors import KNeighborsClassifier
+
+class Nearest:
+    def fit(self, X, y):
+        self.model = KNeighborsClassifier(1).fit(X, y)
+
+    def predict(self, X):
+        return self.model.predict(X)
+"""
+
+
+def test_nobody_gains_from_meeting_a_person_again(own):
+    people = loans(300).assign(repaid=np.random.default_rng(1).choice(["yes", "no"], 300))
+    table = people.loc[people.index.repeat(4)].reset_index(drop=True)
+    techniques = ["Nearest", "Forest", "Forest Post Proc DP", FRWO]
+    entry = {"EXPERT_ALGOS": ["OptAcc"]}
+    lab = own(table, entry=entry, ALGORITHMS=techniques, FRWO_CLF_MIN_SAMPLES_LEAF=1)
+    lab.write("nearest.py", NEAREST)
+    lab.edit_base(TECHNIQUES={"Nearest": "nearest:Nearest"})
+    assert "It is better" not in lab.ok("--config", "main").out
+    runs = lab.results()
+    tested = table.index.isin(runs["test_row_ids"][0])
+    assert not table["client"][tested].isin(table["client"][~tested]).any()
+    assert np.bincount(runs["test_people"][0]).tolist() == [4] * 60
+    # The labels are coin flips. The forests' training figures are out of bag.
+    forests = runs[runs["ALGORITHM"] != "Nearest"]
+    assert runs.filter(regex="^(muE_.*|muL_(val|test))_Acc$").max().max() < 0.72
+    assert len(forests) == 4 and forests["muL_train_Acc"].max() < 0.68

@@ -35,7 +35,9 @@ def fit_fair(
 ) -> Decider:
     """Fit one of frwo's own estimators."""
     view = view_of(training)
-    model.fit(view(training), y, sensitive_features=training.z, **demonstrations)
+    model.fit(
+        view(training), y, sensitive_features=training.z, row_ids=training.ids, **demonstrations
+    )
     return lambda people: model.predict(
         view(people), sensitive_features=people.z, row_ids=people.ids
     )

@@ -107,9 +107,11 @@ def _test_rows(scene: Scene, original: Scene) -> dict[str, Any]:
     """What a report needs to resample the test rows."""
     test = scene.splits["test"]
     rows = {
-        "test_row_ids": test.people.ids.astype(np.int32),
+        "test_row_ids": test.people.rows.astype(np.int32),
         "test_demonstrations": np.packbits(test.demonstrations, axis=1),
     }
+    if test.people.persons is not None:
+        rows["test_people"] = test.people.persons.astype(np.int32)
     for prefix, source in (("", scene), ("unbiased_", original)):
         rows |= {
             f"{prefix}test_labels": source.splits["test"].y.astype(np.int8),

@@ -56,7 +56,9 @@ def _expert_on(trial: Trial, expert: Expert, bias: Bias | None) -> Scene:
         people, rng = split.people, stream(trial.seed("folds", name))
         learns_here = name == "train" or expert.fit == "per_split"
         # Folds are balanced by label only where labels are learned from.
-        folds = assign_folds(people.z * 2 + split.y * learns_here, expert.n_folds, rng)
+        folds = assign_folds(
+            people.z * 2 + split.y * learns_here, expert.n_folds, rng, people.persons
+        )
         if learns_here:
             deciders = [
                 load_function(expert.function)(

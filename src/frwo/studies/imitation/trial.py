@@ -12,7 +12,7 @@ from frwo.core.arrays import Bools, Ints
 from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.dataset import GROUP_COLUMN, Dataset
-from frwo.data.splits import SplitRule, random_halves, split_rows
+from frwo.data.splits import SplitRule, number_people, random_halves, split_rows
 
 SPLIT_KEYS = ("RANDOM_SEED", "DATA_SPLIT_FRACTIONS", "DATA_SPLIT_STRATIFY", "N_DATASET_SAMPLES")
 
@@ -23,6 +23,8 @@ class People:
 
     features: pd.DataFrame
     z: Ints
+    # Each row's place in the dataset, and its person. They are equal where nobody has two rows.
+    rows: Ints
     ids: Ints
     n_groups: int
     logged_decisions: Ints | None
@@ -33,9 +35,15 @@ class People:
         group = self.z.astype(bool) if self.n_groups <= 2 else pd.Categorical(self.z)
         return self.features.assign(**{GROUP_COLUMN: group})
 
-    def subset(self, rows: Bools) -> "People":
-        logged = None if self.logged_decisions is None else self.logged_decisions[rows]
-        return People(self.features[rows], self.z[rows], self.ids[rows], self.n_groups, logged)
+    @cached_property
+    def persons(self) -> Ints | None:
+        """What a split of these rows takes to keep each person whole."""
+        return number_people(self.ids)
+
+    def subset(self, chosen: Bools) -> "People":
+        logged = None if self.logged_decisions is None else self.logged_decisions[chosen]
+        columns = (self.features[chosen], self.z[chosen], self.rows[chosen], self.ids[chosen])
+        return People(*columns, self.n_groups, logged)
 
 
 @dataclass(frozen=True)
@@ -76,15 +84,13 @@ def subdominance_measures(settings: Mapping[str, Any]) -> list[str]:
 def draw_splits(trial: Trial) -> dict[str, Split]:
     data = trial.dataset
     rows = split_rows(data, trial.rule, trial.number)
-    ids = np.arange(len(data))
-    everyone = People(
-        data.model_inputs(rows["train"]), data.z, ids, data.n_groups, data.logged_decisions
-    )
-    return {
-        name: Split(
-            everyone.subset(np.isin(ids, own)),
-            data.y[own],
-            random_halves(len(own), trial.n_demonstrations, stream(trial.seed("halves", name))),
-        )
-        for name, own in rows.items()
-    }
+    numbers = np.arange(len(data))
+    ids = numbers if data.people is None else data.people
+    features = data.model_inputs(rows["train"])
+    everyone = People(features, data.z, numbers, ids, data.n_groups, data.logged_decisions)
+    splits = {}
+    for name, own in rows.items():
+        people, rng = everyone.subset(np.isin(numbers, own)), stream(trial.seed("halves", name))
+        halves = random_halves(len(own), trial.n_demonstrations, rng, people.persons)
+        splits[name] = Split(people, data.y[own], halves)
+    return splits

@@ -20,7 +20,7 @@ def _hardt(
 ) -> Decider:
     view = as_indicators(training)
     model = ThresholdOptimizer(
-        estimator=booster(seed), constraints=constraint, predict_method="predict_proba"
+        estimator=booster(training, seed), constraints=constraint, predict_method="predict_proba"
     ).fit(view(training), y, sensitive_features=training.z)
     return lambda people: np.asarray(
         model.predict(
@@ -34,7 +34,7 @@ def _reduction(
 ) -> Decider:
     view, reduction = (
         as_indicators(training),
-        reductions.ExponentiatedGradient(booster(seed), moment()),
+        reductions.ExponentiatedGradient(booster(training, seed), moment()),
     )
     reduction.fit(view(training), y, sensitive_features=training.z)
     return mixture_decider(reduction, view, seed)

@@ -22,7 +22,7 @@ def forest(task: Task) -> Any:
 def plain(task: Task) -> Fitted:
     training = task.train.people
     coder = FeatureCoder.learn(training.inputs)
-    pool = Pool(coder.codes(training.inputs), task.train.y, training.z, [])
+    pool = Pool(coder.codes(training.inputs), task.train.y, training.z, [], people=training.persons)
     scorer, scores = fit_scorer(forest(task), coder, pool, seed=0)
     return Fitted(
         lambda people: (scorer.scores(Rows(coder.codes(people.inputs), people.z)) > 0.5).astype(
