@@ -7,7 +7,7 @@ from pathlib import Path
 
 _TOOLS = {"measure", "textbook"}
 # Each of these takes more than five minutes.
-_LONG = {"all_configs", "fairlearn_rivals", "main_config", "network_budget", "tuning"}
+_LONG = {"all_configs", "fairlearn_rivals", "main_config", "network_budget", "tuning", "verdict"}
 
 
 def main() -> int:

@@ -48,6 +48,9 @@ def _pieces(name: str, counts: NDArray[np.float64], groups: NDArray[np.int64]) -
     one = np.append(np.zeros(len(counts)), 1)
     if name == "Acc":
         return [_rate("Acc", counts)]
+    if name == "BalAcc":
+        form = _rate("balanced", counts)
+        return [one if form is None else form]
     if "_Z" in name:
         rate, group = name.split("_Z")
         form = _rate(rate, counts * (groups == int(group))[:, None])

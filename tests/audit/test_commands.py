@@ -6,6 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 
 import frwo
 from frwo.audit.techniques import _TECHNIQUES
@@ -33,7 +34,7 @@ def desk(tmp_path_factory):
     """A folder with a fitted model, and what fitting printed."""
     lab = Lab(tmp_path_factory.mktemp("desk"))
     put(lab, "loans.csv", TABLE)
-    lab.printed = lab.ok("loans.csv", *ROLES, **FIT)
+    lab.printed = lab.ok("loans.csv", *ROLES, "--json", "model.json", **FIT)
     lab.ok("model.frwo", "loans.csv", "--out", "clean.csv", **PREDICT)
     return lab
 
@@ -48,10 +49,66 @@ def test_it_first_says_how_it_read_the_file(desk):
 def test_the_page_opens_with_the_verdict_that_the_model_carries(desk):
     text, model = html.unescape(page(desk)), frwo.load_model(desk.root / "model.frwo")
     assert text.index(model.audit["verdict"][0]) < text.index("<table") < text.index("<img")
-    assert "180 held-out rows" in model.audit["verdict"][0] and "some laws forbid" in text
+    assert "600 rows in 5 folds" in text and "some laws forbid" in text
     assert "random draw" in text and "The weights of the model's aims" in text
     assert f"{model.audit['losses']['Plain forest']['Acc']:.3f} [" in text
     assert json.dumps(model.audit) and not re.search(r'(src|href)="http', text)
+
+
+def test_the_json_holds_the_pages_figures(desk):
+    figures, text = json.loads(page(desk, "model.json")), html.unescape(page(desk))
+    approved, repaid = TABLE["approved"] == "yes", TABLE["repaid"] == "yes"
+    assert figures["format_version"] == 1 and figures["rows_judged"] == 600
+    assert figures["verdict"] == frwo.load_model(desk.root / "model.frwo").audit["outcome"]
+    assert figures["verdict"] in figures["answer"][0] and " ".join(figures["answer"]) in text
+    assert figures["past"]["selection_rate"] == approved.mean()
+    assert figures["past"]["losses"]["BalAcc"] == pytest.approx(
+        1 - balanced_accuracy_score(repaid, approved)
+    )
+    assert figures["past"]["losses"]["DemPar"] == pytest.approx(
+        np.ptp(approved.groupby(TABLE["sex"]).mean())
+    )
+    for name, loss in figures["model"]["losses"].items():
+        low, high = figures["model"]["intervals"][name]
+        assert f"{loss:.3f} [{low:.3f}, {high:.3f}]" in text
+        change = figures["differences"]["past"][name]
+        assert change["estimate"] == pytest.approx(loss - figures["past"]["losses"][name])
+    assert set(figures["frontier"]) < set(figures["weights"]) == set(figures["measures"])
+
+
+def test_the_page_calls_no_outcome_good_unless_told(desk):
+    assert "favourable" not in (page(desk) + desk.printed.out).lower()
+    assert "Good for the person" not in page(desk) and "Gap in positive decisions" in page(desk)
+
+
+def test_where_one_outcome_is_rare_the_model_still_looks_for_it(lab):
+    rng = np.random.default_rng(0)
+    risk, sex = rng.normal(size=2500), rng.choice(["f", "m"], 2500)
+    repaid = 2 * risk + rng.logistic(size=2500) < 5.2
+    approved = risk + 0.3 * rng.normal(size=2500) < 1.4
+    columns = {"risk": risk.round(1), "sex": sex, "repaid": repaid, "approved": approved}
+    put(lab, "t.csv", pd.DataFrame(columns).rename_axis("client").reset_index())
+    lab.ok("t.csv", *(word.replace("yes", "true") for word in ROLES), "--json", "t.json", **FIT)
+    figures = json.loads(page(lab, "t.json"))
+    assert 0.015 < 1 - repaid.mean() < 0.025 and figures["model"]["losses"]["BalAcc"] < 0.3
+    assert figures["verdict"] != "better"
+
+
+def test_every_warning_reaches_the_page_and_the_figures(lab):
+    put(lab, "t.csv", TABLE.assign(repaid=TABLE["repaid"].mask(TABLE["sex"] == "male", "yes")))
+    printed = lab.ok("t.csv", *ROLES[:6], "--json", "t.json", **FIT).err.splitlines()
+    warned = [line.removeprefix("warning: ") for line in printed]
+    assert any("A reward leaves out a group" in line for line in warned)
+    assert json.loads(page(lab, "t.json"))["warnings"] == warned
+    assert all(line in html.unescape(page(lab)) for line in warned)
+
+
+def test_the_saved_figures_describe_no_very_small_group(lab):
+    put(lab, "t.csv", TABLE.assign(sex=[*"xxxx", *TABLE["sex"][4:]]))
+    lab.ok("t.csv", *ROLES, "--technique", "post-proc-dp", **FIT)
+    saved = frwo.load_model(lab.root / "model.frwo").audit
+    assert [counts is None for counts in saved["confusion_counts"]["Model"]] == [False, False, True]
+    assert "of 'x'" not in " ".join(saved["verdict"])
 
 
 def test_predict_keeps_the_rows_and_adds_decisions_in_the_users_words(desk):
@@ -126,11 +183,18 @@ def test_a_lone_row_is_read_with_the_fitted_files_decimal_mark(lab):
 
 
 def test_fit_overwrites_only_what_it_wrote(desk):
-    for name in ("site.html", "notes.xlsm"):
-        own = desk.write(name, "mine")
-        out = name.replace(".html", ".frwo")
-        assert "did not write it" in desk.refused("loans.csv", *ROLES, "--out", out, **FIT)
-        assert own.read_text() == "mine"
+    for name in ("site.html", "notes.xlsm", "notes.json"):
+        desk.write(name, "mine")
+    frwo.save_model(frwo.load_model(desk.root / "model.frwo").classifier, desk.root / "python.frwo")
+    for name, arguments in {
+        "site.html": ["--out", "site.frwo"],
+        "notes.xlsm": ["--out", "notes.xlsm"],
+        "python.frwo": ["--out", "python.frwo"],
+        "notes.json": ["--json", "notes.json"],
+    }.items():
+        before = (desk.root / name).read_bytes()
+        assert "as frwo-fit wrote it" in desk.refused("loans.csv", *ROLES, *arguments, **FIT)
+        assert (desk.root / name).read_bytes() == before
 
 
 def test_users_text_stays_text(lab):
@@ -154,13 +218,18 @@ def test_users_text_stays_text(lab):
 def test_outcomes_that_were_never_seen_give_bounds_no_model_and_no_win(lab):
     refused = TABLE["approved"] == "no"
     put(lab, "t.csv", TABLE.assign(repaid=TABLE["repaid"].mask(refused)))
-    out = lab.ok("t.csv", *ROLES, **FIT).out
+    out = lab.ok("t.csv", *ROLES, "--json", "t.json", **FIT).out
     wrong = (~refused & (TABLE["repaid"] == "no")).sum()
     assert re.search(rf"\(Acc\) +{wrong / 600:.3f} to {(wrong + refused.sum()) / 600:.3f}", out)
     gap = np.ptp(refused.groupby(TABLE["sex"]).mean())
     assert re.search(rf"\(DemPar\) +{gap:.3f}\n", out)
     assert f"never seen for {refused.sum()} of 600" in page(lab) and "beats" not in page(lab)
     assert not (lab.root / "model.frwo").exists()
+    figures = json.loads(page(lab, "t.json"))
+    assert figures["verdict"] == "cannot tell" and figures["model"] is None
+    assert figures["past"]["losses"]["Acc"] is None
+    assert figures["past"]["losses"]["DemPar"] == pytest.approx(gap)
+    assert figures["past"]["bounds"]["Acc"][0] == pytest.approx(wrong / 600)
 
     lab.ok("t.csv", *ROLES, "--labelled-only", **FIT)
     assert "learned from the other rows alone" in page(lab) and "No win is claimed" in page(lab)
@@ -204,6 +273,8 @@ def test_with_no_decisions_groups_or_ids_it_still_fits(lab):
         (["--technique", "frow"], "Did you mean 'frwo'"),
         (["--measures", "DemPa"], "Did you mean 'DemPar'"),
         (["--measures", "TPR_Z2"], "Z1 (male)"),
+        (["--margin", "2"], "Two points are 0.02"),
+        (["--json", "model.frwo"], "used for something else"),
         (["--decimal", ";"], "--decimal must be"),
         (["--encoding", "latin99"], "not an encoding"),
         (["--group", "age>=40", "--technique", "fair-logloss-dp"], "defined for two groups"),

@@ -7,19 +7,22 @@ import numpy as np
 import pytest
 from fairlearn.metrics import MetricFrame, false_negative_rate, selection_rate
 
+from frwo.audit import run, sentences
 from frwo.audit.bounds import loss_bounds
 from frwo.audit.comparison import FOREST, MODEL, PAST, compare
-from frwo.audit.fitting import fit, hold_out
+from frwo.audit.fitting import FitOptions
+from frwo.audit.folds import NEVER_HELD_OUT, HeldOut, draw_folds, fit_fold
 from frwo.audit.frontier import frontier
-from frwo.audit.page import Audit
+from frwo.audit.run import fit_and_judge
 from frwo.audit.tables import group_table
-from frwo.audit.verdict import limits, verdict
 from frwo.data.cases import read_cases
 from frwo.data.roles import Roles
 from frwo.measures import DEFAULT_MEASURES, PAPER_LOSSES, confusion_counts, losses_from_counts
 from tests.loans import loans
 
-ROLES = Roles("repaid", "yes", ("sex",), None, "approved", "yes", "client")
+ROLES = Roles("repaid", "yes", ("sex",), "yes", "approved", "yes", "client")
+OPTIONS = FitOptions("frwo", ("BalAcc", *DEFAULT_MEASURES))
+QUICK = replace(OPTIONS, technique="post-proc-dp")
 
 
 @pytest.fixture(scope="module")
@@ -30,13 +33,13 @@ def cases(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def fitted(cases):
-    return fit(cases, "frwo", DEFAULT_MEASURES, 0)
+def audit(cases):
+    return fit_and_judge(cases, OPTIONS)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_bounds_hold_every_way_that_the_unseen_outcomes_could_fall(seed):
-    rng, names = np.random.default_rng(seed), [*PAPER_LOSSES, "AccPar", "TPR_Z1"]
+    rng, names = np.random.default_rng(seed), [*PAPER_LOSSES, "AccPar", "BalAcc", "TPR_Z1"]
     k = 2 + seed % 2
     seen, unseen = rng.integers(1, 6, (k, 2, 2)).astype(float), rng.integers(0, 3, (k, 2))
     worlds = []
@@ -52,12 +55,12 @@ def test_bounds_hold_every_way_that_the_unseen_outcomes_could_fall(seed):
     assert best[exact] == pytest.approx(losses.min(axis=0)[exact])
 
 
-def test_losses_and_group_rates_are_fairlearns(cases, fitted):
-    audit, rows = Audit.of(cases, fitted, DEFAULT_MEASURES, 0), fitted.held_out
+def test_losses_and_group_rates_are_fairlearns(cases, audit):
+    rows = audit.rows
     deciders = {
         PAST: cases.decisions[rows],
-        MODEL: fitted.decisions,
-        FOREST: fitted.forest_scores > 0.5,
+        MODEL: audit.held_out.decisions,
+        FOREST: audit.held_out.forest_decisions,
     }
     for name, decided in deciders.items():
         frame = MetricFrame(
@@ -77,8 +80,8 @@ def test_losses_and_group_rates_are_fairlearns(cases, fitted):
             assert shown == [f"{rate:.1%}" for rate in frame.by_group[measure]]
 
 
-def test_the_other_outcome_as_the_favourable_one_turns_the_words_round(cases, fitted):
-    compared = Audit.of(cases, fitted, DEFAULT_MEASURES, 0).compared
+def test_the_other_outcome_as_the_favourable_one_turns_the_words_round(cases, audit):
+    compared = audit.compared
     usual, turned = (
         {
             c.name: c.cells
@@ -99,7 +102,7 @@ def test_intervals_are_paired_and_have_the_width_that_theory_gives():
     compared = compare(y, z, 2, {PAST: past, MODEL: model}, ["Acc"], 0)
     for found, per_row in (
         (compared.loss(PAST, "Acc"), past != y),
-        (compared.difference(MODEL, PAST, "Acc"), (model != y) * 1 - (past != y)),
+        (compared.difference(PAST, "Acc"), (model != y) * 1 - (past != y)),
     ):
         assert found.estimate == pytest.approx(per_row.mean())
         assert found.high - found.estimate == pytest.approx(
@@ -108,85 +111,117 @@ def test_intervals_are_paired_and_have_the_width_that_theory_gives():
 
 
 @pytest.mark.parametrize(("n_groups", "slope"), [(2, 0), (6, 0), (12, 0), (2, 0.2), (6, 0.1)])
-def test_intervals_cover_the_true_gaps_however_many_groups(n_groups, slope):
+def test_intervals_cover_the_true_gaps_however_many_groups(n_groups, slope, monkeypatch):
+    monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 500)
     rng, covered, repeats = np.random.default_rng(0), np.zeros(2), 60
     for repeat in range(repeats):
         y, z = rng.integers(2, size=2000), rng.integers(n_groups, size=2000)
         past, model = rng.random((2, 2000)) < [0.4 + slope * z / (n_groups - 1), z * 0 + 0.97]
         compared = compare(y, z, n_groups, {PAST: past * 1, MODEL: model * 1}, ["DemPar"], repeat)
-        gap, change = compared.loss(PAST, "DemPar"), compared.difference(MODEL, PAST, "DemPar")
+        gap, change = compared.loss(PAST, "DemPar"), compared.difference(PAST, "DemPar")
         covered += [gap.low <= slope <= gap.high, change.low <= -slope <= change.high]
         assert slope < 0.2 or change.high < 0
     assert (covered / repeats >= 0.9).all()
 
 
-def test_held_out_rows_cannot_reach_the_model(cases, fitted):
-    rows = fitted.held_out
+def test_every_row_is_judged_once_by_a_fit_that_it_cannot_reach(cases, audit):
+    assert (np.sum([fold.rows for fold in audit.held_out.folds], axis=0) == 1).all()
+    rows = audit.held_out.folds[2].rows
     features = cases.features.assign(income=cases.features["income"].where(~rows, -1e6))
-    other = fit(
-        replace(cases, features=features, decisions=cases.decisions ^ rows),
-        "frwo",
-        DEFAULT_MEASURES,
-        0,
-    )
-    assert rows.mean() == 0.3 and np.array_equal(other.held_out, rows)
-    assert np.array_equal(other.pool_scores, fitted.pool_scores)
-    assert np.array_equal(
-        other.model.classifier.search_curve_, fitted.model.classifier.search_curve_
-    )
+    changed = replace(cases, features=features, decisions=cases.decisions ^ rows, y=cases.y ^ rows)
+    (model, fold), (other, other_fold) = (fit_fold(own, rows, OPTIONS) for own in (cases, changed))
+    assert np.array_equal(fold.forest.training, other_fold.forest.training)
+    assert np.array_equal(model.classifier.search_curve_, other.classifier.search_curve_)
+    assert np.array_equal(audit.held_out.decisions[rows], fold.decisions)
+    assert len(audit.model.classifier.training_proba_) == len(cases)
+
+
+def test_knowing_a_person_from_their_other_rows_wins_nothing(tmp_path):
+    table = loans(100)
+    table["repaid"] = np.random.default_rng(1).choice(["yes", "no"], 100)
+    table.loc[table.index.repeat(30)].to_csv(tmp_path / "t.csv", index=False)
+    options = replace(OPTIONS, technique="forest-post-proc-dp")
+    audit = fit_and_judge(read_cases(tmp_path / "t.csv", ROLES), options)
+    for decider in (MODEL, FOREST):
+        error = audit.compared.loss(decider, "Acc")
+        # A hundred people give 0.5 give or take 0.1, however many rows each has.
+        assert error.low < 0.5 < error.high and error.high - error.low > 0.15
 
 
 def test_a_persons_rows_stay_together_and_every_group_is_fitted(cases):
     lone = replace(cases.groups, of_row=np.append([2, 2], cases.groups.of_row[2:]), names=[*"abc"])
+    paired = replace(cases, ids=cases.ids.index.to_series() // 2, groups=lone)
     for seed in range(20):
-        held = hold_out(replace(cases, ids=cases.ids.index.to_series() // 2, groups=lone), seed)
-        assert np.array_equal(held[::2], held[1::2]) and not held[0]
+        folds = draw_folds(paired, seed)
+        assert np.array_equal(folds[::2], folds[1::2])
+        assert np.flatnonzero(folds == NEVER_HELD_OUT).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("is_clear", [True, False])
+def test_on_a_large_table_one_fold_serves_if_it_settles_the_verdict(cases, monkeypatch, is_clear):
+    monkeypatch.setattr(run, "LARGE_TABLE", len(cases))
+    # Against decisions that are nearly always right, or else against the model's own.
+    past = cases.y ^ (np.arange(len(cases)) % 20 == 0)
+    if not is_clear:
+        past = fit_and_judge(cases, QUICK).model.decide(
+            cases.features, cases.groups.of_row, cases.ids
+        )[0]
+    monkeypatch.setattr(run, "filled_in_outcomes", lambda cases: None)
+    audit = fit_and_judge(replace(cases, decisions=past), QUICK)
+    assert audit.outcome == ("not better" if is_clear else "cannot tell")
+    assert audit.rows.sum() == (300 if is_clear else 1500)
+    assert len(audit.model.classifier.training_proba_) == (1200 if is_clear else 1500)
 
 
 def test_the_frontier_trades_error_for_the_gap(cases):
     shifted = replace(
         cases, y=cases.y * ((cases.groups.of_row == 1) | (cases.features["age"] < 28).to_numpy())
     )
-    own = fit(shifted, "forest-post-proc-dp", DEFAULT_MEASURES, 0)
-    y, z = shifted.y[own.held_out], shifted.groups.of_row[own.held_out]
-    (wide, accurate), *_, (narrow, costly) = frontier(own, y, z, "DemPar")
-    forest = losses_from_counts(
-        confusion_counts(y, own.forest_scores > 0.5, z, 2), ["DemPar", "Acc"]
-    )
+    folds = draw_folds(shifted, 0)
+    own = HeldOut([fit_fold(shifted, folds == number, QUICK)[1] for number in (0, 1)])
+    y, z = shifted.y[own.rows], shifted.groups.of_row[own.rows]
+    (wide, accurate), *_, (narrow, costly) = frontier(shifted, own, "DemPar")
+    forest = losses_from_counts(confusion_counts(y, own.forest_decisions, z, 2), ["DemPar", "Acc"])
     assert [wide, accurate] == pytest.approx(forest, abs=0.06)
     assert narrow < 0.08 and wide > 0.15 and costly > accurate
 
 
-def said(cases, model, past=None, y=None, groups=None):
-    y, z = cases.y if y is None else y, cases.groups.of_row if groups is None else groups
-    deciders = {PAST: cases.decisions if past is None else past, MODEL: model}
-    compared = compare(y, z, len(cases.groups.names), deciders, DEFAULT_MEASURES, 0)
-    return " ".join([*verdict(cases, compared), *limits(cases, compared, None)])
+def said(audit, model, measures=DEFAULT_MEASURES, **changes):
+    """The audit's sentences, had the model made these decisions on a table with these changes."""
+    fold = replace(audit.held_out.folds[0], rows=audit.rows, decisions=model, chance=model * 1.0)
+    cases = replace(audit.cases, **changes)
+    fold = replace(
+        fold,
+        forest=replace(fold.forest, held_out=model * 1.0),
+        whole_table_counts=np.zeros((len(cases.groups.names), 2, 2)),
+    )
+    other = run.Audit(cases, replace(OPTIONS, measures=measures), audit.model, HeldOut([fold]))
+    return " ".join([*sentences.answer(other), *sentences.limits(other)])
 
 
-def test_a_win_needs_every_measure(cases):
-    perfect = cases.y
-    assert "the model beats the past decisions" in said(cases, perfect)
-    assert "the model matches the past decisions" in said(cases, cases.decisions)
-    lopsided = np.where(cases.groups.of_row == 0, cases.y, cases.decisions)
-    text = said(cases, lopsided)
-    assert "does not beat the past decisions: it is worse on the gap in accuracy" in text
-    assert "clearly better on the error rate" in text
+def test_a_win_needs_every_measure(cases, audit):
+    wrong = np.arange(len(cases)) % 2 * (cases.groups.of_row == 0)
+    text = said(audit, cases.y, ("Acc", "EqOpp"), decisions=cases.decisions ^ wrong)
+    assert text.startswith("The model is better than the past decisions.")
+    assert said(audit, cases.decisions).startswith("We cannot tell whether the model is better")
+    text = said(audit, np.where(cases.groups.of_row == 0, cases.y, cases.decisions))
+    assert text.startswith("The model is not better than the past decisions.")
+    assert "it is worse on the gap in accuracy" in text and "better on the error rate" in text
 
 
-def test_a_model_that_decides_everyone_alike_is_called_out(cases):
+def test_a_model_that_decides_everyone_alike_is_not_better_on_any_choice_of_measures(cases, audit):
     y = cases.y * (np.arange(len(cases)) % 12 == 0)
-    text = said(cases, y * 0, past=cases.decisions * (np.arange(len(cases)) % 4 == 0), y=y)
+    past = y ^ (np.arange(len(cases)) % 5 == 0)
+    text = said(audit, y * 0, ("Acc", "DemPar"), decisions=past, y=y)
+    assert "is not better" in text and "worse on the balanced error rate" in text
     assert f"It finds 0 of the {y.sum()} cases with repaid = yes" in text
     assert "clearly worse on the overall share of wrongly unfavourable decisions" in text
-    assert "Take care" not in said(cases, cases.y)
+    assert "Take care" not in said(audit, cases.y)
 
 
-def test_no_win_is_claimed_where_a_rate_is_undefined(cases):
-    y = cases.y * (cases.groups.of_row == 1)
-    text = said(cases, y * 0 + cases.decisions, y=y)
-    assert "no win can be claimed" in text and "'female' has no row with repaid = yes" in text
+def test_no_win_is_claimed_where_a_rate_is_undefined(cases, audit):
     groups = np.where((cases.y == 0) & (np.arange(len(cases)) < 20), 2, cases.groups.of_row)
-    three = replace(cases, groups=replace(cases.groups, names=["female", "male", "other"]))
-    text = said(three, cases.y, past=(groups == 0) * 1, groups=groups)
-    assert "No win is claimed for 'other'" in text and "mostly chance" in text
+    three = replace(cases.groups, of_row=groups, names=["female", "male", "other"])
+    text = said(audit, cases.y, ("Acc", "EqOpp"), decisions=(groups == 0) * 1, groups=three)
+    assert text.startswith("We cannot tell") and "cannot be measured" in text
+    assert "'other' has none with repaid = yes" in text and "mostly chance" in text

@@ -13,7 +13,7 @@ from frwo.classifiers.policy.realise import Ranking
 from tests.reference import FRWO
 
 GAPS = ["AccPar", "DemPar", "EqOpp", "TNRPar", "FNRPar", "EqOdds", "error_rate_diff"]
-LINEAR = ["Acc", "PR_Z0", "NR_Z1", "TPR_Z1", "FPR_Z0", "TNR_Z0", "FNR_Z1"]
+LINEAR = ["Acc", "BalAcc", "PR_Z0", "NR_Z1", "TPR_Z1", "FPR_Z0", "TNR_Z0", "FNR_Z1"]
 DEFAULTS = ["Acc", "AccPar", "DemPar", "EqOpp", "TNRPar"]
 
 

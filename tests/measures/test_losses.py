@@ -49,6 +49,7 @@ def test_every_objective_agrees_with_fairlearn(n_groups):
     )
     expected = dict(1 - frame.difference())
     expected["Acc"] = sk.accuracy_score(y, decided)
+    expected["BalAcc"] = sk.balanced_accuracy_score(y, decided)
     expected["EqOdds"] = 1 - fairlearn.equalized_odds_difference(y, decided, sensitive_features=z)
     rates = {"PR": "DemPar", "TPR": "EqOpp", "FNR": "FNRPar", "TNR": "TNRPar", "FPR": "FPRPar"}
     for group in (0, 1):

@@ -8,8 +8,11 @@ import pytest
 from frwo.core.intervals import resample_weights
 from frwo.core.seeds import stream
 from frwo.data.splits import random_halves
+from frwo.measures import confusion_counts
+from frwo.studies.imitation.against_expert import AgainstExpert
 from frwo.studies.imitation.cases import arrange
-from frwo.studies.imitation.report import bootstrap, verdicts
+from frwo.studies.imitation.report import bootstrap, tables, verdicts
+from frwo.studies.imitation.summary import summarise
 from tests import oracles
 from tests.lab import FRWO
 
@@ -47,6 +50,7 @@ def made_up(deciders, n_rows=4000, seed=0, n_trials=2, n_demonstrations=10):
                 },
                 **{"RANDOM_SEED": seed, "converged": True, "sum_abs_subdominance_test": score},
                 **{"test_labels": y, "test_groups": z, "test_expert_decisions": expert},
+                **{"EXPERT_FIT": "train", "confusion_test": confusion_counts(y, decided, z, 2)},
                 "test_decisions": np.packbits(decided),
                 "test_demonstrations": np.packbits(masks, axis=1),
             }
@@ -80,8 +84,9 @@ def test_a_resample_is_the_whole_computation_on_repeated_rows():
 
 
 @pytest.mark.parametrize("rival", [LESS_ACCURATE, STRONG], ids=["no difference", "a real one"])
-def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival):
+def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival, monkeypatch):
     intervals = []  # On test sets the size of COMPAS's.
+    monkeypatch.setattr(bootstrap, "AgainstExpert", lambda *arguments: None)  # Not needed here.
     for seed in range(200):
         case = made_up({FRWO: LESS_ACCURATE, "Forest": rival}, n_rows=1400, seed=seed)
         intervals.append(bootstrap.resample(case).difference(*case.rows.values()))
@@ -96,14 +101,14 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival):
         (
             STRONG,
             WEAK,
-            ["measure in 1 of 1", "clearly ahead", "It beats the expert", "beyond the noise"],
+            ["expert in 1 of 1", "clearly ahead", "It is better than the", "beyond the noise"],
         ),
         (LESS_ACCURATE, LESS_ACCURATE, ["level within the noise", "inside the noise"]),
         (
             WEAK,
             STRONG,
             [
-                "measure in 0 of 1",
+                "expert in 0 of 1 case and not better in 1",
                 "clearly behind",
                 "Forest came closest",
                 "It trails the best control, Forest, by",
@@ -112,7 +117,7 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival):
         (
             LESS_ACCURATE,
             WEAK,
-            ["measure in 0 of 1", "does not beat", "worse than the expert on Acc."],
+            ["expert in 0 of 1", "It is not better", "it is worse on Acc, though better on"],
         ),
     ],
     ids=["a clear win", "a tie", "a loss", "a win on average that loses a measure"],
@@ -127,6 +132,35 @@ def test_the_verdict(frwo, forest, phrases):
     assert ("clearly" in text) == (frwo is not forest)
 
 
+def test_the_terminal_the_sentences_and_the_table_give_one_verdict():
+    case = made_up({FRWO: STRONG, "Forest": WEAK, "Copy": EXPERT}, n_rows=20_000)
+    (table,) = tables.verdict_tables([(case, bootstrap.resample(case))])
+    frwo, forest, copy = (cell.text for cell in table.columns[0].cells)
+    assert (frwo, copy) == ("better", "cannot tell") and forest.startswith("not better (Acc, ")
+    (summary,) = summarise([run for row in case.rows.values() for run in row.runs])
+    sentence = "It is better than the expert. Beyond the noise, it is better on Acc"
+    assert sentence in answer(case) and any(sentence in note for note in summary.notes)
+
+
+def test_copies_of_a_persons_row_make_nothing_surer():
+    def widths(copies):
+        case = made_up({FRWO: STRONG, "Forest": LESS_ACCURATE}, n_rows=800)
+        rows = np.repeat(np.arange(800), copies)
+        for run in (run for row in case.rows.values() for run in row.runs):
+            for name in ("test_labels", "test_groups", "test_expert_decisions"):
+                run[name] = run[name][rows]
+            for name in ("test_decisions", "test_demonstrations"):
+                run[name] = np.packbits(np.unpackbits(run[name], axis=-1)[..., rows], axis=-1)
+            run["test_people"] = rows
+        resampled = bootstrap.resample(case)
+        intervals = resampled.against_expert.loss_intervals(case.row_of())
+        return [
+            own.high - own.low for own in (*intervals, resampled.difference(*case.rows.values()))
+        ]
+
+    assert widths(4) == pytest.approx(widths(1), rel=1e-4)
+
+
 def answer(*cases):
     compared = [(case, bootstrap.resample(case)) for case in cases]
     return " ".join(verdicts.overall(compared) + verdicts.case_sentences(*compared[0]))
@@ -137,13 +171,15 @@ def test_frwo_gains_nothing_from_missing_trials_missing_cases_or_extra_rows():
     frwo, forest = case.rows.values()
     partial = answer(replace(case, rows=case.rows | {frwo.name: replace(frwo, runs=frwo.runs[:1])}))
     assert "Forest came closest" in partial and "in only 1 of the trials" in partial
-    assert "It beats" not in partial
+    assert (
+        "It lacks some trials, so it gets no verdict" in partial and "expert in 0 of 1" in partial
+    )
 
     absent = replace(
         case, rows={"Forest": forest, "Mine": replace(forest, algorithm="Mine", runs=[])}
     )
     text = answer(absent.with_results(), case)
-    assert "measure in 1 of 2" in text and "no result in 1 of 2" in text and "Mine failed" in text
+    assert "expert in 1 of 2" in text and "no result in 1 of 2" in text and "Mine failed" in text
 
     rows = {
         "lucky": replace(frwo, name="lucky", is_adjusted=True),
@@ -162,8 +198,9 @@ def test_a_lead_over_the_controls_is_never_told_without_the_closer_rival():
 @pytest.mark.parametrize(
     "shares", [[0.4] * 2, [0.3, 0.6], [0.4] * 12, [0.3] * 6 + [0.4] * 6], ids=str
 )
-def test_a_figures_whiskers_cover_the_true_losses_with_any_number_of_groups(shares):
+def test_a_figures_whiskers_cover_the_true_losses_with_any_number_of_groups(shares, monkeypatch):
     """Decisions ignore the label, so each group's rates are its share, and half of them err."""
+    monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 300)
     gap = max(shares) - min(shares)
     truths, covered = [0.5, 0, gap, gap, gap], []
     case = made_up({FRWO: STRONG}, n_rows=1200, n_demonstrations=1)
@@ -175,7 +212,8 @@ def test_a_figures_whiskers_cover_the_true_losses_with_any_number_of_groups(shar
             own = np.where(rng.random(1200) < 0.2, rng.random(1200), luck)
             decided = np.packbits(own < np.array(shares)[z])
             run |= {"test_labels": y, "test_groups": z, "test_decisions": decided}
-        found = bootstrap.resample(case).loss_intervals(case.row_of())
+            run["confusion_test"] = confusion_counts(y, y, z, len(shares))
+        found = AgainstExpert(case).loss_intervals(case.row_of())
         covered.append([own.low <= t <= own.high for own, t in zip(found, truths, strict=True)])
         assert found[0].high - found[0].low < 0.07  # 2 * 1.96 * sqrt(0.25 / 1200) is 0.057.
     assert np.mean(covered, axis=0).min() >= 0.9

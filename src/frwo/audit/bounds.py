@@ -38,7 +38,7 @@ def loss_bounds(seen: Floats, unseen: Floats, names: Sequence[str]) -> Floats:
         if measure.kind == "gap":
             bounds.append(np.max([_gap_bounds(low[rate], high[rate]) for rate in rates], axis=0))
         else:
-            lowest, highest = overall if measure.kind == "accuracy" else (low, high)
+            lowest, highest = overall if measure.kind == "overall" else (low, high)
             bounds.append(1 - np.array([highest, lowest])[:, rates[0], measure.group])
     return np.array(bounds)
 

@@ -1,14 +1,14 @@
 """The audit's figure: error against each gap."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from frwo.audit.comparison import FOREST, MODEL, PAST, Comparison
-from frwo.audit.fitting import Fit
+from frwo.audit.comparison import FOREST, MODEL, PAST
 from frwo.audit.frontier import frontier
+from frwo.audit.run import Audit
 from frwo.audit.words import measure_words
-from frwo.data.cases import Cases
 from frwo.measures import find_measure
 from frwo.report import charts
 from frwo.report.charts import Chart, Look, panels
@@ -21,21 +21,34 @@ _LOOKS = {
 }
 
 
-def frontier_chart(cases: Cases, compared: Comparison, fit: Fit) -> Chart | None:
+def charted_gaps(audit: Audit) -> list[str]:
+    """The gaps whose trade-off with error is drawn: the verdict's own, if a rule can aim at any."""
+
     def is_gap(name: str) -> bool:
         return find_measure(name).kind == "gap" and find_measure(name).is_linear
 
-    gaps = list(filter(is_gap, compared.measures)) or list(filter(is_gap, compared.shown))[:2]
-    if len(cases.groups.names) == 1 or compared.n_unseen:
-        return None
-    accuracy = next(name for name in compared.shown if find_measure(name).kind == "accuracy")
-    y, groups = cases.y[fit.held_out], cases.groups.of_row[fit.held_out]
+    compared = audit.compared
+    if audit.model is None or len(audit.cases.groups.names) == 1 or not audit.cases.seen.all():
+        return []
+    return list(filter(is_gap, compared.measures)) or list(filter(is_gap, compared.shown))[:2]
+
+
+def frontier_charts(audit: Audit) -> Iterator[Chart]:
+    cases, compared, held_out, gaps = (
+        audit.cases,
+        audit.compared,
+        audit.held_out,
+        charted_gaps(audit),
+    )
+    if held_out is None or not gaps:
+        return
+    accuracy = next(name for name in compared.shown if find_measure(name) == find_measure("Acc"))
 
     def draw() -> Figure:
         legend = {name: _LOOKS[name] for name in compared.seen} | {"Frontier": _LINE}
         figure, grid = panels(len(gaps), 2.1, legend, sharey=True)
         for axes, gap in zip(grid, gaps, strict=True):
-            axes.plot(*frontier(fit, y, groups, gap).T, **_LINE.style())
+            axes.plot(*frontier(cases, held_out, gap).T, **_LINE.style())
             for decider in compared.seen:
                 across, up, look = (
                     compared.loss(decider, gap),
@@ -51,7 +64,7 @@ def frontier_chart(cases: Cases, compared: Comparison, fit: Fit) -> Chart | None
         figure.supylabel("Error rate")
         return figure
 
-    return Chart(
+    yield Chart(
         "frontier",
         "Error against each gap, on the held-out rows",
         "Lower left is better, and whiskers are 95% intervals. The line joins the rules that trade "

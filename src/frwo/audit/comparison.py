@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from frwo.core.arrays import Floats, Ints, distinct_rows
-from frwo.core.intervals import Interval, bounded_interval, resample_counts
+from frwo.core.arrays import Floats, Ints
+from frwo.core.intervals import Interval
 from frwo.core.seeds import stream
 from frwo.data.roles import UNKNOWN
-from frwo.measures import find_measure, losses_from_counts
-from frwo.report.noise import error_bounds, loss_interval
+from frwo.measures import confusion_counts, find_measure, tally
+from frwo.measures.bootstrap import Estimate, PairedBootstrap
 
 PAST, MODEL, FOREST = "Past decisions", "Model", "Plain forest"
-N_RESAMPLES = 1_000
 # Each kind of error over everyone, as the measure that gives it for one pooled group.
 OVERALL = {"FNR": "TPR_Z0", "FPR": "TNR_Z0"}
 _ALWAYS_SHOWN = (
-    *("Acc", "DemPar", "EqOpp", "TNRPar", "EqOdds"),
+    *("Acc", "BalAcc", "DemPar", "EqOpp", "TNRPar", "EqOdds"),
     *("AccPar", "PredPar", "NegPredPar"),
 )
 
@@ -30,9 +30,8 @@ class Comparison:
     # By decider: (group, label, decision) for known outcomes, and (group, decision) for the rest.
     seen: Mapping[str, Floats]
     unseen: Mapping[str, Floats]
-    # By decider, on the known outcomes: each loss, and the bounds on its error in each resample.
-    losses: Mapping[str, Mapping[str, float]]
-    errors: Mapping[str, Mapping[str, Floats]]
+    # By decider and measure, on the rows with a known outcome.
+    losses: Mapping[str, Mapping[str, Estimate]]
 
     @property
     def n_unseen(self) -> int:
@@ -40,23 +39,18 @@ class Comparison:
 
     @property
     def group_sizes(self) -> Floats:
-        name = next(iter(self.seen))
-        return np.asarray(self.seen[name].sum(axis=(1, 2)) + self.unseen[name].sum(axis=1))
+        return np.asarray(self.decided(next(iter(self.seen))).sum(axis=1))
 
-    @property
-    def constant_error(self) -> float:
-        """The error rate of the better rule that decides everyone alike."""
-        labels = next(iter(self.seen.values())).sum(axis=(0, 2))
-        return float(labels.min() / labels.sum())
+    def decided(self, decider: str) -> Floats:
+        """How many rows of each group got each decision, whether or not the outcome is known."""
+        return np.asarray(self.seen[decider].sum(axis=1) + self.unseen[decider])
 
     def loss(self, decider: str, measure: str) -> Interval:
-        return loss_interval(self.losses[decider][measure], self.errors[decider][measure])
+        return self.losses[decider][measure].interval()
 
-    def difference(self, first: str, second: str, measure: str) -> Interval:
-        """Below 0 where the first is better. Rounding must not break a tie."""
-        estimate = round(self.losses[first][measure] - self.losses[second][measure], 12)
-        errors = self.errors[first][measure] - self.errors[second][measure][::-1]
-        return bounded_interval(estimate, *errors.round(12))
+    def difference(self, other: str, measure: str) -> Interval:
+        """The model's loss minus another decider's, so below 0 where the model is better."""
+        return (self.losses[MODEL][measure] - self.losses[other][measure]).interval()
 
 
 def compare(
@@ -66,25 +60,27 @@ def compare(
     deciders: Mapping[str, Ints],
     measures: Sequence[str],
     seed: int,
+    *,
+    people: Ints | None = None,
+    refits: Floats | None = None,
 ) -> Comparison:
+    """Measure each decider. `people` and the model's `refits` are as in `PairedBootstrap`."""
     chosen = set(map(find_measure, measures))
     shown = [*measures, *(name for name in _ALWAYS_SHOWN if find_measure(name) not in chosen)]
-    # Rows that agree in group, outcome and every decision are alike to the bootstrap.
-    first, cell = distinct_rows(groups, y, *deciders.values())
-    drawn = resample_counts(np.bincount(cell).astype(float), N_RESAMPLES, stream(seed, "bootstrap"))
-    outcome = np.where(y == UNKNOWN, 2, y)[first]
-    seen, unseen = {}, {}
-    losses: dict[str, dict[str, float]] = {}
-    errors: dict[str, dict[str, Floats]] = {}
+    known = y != UNKNOWN
+    people = np.arange(len(y)) if people is None else people
+    bootstrap = PairedBootstrap(people[known], n_groups, stream(seed, "bootstrap"))
+    seen, unseen, losses = {}, {}, {}
     for name, decisions in deciders.items():
-        places = groups[first] * 6 + outcome * 2 + decisions[first]
-        counts = (drawn @ np.eye(n_groups * 6)[places]).reshape(-1, n_groups, 3, 2)
-        seen[name], unseen[name] = counts[0, :, :2], counts[0, :, 2]
-        known, losses[name], errors[name] = counts[:, :, :2], {}, {}
-        pooled = known.sum(axis=1, keepdims=True)
-        for own, keys, names in ((known, shown, shown), (pooled, OVERALL, [*OVERALL.values()])):
-            losses[name] |= zip(
-                keys, losses_from_counts(own[0], names, "skip").tolist(), strict=True
-            )
-            errors[name] |= zip(keys, np.moveaxis(error_bounds(own, names), 2, 0), strict=True)
-    return Comparison(list(measures), shown, seen, unseen, losses, errors)
+        rows, is_reference = (y[known], decisions[known]), name != MODEL
+        seen[name] = confusion_counts(*rows, groups[known], n_groups)
+        unseen[name] = tally((groups * 2 + decisions)[~known], 2 * n_groups).reshape(-1, 2)
+        estimate = partial(
+            bootstrap.losses,
+            *rows,
+            is_reference=is_reference,
+            refits=None if is_reference else refits,
+        )
+        losses[name], overall = estimate(groups[known], shown), estimate(None, [*OVERALL.values()])
+        losses[name] |= {rate: overall[measure] for rate, measure in OVERALL.items()}
+    return Comparison(list(measures), shown, seen, unseen, losses)

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from frwo.audit.bounds import loss_bounds, rate_bounds
-from frwo.audit.comparison import FOREST, MODEL, N_RESAMPLES, PAST, Comparison
-from frwo.audit.fitting import Fit
+from frwo.audit.comparison import FOREST, PAST, Comparison
+from frwo.audit.fitting import learns_from_past
 from frwo.audit.reading import column_roles
-from frwo.audit.words import measure_words, wrong_rates
+from frwo.audit.run import Audit
+from frwo.audit.words import counted_decisions, measure_words, wrong_rates
 from frwo.core.intervals import Interval
 from frwo.data.cases import Cases
 from frwo.measures import RATE
@@ -20,7 +21,7 @@ _UNDEFINED = Cell("undefined")
 
 
 def _measure_names(cases: Cases, compared: Comparison, names: list[str]) -> list[str]:
-    unset = {name: " \N{DAGGER}" * (name not in compared.measures) for name in names}
+    unset = {name: "" if name in compared.measures else " \N{DAGGER}" for name in names}
     return [f"{measure_words(cases, name).capitalize()} ({name}){unset[name]}" for name in names]
 
 
@@ -64,19 +65,20 @@ def loss_tables(cases: Cases, compared: Comparison) -> Iterator[Table]:
         Column(decider, [_loss_cell(compared.loss(decider, name)) for name in shown])
         for decider in compared.seen
     ]
-    how = f"Lower is better. In brackets are 95% intervals, from {N_RESAMPLES:,} resamples."
+    how = "Lower is better. In brackets are 95% intervals, from a bootstrap of the people."
     yield Table("losses", "Error and gaps", how + dagger, "Measure", names, columns)
     columns = [
         Column(
             f"Model minus {other.lower()}",
-            [_change_cell(compared.difference(MODEL, other, name)) for name in shown],
+            [_change_cell(compared.difference(other, name)) for name in shown],
         )
         for other in (PAST, FOREST)
         if other in compared.seen
     ]
     how = (
-        "Below zero the model is better. Each resample uses the same rows for both sides. Bold "
-        "marks a 95% interval that leaves out zero."
+        "Below zero the model is better. Both sides are measured on the same people. Bold marks "
+        "a 95% interval that leaves out zero. The verdict asks a little more of a gain, since it "
+        "looks for one among several measures."
     )
     yield Table("differences", "The differences", how, "Measure", names, columns)
 
@@ -88,10 +90,8 @@ def _share_cell(count: float, total: float) -> Cell:
 
 def group_table(cases: Cases, compared: Comparison, decider: str) -> Table:
     seen, unseen = compared.seen[decider], compared.unseen[decider]
-    favoured = (seen.sum(axis=1) + unseen)[:, cases.favourable]
-    columns = [
-        Column("Favourable decisions", list(map(_share_cell, favoured, compared.group_sizes)))
-    ]
+    shares = map(_share_cell, compared.decided(decider)[:, cases.favourable], compared.group_sizes)
+    columns = [Column(f"{counted_decisions(cases).capitalize()} decisions", list(shares))]
     rates = {"accuracy": "right", **wrong_rates(cases)}
     if compared.n_unseen:
         low, high = rate_bounds(seen, unseen)
@@ -111,12 +111,11 @@ def group_table(cases: Cases, compared: Comparison, decider: str) -> Table:
     return Table(decider, decider, how, "Group", cases.groups.names, columns)
 
 
-def weights_table(cases: Cases, fit: Fit) -> Table:
-    model = fit.model.classifier
+def weights_table(audit: Audit) -> Table:
     how = (
         "They were searched for, to beat the past decisions on the training rows. A negative "
         "weight lets a gap widen, where that helps the others."
-        if fit.imitates
+        if learns_from_past(audit.cases, audit.training_rows)
         else "They are equal, since there were no past decisions to learn from."
     )
     return Table(
@@ -124,8 +123,8 @@ def weights_table(cases: Cases, fit: Fit) -> Table:
         "The weights of the model's aims",
         f"The rule is the best for this weighted sum. {how}",
         "To keep low",
-        [f"{measure_words(cases, name)} ({name})" for name in model.objectives],
-        [Column("Weight", [number_cell(weight, _DIGITS) for weight in model.weights_])],
+        [f"{measure_words(audit.cases, name)} ({name})" for name in audit.weights],
+        [Column("Weight", [number_cell(weight, _DIGITS) for weight in audit.weights.values()])],
     )
 
 

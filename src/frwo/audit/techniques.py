@@ -59,6 +59,6 @@ def make_classifier(technique: str, measures: Sequence[str], seed: int) -> Any:
         model.set_params(measures=list(measures))
     if kind is FRWOClassifier:
         rewards = [name for name in measures if find_measure(name).is_linear]
-        has_accuracy = any(find_measure(name).kind == "accuracy" for name in rewards)
+        has_accuracy = any(find_measure(name).kind == "overall" for name in rewards)
         model.set_params(objectives=rewards if has_accuracy else ["Acc", *rewards])
     return model

@@ -1,43 +1,67 @@
-"""Measures in the terms of one table, where either outcome may be the good one."""
+"""Measures in the terms of one table.
+
+Which outcome is good for a person is known only if the user says so. Until then the words are the
+neutral ones: positive and negative.
+"""
 
 from frwo.data.cases import Cases
 from frwo.measures import find_measure
 
-_RATES = {
-    "accuracy": "accuracy",
-    "balanced accuracy": "balanced accuracy",
-    "PR": "favourable decisions",
-}
+_OVERALL = {"accuracy": "error rate", "balanced accuracy": "balanced error rate"}
+
+
+def counted_decisions(cases: Cases) -> str:
+    """What the decisions are called whose share the page gives."""
+    return "favourable" if cases.favourable_given else "positive"
 
 
 def wrong_rates(cases: Cases) -> dict[str, str]:
-    """The rate of each kind of wrong decision, with the harmful kind first."""
+    """The rate of each kind of wrong decision, with the harmful kind first if that is known."""
+    if not cases.favourable_given:
+        return {"FPR": "wrongly positive", "FNR": "wrongly negative"}
     harmful, lenient = ("FNR", "FPR") if cases.favourable == 1 else ("FPR", "FNR")
     return {harmful: "wrongly unfavourable", lenient: "wrongly favourable"}
 
 
 def measure_words(cases: Cases, name: str) -> str:
+    """What a measure's loss is, to follow "the"."""
     if name in wrong_rates(cases):
         return f"overall share of {wrong_rates(cases)[name]} decisions"
     measure = find_measure(name)
-    if measure.kind == "accuracy":
-        return "error rate"
+    if measure.kind == "overall":
+        return _OVERALL[measure.rates[0]]
     if measure.kind == "rate":
         return f"1 - {measure.rates[0]} of {cases.groups.names[measure.group]}"
     if len(measure.rates) > 1:
         return f"larger gap in either {'error' if 'FPR' in measure.rates else 'precision'}"
-    good, bad = ("PPV", "NPV") if cases.favourable == 1 else ("NPV", "PPV")
-    words = _RATES | {rate: f"{how} decisions" for rate, how in wrong_rates(cases).items()}
-    words |= {good: "precision when favourable", bad: "precision when unfavourable"}
-    return f"gap in {words[measure.rates[0]]}"
+    counted, other = ("PPV", "NPV") if cases.favourable == 1 else ("NPV", "PPV")
+    words = {
+        "PR": f"{counted_decisions(cases)} decisions",
+        counted: f"precision when {counted_decisions(cases)}",
+        other: f"precision when {'unfavourable' if cases.favourable_given else 'negative'}",
+        **{rate: f"{how} decisions" for rate, how in wrong_rates(cases).items()},
+    }
+    return f"gap in {words.get(measure.rates[0], measure.rates[0])}"
 
 
 def definitions(cases: Cases) -> str:
-    good, bad = (cases.label.phrase(label) for label in (cases.favourable, 1 - cases.favourable))
+    """The page's terms, explained with the table's own values."""
+    counted, other = (cases.label.phrase(y) for y in (cases.favourable, 1 - cases.favourable))
     past = f", as {cases.decision.phrase(cases.favourable)} does" if cases.decision else ""
+    if cases.favourable_given:
+        kinds = (
+            f"A favourable decision predicts {counted}{past}. Wrongly unfavourable is the share of "
+            f"the people with {counted} who were decided against, and wrongly favourable the share "
+            f"of those with {other} who were decided for."
+        )
+    else:
+        kinds = (
+            f"A positive decision predicts {counted}{past}. That may be good or bad for the "
+            f"person. Wrongly positive is the share of the people with {other} who got a positive "
+            f"decision, and wrongly negative the share of those with {counted} who did not."
+        )
     return (
-        f"A favourable decision predicts {good}{past}. Wrongly unfavourable is the share of the "
-        f"people with {good} who were decided against, and wrongly favourable the share of those "
-        f"with {bad} who were decided for. Precision is the share of such decisions that were "
-        "right. A gap is the highest group's rate minus the lowest's."
+        f"{kinds} The balanced error rate is the mean of those two, and is 0.5 for a rule that "
+        "decides everyone alike. Precision is the share of such decisions that were right. A gap "
+        "is the highest group's rate minus the lowest's."
     )

@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="VALUE",
         help="the outcome that a decision of 1 predicts, or a cut such as '>50000'",
     )
-    add("--favourable", metavar="VALUE", help="the good one for the person (default: --positive)")
+    add("--favourable", metavar="VALUE", help="the good one for the person; it words the audit")
     add(
         "--group",
         action="append",
@@ -59,10 +59,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         action="extend",
         nargs="+",
         metavar="NAME",
-        help="what it must be no worse on (default: Acc AccPar DemPar EqOpp TNRPar)",
+        help="what it must be no worse on (default: Acc BalAcc AccPar DemPar EqOpp TNRPar)",
+    )
+    add(
+        "--margin",
+        type=float,
+        metavar="LOSS",
+        help="how much worse a measure may be and still count as no worse (default: 0.02)",
     )
     add("--technique", default="frwo", metavar="NAME", help="such as forest-post-proc-eqodds")
-    add("--seed", type=int, default=0, metavar="N", help="of the held-out rows and every draw")
+    add("--seed", type=int, default=0, metavar="N", help="of the folds and every draw")
     add(
         "--out",
         type=Path,
@@ -70,6 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="FILE",
         help="default: model.frwo; the audit goes beside it, as .html",
     )
+    add("--json", type=Path, metavar="FILE", help="also write every figure of the audit here")
     add_reading_options(parser)
     return run_command(parser, argv, _fit)
 

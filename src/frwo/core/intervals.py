@@ -33,12 +33,6 @@ def resample_weights(n_rows: int, count: int, rng: np.random.Generator) -> Float
     return np.array([np.ones(n_rows), *drawn], dtype=np.float32)
 
 
-def resample_counts(counts: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """`resample_weights` for rows that are tallied into cells, at no cost per row."""
-    drawn = rng.multinomial(int(counts.sum()), counts / counts.sum(), size=count)
-    return np.vstack([counts, drawn])
-
-
 def interval(values: Floats) -> Interval:
     """A 95% interval from a statistic under each line of `resample_weights`.
 
@@ -48,15 +42,6 @@ def interval(values: Floats) -> Interval:
     estimate, resampled = float(values[0]), values[1:][np.isfinite(values[1:])]
     reach = _NORMAL_95 * float(resampled.std(ddof=1)) if len(resampled) > 1 else np.nan
     return Interval(estimate, estimate - reach, estimate + reach)
-
-
-def bounded_interval(estimate: float, least: Floats, most: Floats) -> Interval:
-    """A 95% interval for a statistic whose error in each resample is known only within bounds."""
-    known = np.isfinite(least) & np.isfinite(most)
-    if known.sum() < 2:
-        return Interval(estimate, np.nan, np.nan)
-    below, above = np.quantile(most[known], 0.975), np.quantile(least[known], 0.025)
-    return Interval(estimate, estimate - float(below), estimate - float(above))
 
 
 def mean_interval(values: ArrayLike, comparisons: int = 1) -> Interval:

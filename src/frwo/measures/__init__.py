@@ -9,9 +9,11 @@ from frwo.measures._counts import (
     undefined_rates,
 )
 from frwo.measures._definitions import (
+    DEFAULT_MARGIN,
     DEFAULT_MEASURES,
     PAPER_LOSSES,
     Measure,
+    check_margin,
     find_measure,
     find_reward,
 )
@@ -19,11 +21,13 @@ from frwo.measures._rows import losses, objectives
 from frwo.measures._subdominance import Yardstick, dominance_rate, hinge_slopes, subdominance
 
 __all__ = [
+    "DEFAULT_MARGIN",
     "DEFAULT_MEASURES",
     "PAPER_LOSSES",
     "RATE",
     "Measure",
     "Yardstick",
+    "check_margin",
     "confusion_counts",
     "dominance_rate",
     "find_measure",

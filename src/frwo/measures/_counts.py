@@ -82,10 +82,8 @@ def losses_from_counts(
     for k, name in enumerate(names):
         measure = find_measure(name)
         first, last = RATE[measure.rates[0]], RATE[measure.rates[-1]]
-        if measure.kind == "accuracy":
-            total = counts.sum(axis=-3)
-            with np.errstate(invalid="ignore"):
-                result[..., k] = (total[..., 0, 1] + total[..., 1, 0]) / total.sum(axis=(-2, -1))
+        if measure.kind == "overall":
+            result[..., k] = _overall_loss(counts.sum(axis=-3), measure.rates[0], undefined)
         elif measure.kind == "gap":
             larger = np.fmax if undefined == "skip" and measure.is_linear else np.maximum
             result[..., k] = larger(gaps[first], gaps[last])
@@ -94,6 +92,14 @@ def losses_from_counts(
         else:
             raise InputError(f"{name} needs group {measure.group}; they are 0 to {n_groups - 1}.")
     return result
+
+
+def _overall_loss(total: Floats, rate: str, undefined: Undefined) -> Floats:
+    if rate == "accuracy":
+        # Counting the errors is quicker, and keeps digits that 1 minus the accuracy would lose.
+        with np.errstate(invalid="ignore"):
+            return np.asarray((total[..., 0, 1] + total[..., 1, 0]) / total.sum(axis=(-2, -1)))
+    return np.asarray(1 - group_rates(total[..., None, :, :], undefined == "zero")[RATE[rate], 0])
 
 
 def _gaps(rates: Floats, skip: bool) -> Floats:
@@ -116,12 +122,19 @@ def undefined_rates(counts: Floats, names: Sequence[str], groups: Sequence[Any])
     affected: dict[str, list[str]] = {}
     for name in names:
         measure = find_measure(name)
-        if measure.kind == "accuracy" or (measure.kind == "gap" and len(groups) == 1):
+        if measure.kind == "gap" and len(groups) == 1:
             continue
         needed = ("TPR", "TNR") if measure.rates == ("balanced accuracy",) else measure.rates
         for rate in needed:
-            for group in np.flatnonzero(np.isnan(rates[RATE[rate]])).tolist():
-                if measure.kind == "gap" or group == measure.group:
-                    lack = f"group {groups[group]!r} has no {_FRACTIONS[rate][2]}"
-                    affected.setdefault(lack, []).append(name)
+            is_undefined, missing = np.isnan(rates[RATE[rate]]), _FRACTIONS[rate][2]
+            if measure.kind == "overall":
+                lacks = [f"there are no {missing}"] if is_undefined.all() else []
+            else:
+                lacks = [
+                    f"group {groups[group]!r} has no {missing}"
+                    for group in np.flatnonzero(is_undefined).tolist()
+                    if measure.kind == "gap" or group == measure.group
+                ]
+            for lack in lacks:
+                affected.setdefault(lack, []).append(name)
     return [f"{lack} (needed by {', '.join(needers)})" for lack, needers in affected.items()]

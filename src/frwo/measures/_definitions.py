@@ -7,6 +7,8 @@ from typing import Literal
 from frwo.core.errors import InputError, suggest
 
 DEFAULT_MEASURES = ("Acc", "AccPar", "DemPar", "EqOpp", "TNRPar")
+# How much worse than a decision-maker's a loss may be, and still count as no worse.
+DEFAULT_MARGIN = 0.02
 
 # These two divide by a count of decisions, so they are not linear in a policy.
 PREDICTIVE_RATES = ("PPV", "NPV")
@@ -15,9 +17,9 @@ _GROUP_RATES = ("PR", "NR", "TPR", "TNR", "FPR", "FNR")
 
 @dataclass(frozen=True)
 class Measure:
-    """Overall accuracy, the largest gap between groups in some rates, or one group's rate."""
+    """A rate over everyone, the largest gap between groups in some rates, or one group's rate."""
 
-    kind: Literal["accuracy", "gap", "rate"]
+    kind: Literal["overall", "gap", "rate"]
     rates: tuple[str, ...]
     group: int = 0
 
@@ -31,7 +33,8 @@ def _gap(*rates: str) -> Measure:
 
 
 OBJECTIVES = {
-    "Acc": Measure("accuracy", ("accuracy",)),
+    "Acc": Measure("overall", ("accuracy",)),
+    "BalAcc": Measure("overall", ("balanced accuracy",)),
     "AccPar": _gap("accuracy"),
     "DemPar": _gap("PR"),
     "EqOpp": _gap("FNR"),
@@ -79,3 +82,9 @@ def find_reward(name: str) -> Measure:
             "Name it among the subdominance measures instead, and the search will aim at it."
         )
     return measure
+
+
+def check_margin(margin: float, name: str = "margin") -> None:
+    """Refuse a verdict's margin that is no small share, such as 2 for two points."""
+    if not 0 <= margin <= 0.25:
+        raise InputError(f"{name} must be from 0 to 0.25, not {margin:g}. Two points are 0.02.")

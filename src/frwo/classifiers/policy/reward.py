@@ -31,8 +31,10 @@ def reward_terms(measures: Sequence[Measure], totals: Floats) -> list[Term]:
         rates = [forms[RATE[rate]] for rate in measure.rates]
         slope = np.zeros((len(totals), 2))
         gaps: tuple[Floats, ...] = ()
-        if measure.kind == "accuracy":
-            slope = rates[0][:, :2] * (totals.sum(axis=1) / totals.sum())[:, None]
+        if measure.kind == "overall":
+            # Everyone's share and hits are those of the groups, weighted by their sizes.
+            pooled = _rate_forms(totals.sum(axis=0, keepdims=True))[RATE[measure.rates[0]]]
+            slope = np.nan_to_num(pooled[:, :2]) * (totals.sum(axis=1) / totals.sum())[:, None]
         elif measure.kind == "rate":
             slope[measure.group] = np.nan_to_num(rates[0][measure.group, :2])
         else:

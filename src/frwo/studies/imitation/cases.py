@@ -10,10 +10,8 @@ from statistics import fmean
 from frwo.core.grouping import grouped
 from frwo.measures import PAPER_LOSSES
 from frwo.pipeline.jobs import Run
-from frwo.report.text import counted
 from frwo.studies.imitation.catalog import FRWO, FRWO_TABLE, TECHNIQUES
 from frwo.studies.imitation.plan import EQUAL_WEIGHTS, UNBIASED
-from frwo.studies.imitation.trial import subdominance_measures
 
 HEADLINE = "sum_abs_subdominance_test"
 EASY_EXPERTS = (
@@ -49,23 +47,6 @@ class Row:
     def lead(self, measure: str) -> float:
         """Above 0 where it is better than the expert. Rounding must not break a tie."""
         return round(self.loss(measure, "muE") - self.loss(measure), 12)
-
-    def n_beating(self) -> int:
-        """In how many trials the fitted model itself is no worse on every measure."""
-        return sum(not replace(self, runs=[run]).shortfall() for run in self.runs)
-
-    def trial_by_trial(self) -> str:
-        trials = counted(len(self.runs) + self.n_failed, "trial")
-        return f"It matches or beats the expert on every measure in {self.n_beating()} of {trials}."
-
-    def shortfall(self) -> str:
-        """Empty if, on average over the trials, it is no worse than the expert on any measure."""
-        leads = {name: self.lead(name) for name in subdominance_measures(self.runs[0])}
-        faults = {
-            "worse than the expert on": [name for name, lead in leads.items() if lead < 0],
-            "undefined on": [name for name, lead in leads.items() if math.isnan(lead)],
-        }
-        return " and ".join(f"{how} {', '.join(names)}" for how, names in faults.items() if names)
 
 
 @dataclass(frozen=True)

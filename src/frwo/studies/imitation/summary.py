@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from frwo.pipeline.jobs import Run
 from frwo.pipeline.study import Summary
 from frwo.report.tables import spread_cell
+from frwo.studies.imitation.against_expert import AgainstExpert
 from frwo.studies.imitation.cases import (
     EASY_EXPERTS,
     HEADLINE,
@@ -48,11 +49,9 @@ def _cell(row: Row | None, column: str = HEADLINE) -> str:
 
 def _verdict(case: Case) -> str:
     best = case.ranked()[0]
-    shortfall = best.shortfall() or "no worse than the expert on any measure"
-    return (
-        f"{case.name}: {best.name} came closest. On average it is {shortfall}. "
-        + best.trial_by_trial()
-    )
+    has_rows = "test_decisions" in case.sample
+    verdict = AgainstExpert(case, rows=[best]).sentences(best) if has_rows else []
+    return " ".join([f"{case.name}: {best.name} came closest.", *verdict])
 
 
 def _one_line_per_case(cases: Sequence[Case], notes: list[str]) -> Summary:

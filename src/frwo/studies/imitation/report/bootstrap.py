@@ -1,10 +1,10 @@
-"""A paired bootstrap over the test rows.
+"""A paired bootstrap of subdominance over the people of the test rows.
 
 Trials share their test rows, so the spread between trials says nothing of that draw's luck. Each
-resample uses the same rows for every trial and technique, and recomputes L, D and alpha.
+resample uses the same people for every trial and technique, and recomputes L, D and alpha.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +12,9 @@ import numpy as np
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.intervals import Interval, interval, resample_weights
 from frwo.core.seeds import stream
-from frwo.measures import Yardstick, losses_from_counts
+from frwo.measures import DEFAULT_MARGIN, Yardstick, losses_from_counts
 from frwo.pipeline.jobs import Run
-from frwo.report.noise import error_bounds, loss_interval
+from frwo.studies.imitation.against_expert import AgainstExpert, people_tested
 from frwo.studies.imitation.cases import Case, Row
 from frwo.studies.imitation.trial import subdominance_measures
 
@@ -26,9 +26,7 @@ class Resampled:
     """By row name and trial, figures along a first axis of the estimate and then each resample."""
 
     subdominance: Mapping[str, Mapping[int, Floats]]
-    # Confusion counts of the whole test split.
-    counts: Mapping[str, Mapping[int, Floats]]
-    measures: Sequence[str]
+    against_expert: AgainstExpert
 
     def difference(self, first: Row, second: Row) -> Interval | None:
         """In mean subdominance, over the trials that both have."""
@@ -36,46 +34,35 @@ class Resampled:
         paired = [a[trial] - b[trial] for trial in a if trial in b]
         return interval(np.mean(paired, axis=0)) if paired else None
 
-    def loss_intervals(self, row: Row) -> list[Interval]:
-        """For each measure's mean over trials, whose error is within the mean of their bounds."""
-        trials = self.counts[row.name].values()
-        losses = np.mean([losses_from_counts(own[0], self.measures, "skip") for own in trials], 0)
-        errors = np.mean([error_bounds(own, self.measures) for own in trials], 0)
-        return list(map(loss_interval, losses.tolist(), np.moveaxis(errors, 2, 0)))
 
-
-def resample(case: Case) -> Resampled:
+def resample(case: Case, margin: float = DEFAULT_MARGIN) -> Resampled:
     sample, measures = case.sample, subdominance_measures(case.sample)
-    rng = stream(sample["RANDOM_SEED"], "bootstrap", case.dataset)
-    weights = resample_weights(len(sample["test_labels"]), N_RESAMPLES, rng)
+    rng, people = stream(sample["RANDOM_SEED"], "bootstrap", case.dataset), people_tested(sample)
+    weights = resample_weights(int(people.max()) + 1, N_RESAMPLES, rng)[:, people]
     by_trial: dict[int, dict[str, Run]] = {}
     for row in case.rows.values():
         for run in row.runs:
             by_trial.setdefault(run["TRIAL"], {})[row.name] = run
     subdominance: dict[str, dict[int, Floats]] = {}
-    whole: dict[str, dict[int, Floats]] = {}
     for trial, runs in by_trial.items():
         shared = next(iter(runs.values()))
         y = shared["test_labels"]
         demonstrations = np.unpackbits(shared["test_demonstrations"], axis=1, count=len(y))
-        subsets = np.vstack([demonstrations, np.ones_like(y)]).astype(bool)
-        counter = _Counter(weights, subsets, y, shared["test_groups"])
+        counter = _Counter(weights, demonstrations.astype(bool), y, shared["test_groups"])
         theirs = losses_from_counts(
             counter.counts(shared["test_expert_decisions"]), measures, "skip"
         )
         # A slope is found for each column by itself, so resamples can lie side by side.
-        yardstick = Yardstick(theirs[:-1].reshape(len(demonstrations), -1))
-        n_defined = (~np.isnan(theirs[:-1])).sum(axis=2)
+        yardstick = Yardstick(theirs.reshape(len(demonstrations), -1))
+        n_defined = (~np.isnan(theirs)).sum(axis=2)
         for name, run in runs.items():
             counts = counter.counts(np.unpackbits(run["test_decisions"], count=len(y)))
             ours = losses_from_counts(counts, measures, "skip")
-            flat = ours[:-1].reshape(len(demonstrations), -1)
-            terms = yardstick.terms(flat, yardstick.slopes(flat)).reshape(ours[:-1].shape)
+            flat = ours.reshape(len(demonstrations), -1)
+            terms = yardstick.terms(flat, yardstick.slopes(flat)).reshape(ours.shape)
             total = (terms.sum(axis=2) / np.maximum(n_defined, 1)).sum(axis=0)
             subdominance.setdefault(name, {})[trial] = total / (n_defined > 0).sum(axis=0).clip(1)
-            # A view would keep every demonstration's counts alive.
-            whole.setdefault(name, {})[trial] = counts[-1].copy()
-    return Resampled(subdominance, whole, measures)
+    return Resampled(subdominance, AgainstExpert(case, margin))
 
 
 class _Counter:

@@ -41,7 +41,7 @@ def _pareto(case: Case, resampled: Resampled) -> Figure:
     own = looks(rows)
     figure, grid = panels(len(others), 2.0, {n: look for n, (_, look) in clouds.items()} | own)
     intervals = np.array(
-        [[list(vars(i).values()) for i in resampled.loss_intervals(r)] for r in rows]
+        [[list(vars(i).values()) for i in resampled.against_expert.loss_intervals(r)] for r in rows]
     )
     for k, (axes, measure) in enumerate(zip(grid, others, strict=True), 1):
         for column, look in clouds.values():

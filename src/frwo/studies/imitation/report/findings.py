@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from frwo.core.errors import InputError, suggest
+from frwo.measures import DEFAULT_MARGIN
 from frwo.pipeline.jobs import Run
 from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
 from frwo.report.tables import Table
 from frwo.report.text import counted, listed
+from frwo.report.verdict_text import verdict_rule
 from frwo.studies.imitation.cases import EASY_EXPERTS, ONE_ROW_EACH, Case, arrange, has_easy_experts
 from frwo.studies.imitation.catalog import EXPERTS, FRWO
 from frwo.studies.imitation.report import comparison_charts, tables, technique_charts, verdicts
@@ -17,18 +19,20 @@ from frwo.studies.imitation.trial import subdominance_measures
 
 MANY_GROUPS = (
     "With more than two groups, noise widens every gap, and least for rules that decide most "
-    "people alike. The whiskers on single gaps allow for that. Subdominance and its intervals "
-    "do not, so a lead can look surer than it is."
+    "people alike. The verdicts and the whiskers on single gaps allow for that. "
+    "Subdominance and its intervals do not, so a lead can look surer than it is."
 )
 
 
-def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
+def findings(
+    runs: Sequence[Run], algorithm: str | None = None, margin: float = DEFAULT_MARGIN
+) -> Findings:
     cases = [case for case in map(Case.with_results, arrange(runs)) if case.rows]
     runs = [run for run in runs if run["converged"]]
     ran = list(dict.fromkeys(run["ALGORITHM"] for run in runs))
     if algorithm not in (None, FRWO, *ran):
         raise InputError(f"This session has no runs of {algorithm!r}. {suggest(algorithm, ran)}")
-    compared = [(case, resample(case)) for case in cases]
+    compared = [(case, resample(case, margin)) for case in cases]
     across_biases: list[Chart | Table] = [
         *comparison_charts.bias_charts(cases),
         *tables.across_bias_tables(cases),
@@ -40,9 +44,10 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     return Findings(
         answer=verdicts.overall(compared),
         details={case.name: verdicts.case_sentences(case, own) for case, own in compared},
-        caveats=_caveats(cases, runs),
+        caveats=_caveats(cases, runs, margin),
         footnote=_footnote(runs),
         sections=[
+            Section("Who is better than the expert", list(tables.verdict_tables(compared))),
             Section("Across biases", across_biases),
             Section("Who came closest", list(tables.subdominance_tables(cases))),
             Section("Is the difference real?", list(tables.difference_tables(compared))),
@@ -65,7 +70,7 @@ def _footnote(runs: Sequence[Run]) -> str:
     )
 
 
-def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
+def _caveats(cases: Sequence[Case], runs: Sequence[Run], margin: float) -> list[str]:
     measures = dict.fromkeys(name for case in cases for name in subdominance_measures(case.sample))
     caveats = [
         "FRWO is Fairness Reward Weight Optimization. A case is one dataset and one expert, the "
@@ -74,7 +79,7 @@ def _caveats(cases: Sequence[Case], runs: Sequence[Run]) -> list[str]:
         "lower is better. It is an average, so a score under 1 can hide a lost measure. Controls "
         "are rivals that are given FRWO's forest. " + ONE_ROW_EACH,
         f"The measures are {', '.join(f'{name} ({loss_name(name)})' for name in measures)}. "
-        "Claims about single measures compare means over trials, with no allowance for noise.",
+        + verdict_rule(margin),
     ]
     experts = dict.fromkeys(case.expert.partition("(")[0] for case in cases)
     caveats.append(" ".join(f"{n} is {EXPERTS[n].about}." for n in experts if n in EXPERTS))

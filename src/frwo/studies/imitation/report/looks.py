@@ -53,8 +53,8 @@ def plain_rows(case: Case) -> list[Row]:
 def loss_name(measure: str) -> str:
     """What the measure's loss is, in words."""
     found = find_measure(measure)
-    if found.kind == "accuracy":
-        return "error rate"
+    if found.kind == "overall":
+        return "error rate" if found.rates == ("accuracy",) else "balanced error rate"
     if found.kind == "rate":
         return f"1 - {found.rates[0]} of group {found.group}"
     if len(found.rates) > 1:

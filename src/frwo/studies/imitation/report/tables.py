@@ -6,6 +6,7 @@ from statistics import fmean
 
 from frwo.core.grouping import grouped
 from frwo.measures import find_measure
+from frwo.measures.verdict import Verdict
 from frwo.report.tables import (
     Cell,
     Column,
@@ -15,6 +16,7 @@ from frwo.report.tables import (
     number_cell,
     spread_cell,
 )
+from frwo.report.verdict_text import verdict_rule
 from frwo.studies.imitation.cases import HEADLINE, Case, Row, row_names
 from frwo.studies.imitation.plan import UNBIASED
 from frwo.studies.imitation.report.bootstrap import N_RESAMPLES
@@ -66,6 +68,28 @@ def subdominance_tables(cases: Sequence[Case]) -> Iterator[Table]:
             names,
             columns,
         )
+
+
+def verdict_tables(compared: Compared) -> Iterator[Table]:
+    judged = {case.name: resampled.against_expert for case, resampled in compared}
+    for own, names, stem, title in _by_setting([case for case, _ in compared]):
+        columns = []
+        for case in own:
+            rows = map(case.rows.get, names)
+            verdicts = [judged[case.name].verdict(row) if row else None for row in rows]
+            columns.append(Column(case.dataset, list(map(_verdict_cell, verdicts)), ()))
+        how = (
+            f"{verdict_rule(judged[own[0].name].margin)} In brackets are the measures on which it "
+            "is worse. Each technique is judged by itself, on its mean losses over the trials."
+        )
+        yield Table(f"verdicts-{stem}", f"Better than {title}?", how, "Technique", names, columns)
+
+
+def _verdict_cell(verdict: Verdict | None) -> Cell:
+    if verdict is None:
+        return Cell()
+    worse = f" ({', '.join(verdict.worse)})" if verdict.worse else ""
+    return Cell(verdict.outcome + worse, bold=verdict.outcome == "better")
 
 
 def dominance_tables(cases: Sequence[Case]) -> Iterator[Table]:
@@ -136,7 +160,7 @@ def measure_tables(cases: Sequence[Case]) -> Iterator[Table]:
         columns = []
         for name in reported_measures(case):
             losses = [row.loss(name, of) for row, of in judged]
-            if find_measure(name).kind == "accuracy":
+            if find_measure(name) == find_measure("Acc"):
                 cells = marked([number_cell(1 - loss, 3) for loss in losses], max)
                 columns.append(Column("Accuracy", cells))
             else:

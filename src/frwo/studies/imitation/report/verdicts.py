@@ -9,7 +9,6 @@ from frwo.report.text import counted, listed
 from frwo.studies.imitation.cases import HEADLINE, Case, Row
 from frwo.studies.imitation.catalog import TECHNIQUES
 from frwo.studies.imitation.report.bootstrap import Resampled
-from frwo.studies.imitation.trial import subdominance_measures
 
 Compared = Sequence[tuple[Case, Resampled]]
 
@@ -28,9 +27,11 @@ def overall(compared: Compared) -> list[str]:
             for name, n in lowest.most_common()
         ]
     name = " or ".join(dict.fromkeys(row.name for _, _, row in own))
-    beats = sum(not row.shortfall() for _, _, row in own)
+    verdicts = [resampled.against_expert.verdict(row) for _, resampled, row in own]
+    outcomes = Counter(verdict.outcome if verdict else "cannot tell" for verdict in verdicts)
     sentences = [
-        f"On average {name} is no worse than the expert on any measure in {_of(beats, total)}."
+        f"{name} is better than the expert in {_of(outcomes['better'], total)} and not better in "
+        f"{outcomes['not better']}, and in {outcomes['cannot tell']} we cannot tell."
     ]
     standings = Counter(
         _standing(difference)
@@ -68,7 +69,7 @@ def case_sentences(case: Case, resampled: Resampled) -> list[str]:
         partial = "" if row in ranked else f", in only {len(row.runs)} of the trials"
         sentences += [
             f"{row.name} {how} {row.mean(HEADLINE):.2f}{partial}.",
-            _against_expert(row, row in ranked),
+            *resampled.against_expert.sentences(row),
         ]
         rival = case.best_rival() if row is own else None
         for other, called in _yardsticks(row, ranked, rival).items():
@@ -90,16 +91,6 @@ def _yardsticks(row: Row, ranked: Sequence[Row], rival: Row | None) -> dict[Row,
         which = "the next best" if _is_control(row) else "the best"
         called[control] = f"{which} control, {control.name},"
     return called
-
-
-def _against_expert(row: Row, is_complete: bool) -> str:
-    if row.n_beating() == len(row.runs) and is_complete and not row.n_failed:
-        return "It beats the expert: in every trial it is no worse on any measure."
-    if not (shortfall := row.shortfall()):
-        return f"On average it is no worse than the expert on any measure. {row.trial_by_trial()}"
-    better = [name for name in subdominance_measures(row.runs[0]) if row.lead(name) > 0]
-    ahead = f"better on {', '.join(better)}, but " if better else ""
-    return f"It does not beat the expert: on average it is {ahead}{shortfall}."
 
 
 def _compared(lead: Interval, other: str) -> str:

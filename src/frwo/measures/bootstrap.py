@@ -1,0 +1,175 @@
+"""How far a loss measured on a sample may lie from the truth, by a paired Bayesian bootstrap.
+
+Each draw gives every person a random weight (Rubin, 1981), and all deciders share the weights, so
+their differences are paired. Two things are added to the textbook method.
+
+- Few rows can agree by luck: five people who are all decided alike show no noise at all. So each
+  group and outcome gets one imagined person for each pair of decisions. Agresti and Min (2005)
+  add half a person, which lets too many false wins through where an outcome is rare.
+- The highest of many noisy rates minus the lowest overshoots the true gap. So a gap's error is
+  bounded by that of every pair of groups that might be its two ends (moment selection: Andrews and
+  Soares, 2010). Where the ends are clear, the bounds meet.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from frwo.core.arrays import Floats, Ints
+from frwo.core.intervals import Interval
+from frwo.measures._counts import RATE, group_rates, losses_from_counts
+from frwo.measures._definitions import find_measure
+
+N_DRAWS = 2_000
+# Beyond so many people, random bundles of them share a weight. The cost then stops growing.
+_MAX_BUNDLES = 2_000
+# A group may be a gap's end if it is within so many standard errors, its own and its rival's.
+_DOUBT = 2.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A loss, or a difference of two, with its error in each draw of the bootstrap.
+
+    Attributes
+    ----------
+    value : as measured on the sample. NaN if it is undefined.
+    least_error, most_error : bounds on the value minus the truth, in each draw.
+    lowest : the lowest that the quantity can be. The highest is 1.
+    is_complete : False for a gap that leaves out a group, because the group lacks the rate.
+    """
+
+    value: float
+    least_error: Floats
+    most_error: Floats
+    lowest: float = 0.0
+    is_complete: bool = True
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(
+            round(self.value - other.value, 12),  # Rounding errors must not break a tie.
+            self.least_error - other.most_error,
+            self.most_error - other.least_error,
+            lowest=-1.0,
+            is_complete=self.is_complete and other.is_complete,
+        )
+
+    @classmethod
+    def mean(cls, estimates: Sequence["Estimate"]) -> "Estimate":
+        """The mean of several models' estimates from one bootstrap, as over a study's trials."""
+        return cls(
+            float(np.mean([each.value for each in estimates])),
+            np.mean([each.least_error for each in estimates], axis=0),
+            np.mean([each.most_error for each in estimates], axis=0),
+            estimates[0].lowest,
+            all(each.is_complete for each in estimates),
+        )
+
+    def interval(self, comparisons: int = 1) -> Interval:
+        """The 95% interval, widened by Bonferroni's rule if it is one of several `comparisons`."""
+        tail = 0.025 / comparisons
+        # The imagined people can pull every draw to one side. The interval still holds the value.
+        low = self.value - max(float(np.quantile(self.most_error, 1 - tail)), 0)
+        high = self.value - min(float(np.quantile(self.least_error, tail)), 0)
+        return Interval(self.value, low, high).within(self.lowest, 1)
+
+
+class PairedBootstrap:
+    """Random weights for the people of one sample, with which any number of deciders are judged.
+
+    Parameters
+    ----------
+    people : each row's person, as a number. A person's rows share a weight.
+    n_groups : the number of groups, which are numbered from 0.
+    rng : the source of the weights.
+
+    Examples
+    --------
+    >>> y, groups = np.tile([0, 1], 500), np.zeros(1000, dtype=int)
+    >>> decisions = np.where(np.arange(1000) < 200, 1 - y, y)
+    >>> bootstrap = PairedBootstrap(np.arange(1000), 1, np.random.default_rng(0))
+    >>> found = bootstrap.losses(y, decisions, groups, ["Acc"])["Acc"].interval()
+    >>> [round(end, 2) for end in (found.low, found.estimate, found.high)]
+    [0.18, 0.2, 0.23]
+    """
+
+    def __init__(self, people: Ints, n_groups: int, rng: np.random.Generator) -> None:
+        distinct, person_of_row = np.unique(people, return_inverse=True)
+        n_bundles = min(len(distinct), _MAX_BUNDLES)
+        self._n_groups = n_groups
+        self._bundle_of_row = (rng.permutation(len(distinct)) % n_bundles)[person_of_row]
+        self._weights = rng.standard_exponential((N_DRAWS, n_bundles), dtype=np.float32)
+        # By draw, group, label, the model's decision and the reference's decision.
+        imagined = rng.standard_exponential((N_DRAWS, n_groups, 2, 2, 2))
+        imagined *= len(people) / len(distinct)  # Each has as many rows as the average person.
+        self._imagined = {False: imagined.sum(axis=4), True: imagined.sum(axis=3)}
+
+    def losses(
+        self,
+        y: Ints,
+        decisions: Ints,
+        groups: Ints | None,
+        names: Sequence[str],
+        *,
+        is_reference: bool = False,
+        refits: Floats | None = None,
+    ) -> dict[str, Estimate]:
+        """Estimate the named losses of one decider.
+
+        Parameters
+        ----------
+        y, decisions, groups : each row's 0/1 label, 0/1 decision and group number. With None for
+            `groups`, everyone is in one group.
+        names : the measures. A gap covers the groups that have its rate.
+        is_reference : True for a decider that a model will be compared with. The imagined people
+            are as likely as not to get different decisions from a model and from a reference.
+        refits : the confusion counts, on these rows, of several fits of the same model. Their
+            spread joins the noise, so that the intervals also hold for one more such fit.
+        """
+        counts, drawn = self._draw_counts(y, decisions, groups)
+        if refits is not None:
+            own = refits.sum(axis=1, keepdims=True) if groups is None else refits
+            drawn = np.maximum(drawn + np.resize(own - own.mean(axis=0), drawn.shape), 0)
+        imagined = self._imagined[is_reference][:, : len(counts)]
+        by_group = drawn + imagined * counts.any(axis=2, keepdims=True)
+        # A rate over everyone needs the imagined people of one group only.
+        pooled = drawn.sum(axis=1, keepdims=True) + imagined[:, :1]
+        rates, drawn_rates = group_rates(counts), group_rates(by_group)
+        values = losses_from_counts(counts, names, "skip").tolist()
+        are_complete = np.isfinite(losses_from_counts(counts, names)).tolist()
+        estimates = {}
+        for name, value, is_complete in zip(names, values, are_complete, strict=True):
+            measure = find_measure(name)
+            if measure.kind == "gap":
+                lines = [RATE[rate] for rate in measure.rates]
+                each = np.array([_gap_errors(rates[line], drawn_rates[line]) for line in lines])
+                least, most = each[:, 0].min(axis=0), each[:, 1].max(axis=0)
+            else:
+                source = pooled if measure.kind == "overall" else by_group
+                least = most = value - losses_from_counts(source, [name])[:, 0]
+            estimates[name] = Estimate(value, least, most, is_complete=is_complete)
+        return estimates
+
+    def _draw_counts(self, y: Ints, decisions: Ints, groups: Ints | None) -> tuple[Floats, Floats]:
+        """The confusion counts as they are, and under each draw's weights."""
+        n_groups = 1 if groups is None else self._n_groups
+        n_cells, shape = 4 * n_groups, (n_groups, 2, 2)
+        cells = y * 2 + decisions + (0 if groups is None else groups.astype(np.intp) * 4)
+        places = self._bundle_of_row * n_cells + cells
+        table = np.bincount(places, minlength=self._weights.shape[1] * n_cells).reshape(-1, n_cells)
+        drawn = self._weights @ table.astype(np.float32)
+        counts = table.sum(axis=0).reshape(shape).astype(float)
+        return counts, drawn.reshape(N_DRAWS, *shape).astype(float)
+
+
+def _gap_errors(rates: Floats, drawn: Floats) -> Floats:
+    """The least and the most error of a gap in each draw, from each group's rate and its draws."""
+    is_defined = ~np.isnan(rates)
+    if is_defined.sum() < 2:
+        return np.zeros((2, N_DRAWS))
+    rates, errors = rates[is_defined], (rates[:, None] - drawn)[is_defined]
+    doubt = _DOUBT * errors.std(axis=1)
+    top = errors[rates + doubt >= (rates - doubt).max()]
+    bottom = errors[rates - doubt <= (rates + doubt).min()]
+    return np.array([top.min(axis=0) - bottom.max(axis=0), top.max(axis=0) - bottom.min(axis=0)])

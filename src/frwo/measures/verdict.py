@@ -1,0 +1,94 @@
+"""Is a model better than a decision-maker? The one rule behind every such claim.
+
+- *not better*: it is worse on some measure, beyond the noise.
+- *better*: it is not, each measure is shown to be within the margin or better, and one is better
+  beyond the noise.
+- *cannot tell*: anything else.
+
+This is a test of non-inferiority on every measure and of superiority on one (Tamhane and Logan,
+2004). A win must hold on all measures at once, so the first part needs no correction for their
+number. The second picks the best of them, and is corrected by Bonferroni's rule.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from frwo.core.intervals import Interval
+from frwo.measures._definitions import DEFAULT_MARGIN
+from frwo.measures.bootstrap import Estimate
+
+Outcome = Literal["better", "not better", "cannot tell"]
+
+# Any rule that ignores the person, such as one that decides everyone alike, loses one half on it.
+USEFULNESS = "BalAcc"
+_BLIND_LOSS = 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of `judge`, with its reasons.
+
+    Attributes
+    ----------
+    margin : how much worse a loss may be and still count as no worse.
+    differences : by measure, the model's loss minus the decision-maker's, with its 95% interval.
+    worse, better : the measures on which the model is so, beyond the noise.
+    unproven : those that are not shown to be within the margin, though not shown to be worse.
+    undefined : those that cannot be measured for some group.
+    is_useful : whether the model is shown to tell the two outcomes apart at all.
+    """
+
+    margin: float
+    differences: Mapping[str, Interval]
+    worse: list[str]
+    better: list[str]
+    unproven: list[str]
+    undefined: list[str]
+    is_useful: bool
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.worse:
+            return "not better"
+        is_shown = self.better and self.is_useful and not (self.unproven or self.undefined)
+        return "better" if is_shown else "cannot tell"
+
+
+def judge(
+    model: Mapping[str, Estimate],
+    reference: Mapping[str, Estimate],
+    measures: Sequence[str],
+    margin: float = DEFAULT_MARGIN,
+) -> Verdict:
+    """Decide whether a model is better than a decision-maker.
+
+    Where one outcome is rare, deciding everyone alike has few errors and no gaps. So a model whose
+    balanced accuracy is nearer to such a rule's than to the decision-maker's is judged on balanced
+    accuracy too, whatever the `measures`.
+
+    Parameters
+    ----------
+    model, reference : the two deciders' losses from one `PairedBootstrap`, for the `measures` and
+        for `USEFULNESS`.
+    measures : what the model must be no worse on.
+    margin : how much worse a loss may be and still count as no worse.
+    """
+    names = list(measures)
+    is_nearly_blind = model[USEFULNESS].value > (reference[USEFULNESS].value + _BLIND_LOSS) / 2
+    if is_nearly_blind and USEFULNESS not in names:
+        names.append(USEFULNESS)
+    changes = {name: model[name] - reference[name] for name in names}
+    intervals = {name: change.interval() for name, change in changes.items()}
+    worse = [name for name in names if intervals[name].low > 0]
+    undefined = [name for name in names if not changes[name].is_complete and name not in worse]
+    measured = [name for name in names if name not in worse + undefined]
+    return Verdict(
+        margin,
+        intervals,
+        worse,
+        better=[name for name in measured if changes[name].interval(len(names)).high < 0],
+        unproven=[name for name in measured if not intervals[name].high <= margin],
+        undefined=undefined,
+        is_useful=model[USEFULNESS].interval().high < _BLIND_LOSS,
+    )
