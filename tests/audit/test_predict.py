@@ -133,6 +133,17 @@ def test_numbers_that_read_one_way_need_no_option_in_any_locale(fitted):
     assert model.predict(lab.root / "batch").to_numpy().tolist() == everyone[rows].tolist()
 
 
+def test_no_batch_makes_a_person_pass_for_a_row_of_totals_or_units(lab):
+    rng = np.random.default_rng(0)
+    words = rng.choice(["Average", "Total", "many", "1", "2", ""], (200, 2))
+    table = pd.DataFrame(words, columns=["a", "b"]).assign(y=rng.choice(["yes", "no"], 200))
+    lab.write("t.csv", table.to_csv(index=False))
+    lab.ok("t.csv", "--label", "y", "--positive", "yes", *ROLES[-2:], **FIT)
+    model = frwo.load_model(lab.root / "model.frwo")
+    for rows in ("many,many\n1,2\n2,1\n", "1,1\n2,1\nAverage,\n", "1,1\n2,1\nTotal,2\n"):
+        assert len(model.predict(lab.write("batch.csv", "a,b\n" + rows))) == 3
+
+
 def test_a_model_keeps_the_encoding_and_the_gap_words_of_its_table(lab):
     table = PEOPLE.assign(town=PEOPLE["town"].replace("Zürich", "Łódź"))
     table.loc[::7, "income"] = -999
@@ -244,6 +255,7 @@ def test_a_workbook_keeps_its_mixed_cells_errors_and_number_formats(desk):
     page = openpyxl.load_workbook(desk.root / "o.xlsx").active
     assert [page[cell].number_format for cell in ("B2", "C3", "D2")] == ["0%", "00000", "General"]
     assert page["B3"].data_type == "e"
+    assert decide(desk, "in.xlsx", "o.csv")["zip"] == ["00731", "04410"]
     assert decide(desk, "in.xlsx", "o.parquet")["any"] == ["True", "n/a"]
     assert "column 'any' is text, since its cells differ in type" in desk.said
 

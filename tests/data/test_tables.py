@@ -250,6 +250,7 @@ def test_rows_that_are_no_cases_are_left_out(saved, content, warning):
         HEAD + "d,?,,x\n" + BODY,
         "loss,debt\nPartial,1\nTotal,\nTotal,5\nTotal,2\n",
         "id,sex,kids,town\na,f,1,x\nb,m,1,y\nc,f,0,x\nd,m,2,\n",
+        "id,rating,kids,debt\n1,Good,1,5\n2,Poor,1,5\n3,Good,0,5\n4,Average,2,\n",
         "left,right\n+,-\n-,-\n+,+\n-,+\n",
     ],
 )
@@ -260,13 +261,13 @@ def test_cases_that_resemble_such_rows_stay(saved, content):
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        ("a,b\n1,2\n3,4\n4,6\n", "row 4 are the sums of those above. It is read as a case"),
-        ("39,f,no\n50,f,no\n38,m,yes\n41,m,no\n", "seems to have no header"),
+        ("a,b\n1,2\n3,4\n1,1\n5,7\n", "row 5 are the sums of those above. It is read as a case"),
+        ("39,f,no\n50,f,no\n38,m,yes\n41,m,no\n20,f,no\n", "seems to have no header"),
     ],
 )
 def test_a_row_that_may_be_no_case_or_no_header_gets_a_warning(saved, content, warning):
     with pytest.warns(FrwoWarning, match=warning):
-        assert len(read_table(saved(content))) == 3
+        assert len(read_table(saved(content))) == 4
 
 
 def test_many_valued_decisions_must_all_be_named(saved):

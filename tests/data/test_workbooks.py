@@ -140,7 +140,7 @@ def test_an_error_cell_is_a_gap_and_is_named(book):
         np.testing.assert_array_equal(read_table(book(TABLE, B3="#DIV/0!"))["debt"], [2, np.nan, 1])
 
 
-@pytest.mark.parametrize("cell", ["XFD5000", "XFD1048576", "Z1048576"])
+@pytest.mark.parametrize("cell", ["XFD5000", "XFD1048576", "Z1048576", "XFD2"])
 def test_a_far_stray_cell_is_named(book, cell):
     with pytest.raises(InputError, match=f"cell {cell} lies far from the table"):
         read_table(book(TABLE, **{cell: "x"}))
@@ -154,6 +154,11 @@ def test_a_far_cell_with_no_value_is_no_fault(book):
 def test_a_note_beside_and_under_the_table_is_left_out(book):
     with pytest.warns(FrwoWarning, match="from row 40 on"):
         assert read_table(book(TABLE, H40="checked")).to_dict("list") == CLEAN
+
+
+def test_a_note_beside_a_row_is_no_feature(book):
+    cases = read_cases(book(TABLE, F3="checked"), Roles("y", "yes", id="id"))
+    assert cases.left_out == {"(column 6)": "notes with no heading"}
 
 
 PROSE = [["Loans"], ["Exported by the bank."], ["Ask the office."]]

@@ -131,6 +131,7 @@ class TableModel:
             missing=options.missing + tuple(w for w in fitted.missing if fold(w) not in said),
             not_missing=options.not_missing
             + tuple(w for w in fitted.not_missing if fold(w) not in said),
+            categorical=tuple(self.layout.categorical),
             like=fitted,
         )
         sheet = read_sheet(path, options, needed=needed)

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
@@ -43,7 +44,7 @@ def _inert(column: SourceColumn) -> pd.Series:
     """The column's text, with an apostrophe before whatever a spreadsheet would run."""
     warn_of_formulas(column)
     text = _text_of(column).copy()
-    risky = (text.str.match(r"\s*[-+=@]") & ~text.str.fullmatch(r"-*|-[0-9.]+")).to_numpy(
+    risky = (text.str.match(r"\s*[-+=@]") & ~text.str.fullmatch(r"(-*|-[0-9.]+)")).to_numpy(
         bool, copy=True
     )
     risky[risky] = [not is_number(cell) for cell in text[risky]]
@@ -58,6 +59,10 @@ def _inert(column: SourceColumn) -> pd.Series:
 
 
 def _text_of(column: SourceColumn) -> pd.Series:
+    if re.fullmatch("00+", column.number_format):
+        # The workbook stores 731 and shows 00731.
+        is_padded = column.rows_of(int, float) & column.text.str.isdecimal()
+        return column.text.mask(is_padded, column.text.str.zfill(len(column.number_format)))
     if not isinstance(column.stored, pa.ChunkedArray):
         return column.text
     kind = column.stored.type

@@ -178,6 +178,8 @@ def _unusable(sheet: Sheet, name: str) -> str:
         return "empty"
     if name == unnamed(0) and sheet.cells[name].is_unique:
         return "row names"
+    if not sheet.named[name].heading.strip() and sheet.gaps(name).mean() > 0.5:
+        return "notes with no heading"
     return "dates" if not sheet.is_categorical(name) and sheet.holds_dates(name) else ""
 
 

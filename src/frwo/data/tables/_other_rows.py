@@ -20,9 +20,11 @@ _TOTAL_WORDS = (
     "(grand |sub-?)?totals?|sum|average|mean|totaal|totale|totalt|total g.n.ral|somme|suma|soma|"
     "(gesamt|zwischen)?summe|gesamt(ergebnis)?|razem|toplam|итого|всего|合计|总计|合計|합계"
 )
-_TOTAL = rf"(?i)\s*(({_TOTAL_WORDS})\s*(:|\(.*\))?|.+ total)\s*"
-# A totals row has its label in one of the first columns.
+_TOTAL = rf"\s*(({_TOTAL_WORDS})\s*(:|\(.*\))?|.+ total)\s*"
+# A row of totals starts with its label, which stands in one of the first columns.
 _LABEL_COLUMNS = 3
+# Fewer numbers than this add up to the next one by chance.
+_MIN_TERMS = 3
 _BRACKETED = re.compile(r"\s*[(\[].*[)\]]\s*")
 _SAMPLE_ROWS = 200
 
@@ -36,10 +38,13 @@ def find_cases(
         return is_case
     rows = columns[0].index
     _warn_if_header_is_a_case(header, columns, name)
-    totals = _labelled_totals(columns)
+    # What stands in a column of categories is a category, be it "Average" or "many".
+    categorical = set(map(fold, options.categorical))
+    is_free = [fold(heading) not in categorical for heading in header]
+    totals = _labelled_totals(columns, is_free)
     if not totals[-1]:
         others = [column[~totals] for column in columns] if totals.any() else columns
-        totals[-1] = _ends_in_totals(others, name, options)
+        totals[-1] = _ends_in_totals(others, is_free, name, options)
     if totals.any():
         listed = ", ".join(map(str, rows[totals][:5]))
         more = f" and {totals.sum() - 5:,} more" if totals.sum() > 5 else ""
@@ -47,7 +52,7 @@ def find_cases(
         warn(f"{name}: {which} taken for totals and left out.")
     is_case[totals] = False
     sample = [column[:_SAMPLE_ROWS][is_case[:_SAMPLE_ROWS]] for column in columns]
-    if is_case[0] and _starts_with_units(sample, name, options):
+    if is_case[0] and _starts_with_units(sample, is_free, name, options):
         warn(f"{name}: row {rows[0]} is taken for the columns' units and left out.")
         is_case[0] = False
     return is_case
@@ -76,28 +81,38 @@ def _is_empty(column: pd.Series) -> Bools:
     return np.asarray(column.str.strip(" -") == "", dtype=bool)
 
 
-def _labelled_totals(columns: Sequence[pd.Series]) -> Bools:
-    """Rows whose only word is "Total" or the like, and which lack what every other row has."""
+def _has_total_label(cells: Sequence[str], is_free: Sequence[bool]) -> bool:
+    """Whether the first cell that is filled says "Total" or the like."""
+    first = next(position for position, cell in enumerate(cells) if cell.strip())
+    return is_free[first] and bool(re.fullmatch(_TOTAL, cells[first], re.IGNORECASE))
+
+
+def _labelled_totals(columns: Sequence[pd.Series], is_free: Sequence[bool]) -> Bools:
+    """Rows whose only word is such a label, and which lack what every other row has."""
     labelled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns[:_LABEL_COLUMNS]:
-        labelled |= np.asarray(column.str.fullmatch(_TOTAL), dtype=bool)
+        labelled |= np.asarray(column.str.fullmatch(_TOTAL, case=False), dtype=bool)
     if labelled.any() and not labelled.all():
         rows = zip(*(column[labelled] for column in columns), strict=True)
-        labelled[labelled] = [len(_words(cells)) == 1 for cells in rows]
+        labelled[labelled] = [len(_words(r)) == 1 and _has_total_label(r, is_free) for r in rows]
         if labelled.any() and any(np.array_equal(_is_empty(c), labelled) for c in columns):
             return labelled
     return np.zeros_like(labelled)
 
 
-def _ends_in_totals(columns: Sequence[pd.Series], name: str, options: ReadOptions) -> bool:
+def _ends_in_totals(
+    columns: Sequence[pd.Series], is_free: Sequence[bool], name: str, options: ReadOptions
+) -> bool:
     """Whether the last row holds the sums of the rows above it, and looks like no case."""
     last = [column.iloc[-1] for column in columns]
-    words = _words(last)
-    is_labelled = any(re.fullmatch(_TOTAL, word) for word in words)
     figures = [c for c in columns if is_number(c.iloc[-1]) or c.iloc[-1].startswith("=")]
-    if is_labelled:
-        return any(_ends_in_sum(column, options) for column in figures)
-    if len(words) > 1 or not figures or not all(_ends_in_sum(c, options) for c in figures):
+    if not figures:
+        return False
+    if _has_total_label(last, is_free):
+        return 2 * sum(_ends_in_sum(column, options) for column in figures) >= len(figures)
+    if len(_words(last)) > 1 or len(columns[0]) <= _MIN_TERMS:
+        return False
+    if not all(_ends_in_sum(column, options) for column in figures):
         return False
     if any(_is_empty(c[-1:])[0] and not _is_empty(c[:-1]).any() for c in columns):
         return len(figures) > 1 or len(columns[0]) > 10
@@ -123,20 +138,24 @@ def _ends_in_sum(column: pd.Series, options: ReadOptions) -> bool:
     return False
 
 
-def _starts_with_units(columns: Sequence[pd.Series], name: str, options: ReadOptions) -> bool:
+def _starts_with_units(
+    columns: Sequence[pd.Series], is_free: Sequence[bool], name: str, options: ReadOptions
+) -> bool:
     """Whether the first row has words above columns of numbers, and nothing that a case has."""
     first = [column.iloc[0] for column in columns]
     if len(columns[0]) < 2 or any(map(is_number, first)):
         return False
     units: list[str] = []
     others: list[str] = []
-    for cell, column in zip(first, columns, strict=True):
+    for cell, column, free in zip(first, columns, is_free, strict=True):
         if cell.startswith("=") or interpret(column[:1], None, options).missing_number[0]:
             continue
-        (units if interpret(column[1:], None, options).is_coded else others).append(cell)
+        is_over_numbers = free and interpret(column[1:], None, options).is_coded
+        (units if is_over_numbers else others).append(cell)
     if units and all(map(_BRACKETED.fullmatch, others)):
         return len(columns) > 1
-    if len(units) > 1:
+    # In a batch to decide, these may be unused columns. The model's own are checked later.
+    if len(units) > 1 and options.like is None:
         row = str(columns[0].index[0])
         raise InputError(
             f"{name}, row {row} has words such as {units[0].strip()[:30]!r} above the columns of "

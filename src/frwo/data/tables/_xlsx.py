@@ -13,10 +13,11 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from frwo.core.errors import InputError
+from frwo.data.tables._records import MAX_COLUMNS
 from frwo.data.tables._source import CellError, Formula
 
-# A sheet of more cells than this, of which hardly any is filled, has a stray cell.
-_SPARSE_CELLS, _SPARSE_SHARE = 5_000_000, 0.02
+# A sheet of more cells than this is refused if a few cells make it many times as large.
+_LARGE_AREA, _FEW_CELLS, _MANY_TIMES = 5_000_000, 10, 4
 _PREFIX = re.compile(rb"<(\w+:)sheetData")
 _FILLED = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
 _STYLED = re.compile(rb'<c (?=[^>]*\bs="(\d+)")[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
@@ -53,18 +54,16 @@ def refuse_far_cell(xml: bytes, place: str) -> None:
     """Refuse a sheet that one stray cell would blow up to gigabytes."""
     last_row = re.compile(rb'\br="(\d+)"').search(xml, max(xml.rfind(b"<row "), 0))
     width = max(map(_column_number, set(_COLUMN.findall(xml))), default=0) + 1
-    if not last_row or not _is_sparse(int(last_row[1]) * width, xml.count(b"</c>")):
+    if not last_row or not _is_blown_up(int(last_row[1]), width, xml.count(b"</c>")):
         return
     # Cells that have only a colour or a border do not count.
-    filled = [(int(row), _column_number(own), own) for own, row in _FILLED.findall(xml)]
+    filled = [(int(row), _column_number(own) + 1, own) for own, row in _FILLED.findall(xml)]
     if not filled:
         return
-    rows, columns, _ = (sorted(values) for values in zip(*filled, strict=True))
-    if _is_sparse(rows[-1] * (columns[-1] + 1), len(filled)):
-        middle = len(filled) // 2
-        row, _, letters = max(
-            filled, key=lambda c: c[0] / rows[middle] + c[1] / (columns[middle] + 1)
-        )
+    rows, columns = (sorted(cell[axis] for cell in filled) for axis in (0, 1))
+    inner = -1 - min(_FEW_CELLS, len(filled) // 4)
+    if _is_blown_up(rows[-1], columns[-1], rows[inner] * columns[inner]):
+        row, _, letters = max(filled, key=lambda c: c[0] / rows[inner] + c[1] / columns[inner])
         raise InputError(
             f"{place}: cell {letters.decode()}{row} lies far from the table. Delete it, or copy "
             "the table to a workbook of its own."
@@ -115,8 +114,9 @@ def number_formats(raw: bytes, xml: bytes, first_row: int) -> dict[int, str]:
     return formats
 
 
-def _is_sparse(area: int, n_filled: int) -> bool:
-    return area > _SPARSE_CELLS and n_filled < _SPARSE_SHARE * area
+def _is_blown_up(height: int, width: int, n_cells: int) -> bool:
+    is_large = height * width > _LARGE_AREA or width > MAX_COLUMNS
+    return is_large and height * width > _MANY_TIMES * n_cells
 
 
 def _column_number(letters: bytes) -> int:
