@@ -149,6 +149,14 @@ def test_many_refused_runs_do_not_stop_those_behind_them(stored, server):
     assert_mirrors(server, stored.results())
 
 
+def test_a_run_beside_a_refused_one_is_mirrored_as_it_goes(lab, server):
+    server.refuses = lambda kind, run: (
+        400 if kind == "UpsertBucket" and ALGORITHMS[0] in run.fields["tags"] else None
+    )
+    assert "lacks 1 of these runs" in lab.ok().out
+    assert [run.fields["tags"] for run in server.runs.values()] == [[WITH_CURVE]]
+
+
 def test_a_wrong_key_or_entity_is_named(stored, server):
     stored.env["WANDB_ENTITY"] = f"not-{ENTITY}"
     assert "permission denied" in sync(stored, status=1).err

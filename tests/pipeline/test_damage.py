@@ -147,9 +147,18 @@ def test_a_changed_objective_is_not_taken_for_a_trials_own(lab):
     with Store(lab.root / STORE) as store:
         for trial in trials:
             store.save_trial("sweep", trial)
+        assert store.has_every_trial("sweep")
         execute(lab, "UPDATE trials SET objective = 0.25 WHERE number = 0")
         with pytest.warns(frwo.FrwoWarning, match="damaged: a trial"):
             assert store.trials("sweep") == trials[1:]
+            assert not store.has_every_trial("sweep")
+
+
+def test_a_changed_letter_in_a_tables_definition_is_named(lab):
+    stored = (lab.root / STORE).read_bytes()
+    for column in (b"crc INTEGER", b"converged INTEGER"):
+        (lab.root / STORE).write_bytes(stored.replace(column, b"x" + column[1:]))
+        assert "is damaged: its first page" in lab.refused()
 
 
 def test_every_command_names_a_damaged_page_and_repair_restores_the_store(lab, original):

@@ -101,7 +101,9 @@ class Database:
                 f"{shown(self.path)} has format version {version}, and this frwo reads up to "
                 f"{FORMAT_VERSION}. Upgrade frwo; the file is unchanged."
             )
-        if not (is_marked and has_tables and 0 < version <= FORMAT_VERSION):
+        is_readable = is_marked and has_tables and 0 < version <= FORMAT_VERSION
+        query = "SELECT 1 FROM sqlite_master WHERE name = 'checksums' AND sql != ?"
+        if not is_readable or self.read(query, _CHECKSUM_TABLE):
             raise DamagedError(self.path, "its first page is not as it was written")
 
     def _mark(self) -> bytes:

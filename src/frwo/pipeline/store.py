@@ -226,6 +226,11 @@ class Store(Database):
         rows = self.read("SELECT * FROM trials WHERE session = ? ORDER BY number", session_id)
         return self._intact(rows, trial)
 
+    def has_every_trial(self, session_id: str) -> bool:
+        """Return whether a sweep can go on: none of its trials is damaged, or lost in a repair."""
+        ((last,),) = self.read("SELECT MAX(number) FROM trials WHERE session = ?", session_id)
+        return last is None or len(self.trials(session_id)) - 1 == last
+
     def leave_out(self, errors: list[DamagedError]) -> None:
         """Warn once of damaged records that a listing goes without. A strict store raises."""
         if not errors:

@@ -68,7 +68,7 @@ def _main() -> None:
         except FrwoError as error:
             if not warned:
                 print(f"warning: {error} Results are stored here as usual.", file=sys.stderr)
-            is_last, warned, pause = ending.is_set(), True, _RETRY_SECONDS
+            warned, pause = True, _RETRY_SECONDS
         if is_last:
             os._exit(0)  # wandb's exit hooks would wait for runs that a failure left open.
         ending.wait(pause)

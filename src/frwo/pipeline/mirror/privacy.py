@@ -26,11 +26,12 @@ _NAMING_SETTINGS = (
     *("DATASET", "CASE", "EXPERT_ALGO", "ALGORITHM", "SCENARIO", "MODEL", "OPTIMIZER"),
     *("BIAS_TYPE", "WEIGHT_ADJUST", "TRIAL"),
 )
-# Settings that name a method, a measure or a config's part. Of the others, only numbers go.
-_TEXT_SETTINGS = {
+# Settings that cannot quote a cell, such as a method's name. Of the others, only numbers go.
+_SAFE_SETTINGS = {
     *_NAMING_SETTINGS,
     *("DATA_CHECKSUM", "EXPERT_FIT", "OPT_DEBIAS_OPTIMIZER", "FRWO_STATES", "SCORER", "RESPONSE"),
     *("SUBDOMINANCE_PERF_METRICS_LIST", "SUBDOMINANCE_FAIR_METRICS_LIST"),
+    *("DATA_SPLIT_FRACTIONS", "FEAT_EXP_OBJECTIVE_NAMES", "PERF_MEAS_OBJECTIVE_NAMES"),
     *("WORKFLOW", "METHOD", "ENV", "AGENT", "CLASSIFIER"),
 }
 _TEXT_METRICS = {"verdict", "optimizer", "q_model", "preprocessor_models", "family"}
@@ -155,7 +156,7 @@ def reduced_name(result: Result) -> str:
 def _reduce_settings(settings: dict[str, Any]) -> dict[str, Any]:
     kept = {}
     for key, value in settings.items():
-        if key in _TEXT_SETTINGS or _is_number(value):
+        if key in _SAFE_SETTINGS or _is_number(value):
             kept[key] = value
         elif key.endswith("_PARAMS") and isinstance(value, dict):  # A constructor's arguments.
             kept[key] = {name: given for name, given in value.items() if _is_number(given)}
