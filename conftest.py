@@ -1,6 +1,6 @@
 """Skips the tests that need an optional package which is not installed, as torch on Intel Macs.
 
-A test that imports such a package, or that frwo refuses for want of it, is skipped by that alone.
+A test that imports such a package, or fails on frwo's word that it is missing, is skipped by that.
 A test that would fail in another way without torch is marked `needs_torch`. This file is at the
 root so that it also reaches the doctests under src/.
 """
@@ -42,7 +42,11 @@ def skip_if_an_extra_was_missed(report, node, error):
     if not report.failed or node.config.getoption("--strict-extras"):
         return
     for package, reason in REASONS.items():
-        signs = f"No module named '{package}'", f"needs {package}, which is not installed"
+        signs = (
+            f"No module named '{package}'",
+            f"needs {package}, which is not installed",
+            f"skipped, because {package} is not installed",
+        )
         if any(sign in str(error) for sign in signs):
             report.outcome, report.longrepr = "skipped", (str(node.path), 1, reason)
 

@@ -85,6 +85,7 @@ def test_a_tuned_search_beats_the_bases_optimizer_and_not_the_command_lines(make
     assert any("scipy/DE/9" in name for name in keys(lab, OPT_DEBIAS_OPTIMIZER="scipy/DE"))
 
 
+@pytest.mark.needs_torch
 def test_a_named_gpu_is_planned_for_workers_that_may_have_one(make_lab, monkeypatch):
     monkeypatch.setattr("frwo.classifiers.superhuman.device._has_cuda", lambda: False)
     lab = make_lab(ALGORITHMS=["Superhuman Fairness Neural Network"], SH_NN_DEVICE="cuda")
