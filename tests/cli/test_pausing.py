@@ -102,7 +102,7 @@ def test_hard_kills_at_seeded_moments_lose_only_the_running_jobs(lab, unbroken):
     rng, kills = np.random.default_rng(0), 3
     for command in ("frwo", *["frwo-resume"] * (kills - 1)):
         process = held(lab, "--jobs", "2", command=command, after=0)
-        lab.hold_after(len(lab.fits()) + 1)
+        lab.hold_after(len(lab.fits()))
         with pytest.raises(Exception, match="timed out"):
             process.wait(rng.uniform(0.02, 0.3))
         process.kill()
@@ -137,7 +137,9 @@ def test_a_techniques_own_children_hang_nothing_and_outlive_nothing(lab, number)
 def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     lab.write("die", "")
     one = sets(N_TRIALS=1, EXPERT_ALGOS=["Dummy"], ALGORITHMS=["Probe", "Post Proc DP"])
-    assert "lost its worker 4 times" in lab.run("--jobs", "2", *one, status=1).err
+    said = lab.run("--jobs", "2", *one, status=1).err
+    assert "lost its worker 4 times" in said and "killed by SIGKILL" in said
+    assert "killed by SIGKILL" in " ".join(frwo.build_report(root=lab.root).notices)
     assert len(lab.fits()) == 4 and lab.results()["ALGORITHM"].tolist() == ["Post Proc DP"]
     (lab.root / "die").unlink()
     assert "2 runs succeeded" in lab.ok(command="frwo-resume").out

@@ -59,6 +59,7 @@ def test_values_keep_their_type_when_written_and_read(data):
         b"---\n" + TEXT.rstrip().encode(),
         f"%YAML 1.2\n---\n{TEXT}...\n".encode(),
         f"---\n# heading\n---\n{TEXT}---\n# the end\n".encode(),
+        f"```yaml\n{TEXT}```\n".encode(),
         TEXT.replace("  ", "\t").encode(),
         TEXT.replace(": ", ":\t").replace(", ", ",\t").replace("- ", "-\t").encode(),
         TEXT.replace("- x", "\N{EN DASH} “x”").encode("cp1252"),
@@ -143,6 +144,12 @@ def test_a_setting_that_wants_text_gets_it_as_written():
     assert [point.settings for point in points(resolved.settings)] == [
         expected | {"PATH": path} for path in ("01", "no")
     ]
+
+
+@pytest.mark.parametrize(("value", "hint"), [("'10'", "Remove the quotes"), ("None", "write null")])
+def test_text_where_a_number_is_wanted_is_refused_with_the_fix(value, hint):
+    with pytest.raises(InputError, match=f"line 1: COUNT: it must be a whole number.*{hint}"):
+        read_layer(parse_yaml(f"COUNT: {value}"), {"COUNT": whole(0) | None})
 
 
 def test_a_key_may_only_hold_an_anchor_but_a_misspelt_one_is_refused():

@@ -173,14 +173,26 @@ class _Run:
                         continue
                     lost.append((job, outcome))
                 advance(job.cost)
+        if lost:
+            self._store_losses(lost)
         return lost
+
+    def _store_losses(self, lost: Sequence[tuple[Job, Loss]]) -> None:
+        """These jobs have no result to hold their cause, so the session keeps it for the report."""
+        causes = {job.key: f"{job.name} was left pending: {loss}." for job, loss in lost}
+        by_config = {
+            config: [causes[job.key] for job in jobs if job.key in causes]
+            for config, jobs in self.plan.jobs.items()
+        }
+        self.store.save_session(with_warnings(self.session, by_config), [])
 
     def _report(self, lost: Sequence[tuple[Job, Loss]]) -> int:
         runs = session_rows(self.store, self.session)
         for experiment in self.session.experiments:
-            own = [run for run in runs if run["CONFIG_NAME"] == experiment["name"]]
-            for summary in STUDIES[experiment["study"]].summarise(own):
-                show_summary(experiment["name"], summary)
+            name, study = experiment["name"], STUDIES[experiment["study"]]
+            own = session_rows(self.store, self.session, name, study.summary_reads_arrays)
+            for summary in study.summarise(own):
+                show_summary(name, summary)
             for note in experiment["settings"].get("notes", ()):
                 say(note)
         for notice in session_notices(self.session, None, len(runs)):

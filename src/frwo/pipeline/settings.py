@@ -110,6 +110,8 @@ def _explain(error: ValidationError) -> str:
     hint = ' Write a list as ["a", "b"].' if fault["type"] == "list_type" else ""
     if fault["input"] in ("None", "none"):
         hint = " For no value, write null."
+    elif fault["type"] in ("int_type", "float_type") and DECIMAL.match(found.strip('"')):
+        hint = " Remove the quotes." if found.startswith('"') else ""
     return f"{wanted}, not {found}.{hint}"
 
 

@@ -38,3 +38,5 @@ class Study:
     plan: Callable[[Mapping[str, Any], Project], list[Job]]
     # What to print at the end, from the rows of `load_results`.
     summarise: Callable[[Sequence[Mapping[str, Any]]], list[Summary]]
+    # Whether those rows must hold their arrays, which take longer to load.
+    summary_reads_arrays: bool = False

@@ -28,6 +28,8 @@ _BULLET = re.compile(rf"^(\s*)[{_DASHES}](?=\s)")
 _PATH = re.compile(r"[A-Za-z]:\\.*|.*\.[A-Za-z]\w{1,7}")
 # The escapes that a program writes into a path. A person's C:\new\table.csv has none of them.
 _WRITTEN_ESCAPE = re.compile(r'\\(?:[\\/"]|u[0-9a-fA-F]{4}|x[89A-F][0-9A-F])')
+# Markdown's marks around a block of code, which are copied along with it.
+_FENCE = "```"
 _DOCUMENT_MARK = re.compile(r"(---|\.\.\.)(\s+#.*)?")
 
 
@@ -35,6 +37,8 @@ def tidy_yaml(text: str) -> str:
     """Mend tabs, curly quotes, dashes, Windows paths and a closing `---`. No line moves."""
     lines = plain_lines(text)
     content = [n for n, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
+    if len(content) > 1 and lines[content[0]].startswith(_FENCE) and lines[content[-1]] == _FENCE:
+        lines[content.pop(0)] = lines[content.pop()] = ""
     while content and _DOCUMENT_MARK.fullmatch(lines[content[-1]]):
         lines[content.pop()] = ""
     # Where some lines are indented by spaces, the depth of a tab depends on the editor.

@@ -17,6 +17,10 @@ from frwo.report.document import Findings, Report, Section, WarningList
 from frwo.studies.registry import REPORTERS
 
 _MAX_WARNINGS, _MAX_NAMED = 5, 4
+DAMAGE_NOTICE = (
+    "Part of the store is damaged, and what cannot be read is left out. Running the same command "
+    "again computes the lost runs, and frwo-sync --repair rebuilds the store."
+)
 
 
 def build_report(
@@ -39,6 +43,8 @@ def build_report(
     (experiment,) = (e for e in chosen.experiments if e["name"] == config)
     runs = [run_row(chosen, link, result) for link, result in stored]
     failures, notices = failed_runs(stored), session_notices(chosen, config, len(stored))
+    if store.met_damage:
+        notices.append(DAMAGE_NOTICE)
     if n_failed := sum(map(len, failures.values())):
         notices.append(f"{n_failed} of {len(stored)} runs failed, and are left out of every mean.")
     findings = Findings(["There is no answer yet: no run of this session has converged."])

@@ -67,12 +67,16 @@ class Ledger:
                 session = with_warnings(earlier, {sweep.name: warnings})
                 store.save_session(session, [])
                 return cls(project, store, sweep, session, store.trials(session.id))
-            warn(f"{sweep.name} starts over: its config, settings or code are not what they were.")
         experiment = Experiment(sweep.name, DEFAULT_STUDY, sweep.frozen())
         session = new_session(project, "tune", command, [experiment], code, {}, fresh)
         session = with_warnings(session, {sweep.name: warnings})
         store.save_session(session, [])
-        return cls(project, store, sweep, session, [])
+        ledger = cls(project, store, sweep, session, [])
+        if earlier is not None:
+            ledger._warn(
+                f"{sweep.name} starts over: its config, settings or code are not what they were."
+            )
+        return ledger
 
     @property
     def n_ended(self) -> int:
@@ -134,11 +138,17 @@ class Ledger:
         self.trials[trial.number] = trial
         self._log(trial, results)
         if trial.state == "failed" and all(result.converged for result in results):
-            warn(
+            self._warn(
                 f"{self.sweep.name}, trial {trial.number}, counts as failed, because its "
                 f"{self.sweep.spec.metric} is {objective}."
             )
         return trial
+
+    def _warn(self, message: str) -> None:
+        """Give a warning, and store it for the report."""
+        warn(message)
+        self.session = with_warnings(self.session, {self.sweep.name: [message]})
+        self.store.save_session(self.session, [])
 
     def _links(self, trial: SweepTrial) -> list[Link]:
         return self.store.links(self.session.id, trial.link_name(""))

@@ -23,7 +23,7 @@ from frwo.report.document import Findings, Report, Section
 from frwo.report.tables import Cell, Column, Table, number_cell
 from frwo.report.text import wrapped
 from frwo.studies.imitation.plan import SCORING_KEYS
-from frwo.studies.reports import failed_runs, provenance, with_run_warnings
+from frwo.studies.reports import DAMAGE_NOTICE, failed_runs, provenance, with_run_warnings
 from frwo.tuning.space import listed_values
 from frwo.tuning.sweep import Sweep, best_trial
 
@@ -98,6 +98,8 @@ def tuning_report(project: Project, store: Store, sessions: Sequence[Session]) -
         runs += [run_row(session, link, result) for link, result in stored]
         for error, names in failed_runs(stored).items():
             failures.setdefault(error, []).extend(names)
+    if store.met_damage:
+        notices.append(DAMAGE_NOTICE)
     findings, notices = with_run_warnings(findings, runs), list(dict.fromkeys(notices))
     label = latest[0].id + (f" and {len(latest) - 1} more" if len(latest) > 1 else "")
     return Report(

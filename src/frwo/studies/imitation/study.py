@@ -3,4 +3,4 @@
 from frwo.pipeline.study import Study
 from frwo.studies.imitation import plan, resolve, summary
 
-STUDY = Study(resolve.resolve, plan.plan, summary.summarise)
+STUDY = Study(resolve.resolve, plan.plan, summary.summarise, summary_reads_arrays=True)
