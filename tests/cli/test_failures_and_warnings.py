@@ -12,6 +12,7 @@ import frwo
 from frwo.core.tracebacks import failure_cause
 from frwo.studies.imitation.techniques.own import _checked_decisions
 from tests.lab import InlinePool, sets
+from tests.loans import loans
 
 pytestmark = pytest.mark.filterwarnings("ignore:said on import")
 
@@ -114,3 +115,16 @@ def test_a_planning_warning_is_on_the_page_of_each_config_that_it_concerns(lab, 
 
 
 DYNAMICS = {"ENV": "DelayedImpactEnv", "AGENT": "OracleThresholdAgent", "N_STEPS": 9, "N_TRIALS": 2}
+
+
+def test_doubts_about_a_table_reach_every_config_that_reads_it(lab):
+    table = loans()
+    lab.write("loans.csv", table.assign(leak=table["repaid"]).to_csv(index=False))
+    entry = {"PATH": "loans.csv", "LABEL": "repaid", "POSITIVE": "yes", "GROUP": ["sex"]}
+    lab.edit_dataset("Loans", entry)
+    lab.experiment("second")
+    said = lab.ok(*sets(SELECTED_DATASETS=["Loans"])).err
+    doubts = [line.removeprefix("warning: ") for line in said.splitlines() if "leak" in line]
+    assert doubts and len(set(doubts)) == len(doubts)
+    for config in ("main", "second"):
+        assert all(doubt in text_of(lab, config) for doubt in doubts)

@@ -19,15 +19,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="only this config, or 'tuning' for the sweeps; repeatable",
     )
     parser.add_argument("--session", metavar="ID", help="default: the latest that ran each config")
+    parser.add_argument(
+        "--margin",
+        type=float,
+        metavar="LOSS",
+        help="how much worse than the expert a measure may be and still count as no worse "
+        "(default: 0.02)",
+    )
     return run_command(parser, argv, _report)
 
 
 def _report(arguments: argparse.Namespace) -> int:
+    from frwo.measures import check_margin
     from frwo.pipeline.project import find_project, shown
     from frwo.pipeline.results import config_names, find_session, open_store, reduced_notices
     from frwo.studies.reports import build_report
     from frwo.tuning.report import NAME, tuning_report
 
+    if arguments.margin is not None:
+        check_margin(arguments.margin, "--margin")
     project = find_project(arguments.root)
     with open_store(project) as store:
         chosen = arguments.session
@@ -50,7 +60,7 @@ def _report(arguments: argparse.Namespace) -> int:
             if is_tuning[name]:
                 report = tuning_report(project, store, sweeps)
             else:
-                report = build_report(name, chosen, project.root)
+                report = build_report(name, chosen, project.root, margin=arguments.margin)
             page = report.save()
             findings = report.findings
             say(

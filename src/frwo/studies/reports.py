@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from frwo.core.errors import InputError
+from frwo.measures import check_margin
 from frwo.pipeline.jobs import Run, load_function
 from frwo.pipeline.project import find_project
 from frwo.pipeline.records import Link, Result, Session
@@ -29,11 +30,31 @@ def build_report(
     root: str | Path | None = None,
     *,
     algorithm: str | None = None,
+    margin: float | None = None,
 ) -> Report:
-    """The report of a config's latest session, or of a chosen one. Its `save` writes the files.
+    """Build the report of a config's latest session, or of a chosen one.
 
-    `algorithm` chooses whose per-technique figures are drawn; by default FRWO's.
+    Parameters
+    ----------
+    config : str
+        The config's name.
+    session : str, optional
+        A session's id. By default, the latest that ran the config.
+    root : str or Path, optional
+        The project folder.
+    algorithm : str, optional
+        The technique whose own figures are drawn. By default, FRWO.
+    margin : float, optional
+        In the imitation study, how much worse than the expert a measure may be and still count
+        as no worse. By default, 0.02. The other studies give no such verdict.
+
+    Returns
+    -------
+    Report
+        Its `save` method writes the tables, the figures and the page.
     """
+    if margin is not None:
+        check_margin(margin)
     project = find_project(root)
     with open_store(project) as store:
         chosen = find_session(store, config, session)
@@ -49,7 +70,9 @@ def build_report(
         notices.append(f"{n_failed} of {len(stored)} runs failed, and are left out of every mean.")
     findings = Findings(["There is no answer yet: no run of this session has converged."])
     if n_failed < len(stored):
-        findings = load_function(REPORTERS[experiment["study"]])(runs, algorithm).noting(notices)
+        study = experiment["study"]
+        options = {"margin": margin} if margin is not None and study == "imitation" else {}
+        findings = load_function(REPORTERS[study])(runs, algorithm, **options).noting(notices)
     notes = experiment["settings"].get("notes", ())
     findings = with_run_warnings(replace(findings, limits=[*notes, *findings.limits]), runs)
     notices = [*notices, *stored_warnings(chosen, config)]

@@ -63,7 +63,8 @@ class Ledger:
         code = _code(project, sweep)
         if earlier is not None:
             same = earlier.experiments[0]["settings"]["id"] == sweep.id
-            if same and earlier.environment["code"] == code and (earlier.fresh or not fresh):
+            is_intact = earlier.environment["code"] == code and store.has_every_trial(earlier.id)
+            if same and is_intact and (earlier.fresh or not fresh):
                 session = with_warnings(earlier, {sweep.name: warnings})
                 store.save_session(session, [])
                 return cls(project, store, sweep, session, store.trials(session.id))
@@ -74,7 +75,8 @@ class Ledger:
         ledger = cls(project, store, sweep, session, [])
         if earlier is not None:
             ledger._warn(
-                f"{sweep.name} starts over: its config, settings or code are not what they were."
+                f"{sweep.name} starts over: its config, settings or code are not what they were, "
+                "or one of its trials is lost."
             )
         return ledger
 

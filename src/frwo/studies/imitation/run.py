@@ -81,11 +81,6 @@ def _decide(fitted: Fitted, scene: Scene) -> dict[str, Ints]:
     for name, split in scene.splits.items():
         own = fitted.training_decisions if name == "train" else None
         decided = np.asarray(fitted.decide(split.people) if own is None else own)
-        if decided.shape != split.y.shape or not np.isin(decided, (0, 1)).all():
-            raise ValueError(
-                f"predict must return a 0 or a 1 for each of the {len(split.y)} rows, but it gave "
-                f"shape {decided.shape}, starting {decided.ravel()[:3].tolist()}."
-            )
         decisions[name] = decided.astype(np.int64)
     return decisions
 
