@@ -103,6 +103,7 @@ def test_a_report_is_made_from_the_intact_runs_and_says_so(lab):
     with pytest.warns(frwo.FrwoWarning, match="damaged"):
         report = frwo.build_report("main", root=lab.root)
     assert report.tables and any("3 of 4 runs" in notice for notice in report.notices)
+    assert any("damaged" in notice for notice in report.notices)
 
 
 def test_damaged_shared_arrays_are_mended_by_the_next_run(lab, original):
