@@ -20,7 +20,7 @@ import frwo
 from frwo.report.charts import Chart, heat_map
 from frwo.report.document import Findings, Report, Section
 from frwo.report.tables import Column, Table, marked, spread_cell
-from frwo.studies.reports import _warning_caveats
+from frwo.studies.reports import with_run_warnings
 from tests.lab import FRWO, InlinePool, Lab, sets
 
 OUTPUT = "experiment_output/frwo"
@@ -300,9 +300,12 @@ def test_many_warnings_from_some_runs_do_not_crowd_out_anothers():
         return {"ALGORITHM": name, "DATASET": "D", "warnings": "\n".join(lines)}
 
     runs = [run("A", "uvwxyz"), run("B", "uvwxyz"), run("C", "zq"), run("E", "r"), run("F", "")]
-    assert _warning_caveats(runs) == [
+    findings = with_run_warnings(Findings([]), runs)
+    assert findings.caveats == [
         "3 of 5 runs warned (A on D; B on D; C on D): z",
         "1 of 5 runs warned (E on D): r",
         *(f"2 of 5 runs warned (A on D; B on D): {line}" for line in "uvw"),
-        "The `warnings` column of frwo.load_results has 3 more.",
+        "The section 'More warnings' has 3 more.",
     ]
+    page = Report("main", "session", Path(), findings).page()
+    assert all(f"): {line}<" in page for line in "qruvwxyz")
