@@ -295,6 +295,14 @@ def test_parquets_own_types_come_back_or_are_named(desk):
         assert any(f"{name!r}" in line and lack in line for line in desk.said.splitlines()), name
 
 
+def test_a_parquet_file_of_pandas_keeps_its_index_and_its_types(desk):
+    table = pd.DataFrame({"id": ["a", "b"], "x": [1.5, 2], "n": pd.array([2**62 + 1, None])})
+    table = table.set_axis(["first", "second"])
+    table.to_parquet(desk.root / "in.parquet")
+    decide(desk, "in.parquet", "o.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(desk.root / "o.parquet").iloc[:, :-2], table)
+
+
 @pytest.mark.parametrize(
     ("note", "message"),
     [("x" * 32_768, "the text has 32,768 characters"), ("a\x1bb", r"control character '\x1b'")],

@@ -230,6 +230,7 @@ HEAD, BODY = "id,debt,income,town\n", "a,2,40,x\nb,3,50.5,y\nc,1,60,x\n"
         (HEAD + "(code),(k$),-,[name]\n" + BODY, "row 2 is taken for the columns' units"),
         (HEAD + BODY + "\nSource: the bank\nDraft,,,\n", "from row 6 on .*taken for a note"),
         (HEAD + "----,--- ,---,----\n" + BODY + "=====\n", None),
+        (HEAD + ",EUR,EUR,\n" + BODY + "Total,6,150.5,\n", "row 2 .* units|row 6 .* totals"),
         (HEAD + ",-,-,\n" + BODY, None),
         ("```\n" + HEAD + BODY + "```\n", None),
         ("id,Money,,town\n" + HEAD + BODY, None),
@@ -261,7 +262,8 @@ def test_cases_that_resemble_such_rows_stay(saved, content):
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        ("a,b\n1,2\n3,4\n1,1\n5,7\n", "row 5 are the sums of those above. It is read as a case"),
+        ("a,b\n1,2\n3,4\n1,1\n5,7\n", "row 5 is read as a case, though its numbers are the sums"),
+        ("a,b\nx,2\ny,4\nz,1\nTotal,99\n", "row 5 is read as a case, though it starts with"),
         ("39,f,no\n50,f,no\n38,m,yes\n41,m,no\n20,f,no\n", "seems to have no header"),
     ],
 )

@@ -130,6 +130,16 @@ def test_a_formula_with_a_stored_value_is_that_value(book):
     assert read_table(book(TABLE, edit=stored(3), B3="=B2+B4")).to_dict("list") == CLEAN
 
 
+def test_a_formula_may_store_empty_text(book):
+    def with_result(result):
+        cell = b'<c r="B3" t="str"><f>T(B2)</f>' + result + b"</c>"
+        return book(TABLE, edit=(re.compile(rb'<c r="B3".*?</c>'), cell))
+
+    np.testing.assert_array_equal(read_table(with_result(b"<v></v>"))["debt"], [2, np.nan, 1])
+    with pytest.raises(InputError, match="has no stored value"):
+        read_table(with_result(b""))
+
+
 def test_a_row_of_totals_is_left_out_even_with_no_stored_values(book):
     with pytest.warns(FrwoWarning, match="row 5 is taken for totals"):
         assert read_table(book([*TABLE, [" Total", "=SUM(B2:B4)"]])).to_dict("list") == CLEAN

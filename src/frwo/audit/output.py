@@ -46,16 +46,20 @@ def write_decided(sheet: Sheet, added: pd.DataFrame, path: Path, numeric: Sequen
     numeric = list(map(sheet.find, numeric))
     *words, probability = (str(name) for name in added)
     decisions = [SourceColumn(name, added[name].astype("string")) for name in words]
-    if suffix in (".parquet", ".xlsx"):
+    chances = added[probability]
+    typed_chances = SourceColumn(probability, chances.astype("string"), pa.chunked_array([chances]))
+    if suffix == ".parquet":
+        own = _with_numbers(sheet, numeric) if sheet.arrow_table is None else []
+        write_parquet([*own, *decisions, typed_chances], file, sheet.arrow_table)
+    elif suffix == ".xlsx":
         from frwo.audit.output_workbook import write_workbook  # openpyxl is slow to import.
 
-        chances = added[probability]
-        stored = SourceColumn(probability, chances.astype("string"), pa.chunked_array([chances]))
-        write = write_parquet if suffix == ".parquet" else write_workbook
-        write([*_with_numbers(sheet, numeric), *decisions, stored], sheet.name, file)
+        write_workbook(
+            [*_with_numbers(sheet, numeric), *decisions, typed_chances], sheet.name, file
+        )
     else:
         decimal = _decimal_mark(sheet, numeric)
-        texts = added[probability].round(6).map(lambda p: number_text(p).replace(".", decimal))
+        texts = chances.round(6).map(lambda p: number_text(p).replace(".", decimal))
         columns = [*sheet.source, *decisions, SourceColumn(probability, texts.astype("string"))]
         separator = "\t" if suffix == ".tsv" else sheet.options.separator or ","
         write_text(columns, separator, file)

@@ -75,14 +75,19 @@ def _text_of(column: SourceColumn) -> pd.Series:
     return pd.Series(texts, column.text.index, dtype="string")
 
 
-def write_parquet(columns: Sequence[SourceColumn], source: str, file: BinaryIO) -> None:
+def write_parquet(columns: Sequence[SourceColumn], file: BinaryIO, start: pa.Table | None) -> None:
+    """Write the columns, after those of `start` if there is such a table."""
     arrays: dict[str, Any] = {}
     for position, column in enumerate(columns):
         heading = column.heading or unnamed(position)
         if heading in arrays:
-            warn(f"{source} has column {heading!r} twice, and a Parquet file holds it once.")
+            warn_of_change(column, "occurs once, since a Parquet file holds no copy of a column")
         arrays[heading] = _as_array(column)
-    parquet.write_table(pa.table(arrays), file)
+    table = pa.table(arrays)
+    if start is not None:
+        schema = pa.schema([*start.schema, *table.schema], start.schema.metadata)
+        table = pa.table([*start.columns, *table.columns], schema=schema)
+    parquet.write_table(table, file)
 
 
 def _as_array(column: SourceColumn) -> Any:

@@ -123,8 +123,9 @@ class Layout:
             return None
         name = sheet.find(self.id)
         refuse_gaps(sheet, name, sheet.gaps(name), "id")
-        ids = sheet.cells[name].map(lambda cell: as_code(cell).casefold())
-        return ids.reset_index(drop=True)
+        return pd.Series(
+            [as_code(cell).casefold() for cell in sheet.cells[name].tolist()], name=name
+        )
 
     @staticmethod
     def _worded(group: GroupColumn, value: str) -> str:

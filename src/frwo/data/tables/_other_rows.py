@@ -23,8 +23,8 @@ _TOTAL_WORDS = (
 _TOTAL = rf"\s*(({_TOTAL_WORDS})\s*(:|\(.*\))?|.+ total)\s*"
 # A row of totals starts with its label, which stands in one of the first columns.
 _LABEL_COLUMNS = 3
-# Fewer numbers than this add up to the next one by chance.
-_MIN_TERMS = 3
+# In fewer rows than these, the numbers of several columns, or of one, add up by chance.
+_MIN_TERMS, _MIN_ROWS_FOR_ONE_SUM = 3, 10
 _BRACKETED = re.compile(r"\s*[(\[].*[)\]]\s*")
 _SAMPLE_ROWS = 200
 
@@ -41,6 +41,11 @@ def find_cases(
     # What stands in a column of categories is a category, be it "Average" or "many".
     categorical = set(map(fold, options.categorical))
     is_free = [fold(heading) not in categorical for heading in header]
+    # The last row may hold totals, which would hide that a column is one of numbers.
+    sample = [column[: max(min(len(rows) - 1, _SAMPLE_ROWS), 2)] for column in columns]
+    if _starts_with_units(sample, is_free, name, options):
+        warn(f"{name}: row {rows[0]} is taken for the columns' units and left out.")
+        is_case[0], columns, rows = False, [column[1:] for column in columns], rows[1:]
     totals = _labelled_totals(columns, is_free)
     if not totals[-1]:
         others = [column[~totals] for column in columns] if totals.any() else columns
@@ -50,11 +55,7 @@ def find_cases(
         more = f" and {totals.sum() - 5:,} more" if totals.sum() > 5 else ""
         which = f"row {listed} is" if totals.sum() == 1 else f"rows {listed}{more} are"
         warn(f"{name}: {which} taken for totals and left out.")
-    is_case[totals] = False
-    sample = [column[:_SAMPLE_ROWS][is_case[:_SAMPLE_ROWS]] for column in columns]
-    if is_case[0] and _starts_with_units(sample, is_free, name, options):
-        warn(f"{name}: row {rows[0]} is taken for the columns' units and left out.")
-        is_case[0] = False
+    is_case[is_case] = ~totals
     return is_case
 
 
@@ -108,20 +109,29 @@ def _ends_in_totals(
     figures = [c for c in columns if is_number(c.iloc[-1]) or c.iloc[-1].startswith("=")]
     if not figures:
         return False
+    words = _words(last)
     if _has_total_label(last, is_free):
-        return 2 * sum(_ends_in_sum(column, options) for column in figures) >= len(figures)
-    if len(_words(last)) > 1 or len(columns[0]) <= _MIN_TERMS:
+        if 2 * sum(_ends_in_sum(column, options) for column in figures) >= len(figures):
+            return True
+        if len(words) == 1 and (columns[last.index(words[0])] == words[0]).sum() == 1:
+            _warn_of_doubtful_totals(f"it starts with {words[0].strip()!r}", columns, name)
+        return False
+    if len(words) > 1 or len(columns[0]) <= _MIN_TERMS:
         return False
     if not all(_ends_in_sum(column, options) for column in figures):
         return False
     if any(_is_empty(c[-1:])[0] and not _is_empty(c[:-1]).any() for c in columns):
-        return len(figures) > 1 or len(columns[0]) > 10
+        return len(figures) > 1 or len(columns[0]) > _MIN_ROWS_FOR_ONE_SUM
     if len(figures) > 1:
-        warn(
-            f"{name}: the numbers in row {columns[0].index[-1]} are the sums of those above. It is "
-            "read as a case. If it is a row of totals, delete it."
-        )
+        _warn_of_doubtful_totals("its numbers are the sums of those above", columns, name)
     return False
+
+
+def _warn_of_doubtful_totals(sign: str, columns: Sequence[pd.Series], name: str) -> None:
+    warn(
+        f"{name}: row {columns[0].index[-1]} is read as a case, though {sign}. If it is a row of "
+        "totals, delete it."
+    )
 
 
 def _ends_in_sum(column: pd.Series, options: ReadOptions) -> bool:
@@ -143,7 +153,7 @@ def _starts_with_units(
 ) -> bool:
     """Whether the first row has words above columns of numbers, and nothing that a case has."""
     first = [column.iloc[0] for column in columns]
-    if len(columns[0]) < 2 or any(map(is_number, first)):
+    if any(map(is_number, first)):
         return False
     units: list[str] = []
     others: list[str] = []

@@ -1,6 +1,7 @@
 """Parquet files, whose columns have types of their own."""
 
 import io
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -40,7 +41,7 @@ def read_parquet(raw: bytes, name: str, options: ReadOptions, max_rows: int | No
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, StopIteration) as error:
         raise InputError(f"{name} is a damaged Parquet file ({error}). Export it again.") from None
-    return to_sheet(columns, name, options, "Parquet")
+    return replace(to_sheet(columns, name, options, "Parquet"), arrow_table=table)
 
 
 def _as_text(column: Any) -> Any:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from frwo.core.arrays import Bools
 from frwo.core.columns import FEW_WORDS, MANY_NUMBERS
@@ -46,6 +47,8 @@ class Sheet:
         What the user said about the file, with the separator that was found.
     form : str
         How the file was read, in words.
+    arrow_table : pyarrow.Table or None
+        A Parquet file's content, with the index and the types that pandas records in it.
     saved : mapping of str to ColumnFormat
         The formats that a model saved, which take the place of any guess. See `obeying`.
     """
@@ -55,6 +58,7 @@ class Sheet:
     source: list[SourceColumn]
     options: ReadOptions
     form: str
+    arrow_table: pa.Table | None = None
     saved: Mapping[str, ColumnFormat] = field(default_factory=dict)
     _saved_numeric: frozenset[str] = frozenset()
     _known: dict[str, Distinct] = field(default_factory=dict, repr=False, compare=False)

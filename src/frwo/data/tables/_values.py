@@ -47,7 +47,8 @@ def fold(text: str) -> str:
 
 def as_code(text: str) -> str:
     """A category or an id. pandas writes 7 as 7.0, but 1.10 and 01 are codes of their own."""
-    return _WHOLE.sub(r"\1", tidy(text))
+    text = tidy(text)
+    return whole[1] if (whole := _WHOLE.match(text)) else text
 
 
 def across_formats(code: str) -> str:

@@ -23,9 +23,12 @@ _FILLED = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
 _STYLED = re.compile(rb'<c (?=[^>]*\bs="(\d+)")[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _FORMAT_BYTES = 1_000_000
 _COLUMN = re.compile(rb' r="([A-Z]+)')
-_ERROR = re.compile(rb'<c (?=[^>]*\bt="e")[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?<v>(.*?)</v>')
+_ERROR = re.compile(
+    rb'<c (?=[^>]*\bt="e")[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?:(?!</c>).)*?<v>([^<]*)</v>'
+)
+# A formula whose stored result is text, which may be empty, is passed over.
 _FORMULA = re.compile(
-    rb'<c (?![^>]*\bt="str")[^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*'
+    rb'<c (?![^>]*\bt="str"(?:(?!</c>).)*<v)[^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*'
     rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)\s*(?:<v>([^<]*))?"
 )
 
