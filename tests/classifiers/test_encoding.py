@@ -22,7 +22,7 @@ def test_gaps_take_the_median_and_a_constant_is_zero():
 
 
 def test_common_categories_are_numbered_then_rare_ones_and_unseen_are_minus_one():
-    assert encode(list("ddddddbbac"), list("bdacx")) == [0, 1, 2, 2, -1]
+    assert encode(list("ddddddbbac") * 5, list("bdacx")) == [0, 1, 2, 2, -1]
 
 
 def test_a_boolean_that_is_rarely_false_comes_out_inverted():
@@ -31,5 +31,5 @@ def test_a_boolean_that_is_rarely_false_comes_out_inverted():
 
 
 def test_missing_is_a_category_of_its_own():
-    assert encode(["a", "a", None, None], ["a", None]) == [0, 1]
-    assert encode(["a", "b"], ["a", None]) == [0, -1]
+    assert encode(["a", None] * 5, ["a", None]) == [0, 1]
+    assert encode(["a", "b"] * 5, ["a", None]) == [0, -1]

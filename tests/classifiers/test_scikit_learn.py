@@ -32,6 +32,7 @@ NETWORK = {"hidden_nodes": 8, "base_fit_epochs": 40, "base_fit_learning_rate": 0
 CHECKED = [
     *(frwo.FRWOClassifier(SMALL, randomized=drawn) for drawn in (True, False)),
     frwo.FRWOClassifier(SMALL, states="table"),
+    frwo.FRWOClassifier(LogisticRegression(), randomized=False),
     *(frwo.PostProcessingClassifier(randomized=drawn) for drawn in (True, False)),
     frwo.PostProcessingClassifier(SMALL, constraint="equalized_odds", randomized=False),
     frwo.FairLogLossClassifier(constraint="equalized_odds"),
@@ -63,7 +64,7 @@ def test_scikit_learns_own_checks_pass_with_none_excused(estimator):
         SCALED,
         GaussianNB(),
         make_pipeline(StandardScaler(), LinearSVC()),
-        HistGradientBoostingClassifier(max_iter=15),
+        HistGradientBoostingClassifier(max_iter=15, max_depth=2),
         HistGradientBoostingClassifier(max_iter=15, categorical_features=["town"]),
         RandomForestClassifier(20, min_samples_leaf=10),
         make_pipeline(PREPARE, LogisticRegression()),
@@ -93,7 +94,7 @@ def test_the_base_model_means_by_each_label_what_it_would_alone(positive):
     ):
         inside = frwo.FRWOClassifier(base, pos_label=positive, random_state=0).fit(x, Y).estimator_
         alone = clone(base).fit(x, Y).predict_proba(x)
-        assert inside.predict_proba(x.to_numpy()) == pytest.approx(alone)
+        assert inside.predict_proba(x) == pytest.approx(alone)
 
 
 def test_numbers_and_bins_as_pandas_holds_them():
@@ -139,8 +140,6 @@ def test_it_stands_where_fairlearn_stood_in_a_pipeline_and_a_search():
     decided = pipeline.predict(X, sensitive_features=Z, row_ids=X.index, random_state=1) == "yes"
     assert demographic_parity_difference(biased == "yes", decided, sensitive_features=Z) < 0.06
     with sklearn.config_context(enable_metadata_routing=True):
-        fair.set_fit_request(sensitive_features=True)
-        fair.set_score_request(sensitive_features=True, row_ids=True)
         grid = {"frwoclassifier__weights": [{"Acc": -1}, {"Acc": 1}]}
         search = GridSearchCV(pipeline, grid, cv=2, error_score="raise")
         with pytest.warns(frwo.FrwoWarning, match="less likely"):
@@ -171,7 +170,8 @@ def test_several_group_columns_equal_one_that_joins_them():
     assert np.array_equal(first, second)
 
 
-def test_features_too_wide_for_memory_are_refused(monkeypatch):
-    monkeypatch.setattr(features, "MAX_CELLS", 10**6)
-    with pytest.raises(InputError, match=r"1,500 rows by 1,500 columns.*drop ids"):
-        frwo.FRWOClassifier().fit(TABLE[["client"]], Y)
+def test_features_too_wide_for_a_dense_model_are_refused(monkeypatch):
+    monkeypatch.setattr(features, "MAX_CELLS", 10**5)
+    families = pd.DataFrame({"family": [f"f{row // 5}" for row in range(1500)]})
+    with pytest.raises(InputError, match=r"1,500 rows by 300 columns.*takes sparse input"):
+        frwo.FRWOClassifier(GaussianNB()).fit(families, Y)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from scipy.special import expit
 from sklearn.preprocessing import StandardScaler
 
@@ -156,6 +155,7 @@ def test_keeps_the_restart_with_the_lowest_reported_subdominance(train):
 
 @pytest.mark.parametrize("fixed", [False, True])
 def test_the_network_matches_plain_torch_on_every_row(train, fixed):
+    torch = pytest.importorskip("torch")
     example, x = Example(train, DEFAULT_MEASURES), torch.tensor(train.x, dtype=torch.float32)
     nn = torch.nn
     plain = nn.Sequential(
@@ -210,8 +210,9 @@ def test_the_rate_is_boosted_after_one_step_until_gamma_is_high(
     assert used == pytest.approx([1e-5 * rate for rate in rates])
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 def test_a_gpu_repeats_itself_and_is_close_to_the_cpu(train):
+    if not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no CUDA GPU")
     first, second, cpu = (
         network.base_fit(train.x, train.y, 16, 30, 1e-2, device, 0).parameters[0]
         for device in ("cuda", "cuda", "cpu")

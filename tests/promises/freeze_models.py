@@ -1,7 +1,7 @@
 """`python -m tests.promises.freeze_models NAME` keeps a saved model of every technique.
 
-Run it when the format of saved models gains a version or a tag. Each model lies beside what it
-decided. An archive that a release has shipped with is never rewritten.
+Run it when the format of saved models gains a version (NAME is v3) or a tag (v2.1). Each model lies
+beside what it decided. An archive that a release has shipped with is never rewritten.
 """
 
 import contextlib

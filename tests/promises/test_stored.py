@@ -1,5 +1,6 @@
 """What each release stored opens whole in this one."""
 
+import fnmatch
 import json
 import re
 import subprocess
@@ -14,6 +15,8 @@ from packaging.version import Version
 import frwo
 from frwo import counterfactual as cf
 from frwo.cli import predict
+from frwo.core import saved
+from frwo.core.saved.parts import PARTS
 from frwo.pipeline.yaml_files import read_yaml
 from tests.classifiers.test_contract import decide
 from tests.promises.freeze import FOLDER, actions, content, digest
@@ -89,6 +92,16 @@ def models(request, tmp_path):
     with zipfile.ZipFile(request.param) as archive:
         archive.extractall(tmp_path)
     return tmp_path
+
+
+def test_the_archives_of_models_hold_every_tag():
+    tags = set()
+    for path in FOLDER.glob(f"models-v{saved.FORMAT_VERSION}*.zip"):
+        with zipfile.ZipFile(path) as archive:
+            for name in fnmatch.filter(archive.namelist(), "*.frwo"):
+                records = zipfile.ZipFile(archive.open(name)).read("records.json").decode()
+                tags.update(re.findall(r'"tag": "(.*?)"', records))
+    assert set(PARTS) - tags == set()
 
 
 def loaded_and_saved_again(path):

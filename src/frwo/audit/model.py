@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from frwo.classifiers.draws import content_keys, is_uncertain
-from frwo.classifiers.features import FeatureCoder
+from frwo.classifiers.features import FeatureCoder, new_values
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import InputError, warn
 from frwo.data.cases import Cases
@@ -94,7 +94,7 @@ class TableModel:
         named = named_groups(self.group_names, groups)
         chance = self.classifier.predict_proba(inputs, sensitive_features=named)[:, 1]
         if ids is None:
-            ids, has_equal_rows = content_keys(self.coder.codes(table), groups)
+            ids, has_equal_rows = content_keys(self.coder.contents(table), groups)
             if has_equal_rows and self.is_random(chance).any():
                 warn(
                     "Some rows are equal, so their random decisions depend on their order. "
@@ -191,7 +191,7 @@ class TableModel:
 
     def _warn_of_new_values(self, features: pd.DataFrame) -> None:
         for (name, column), levels in zip(features.items(), self.coder.levels, strict=False):
-            new = column[:0] if levels is None else column[column.notna() & ~column.isin(levels)]
+            new = column[:0] if levels is None else new_values(column, levels)
             if name in self.complete and column.hasnans:
                 warn(
                     f"Column {name!r} is empty in {column.isna().sum():,} rows, and had no gap in "

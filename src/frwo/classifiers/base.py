@@ -1,7 +1,7 @@
 """What every fair classifier shares: reading its input, and turning chances into decisions."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,40 +13,44 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from frwo.classifiers import draws
-from frwo.classifiers.features import FeatureCoder, feature_table, is_numeric
+from frwo.classifiers.features import FeatureCoder, feature_table, is_numeric, sample_of_text
+from frwo.classifiers.given import group_columns, row_contents, take_rows
 from frwo.core import columns
 from frwo.core.arrays import Bools, Floats, Ints
-from frwo.core.errors import InputError, suggest, warn
+from frwo.core.errors import FrwoWarning, InputError, warn
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows to decide: coded features and group numbers, and the table that they came from."""
+    """Rows to decide: coded features, group numbers, and X as it came.
+
+    `x` has no columns where only a base model reads the features, and takes them as they came.
+    """
 
     x: Floats
     groups: Ints
-    table: Any = None
+    given: Any = None
 
     def take(self, chosen: Ints) -> "Rows":
-        table = None if self.table is None else self.table.iloc[chosen]
-        return Rows(self.x[chosen], self.groups[chosen], table)
+        given = None if self.given is None else take_rows(self.given, chosen)
+        return Rows(self.x[chosen], self.groups[chosen], given)
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Training rows: coded features, 0/1 labels and group numbers."""
+    """Training rows: coded features, 0/1 labels, group numbers, and X as it came."""
 
     x: Floats
     y: Ints
     groups: Ints
     group_names: list[Any]
-    table: Any = None
+    given: Any = None
     # Each row's person, numbered from 0. None means that every row is a person of its own.
     people: Ints | None = None
 
     @property
     def rows(self) -> Rows:
-        return Rows(self.x, self.groups, self.table)
+        return Rows(self.x, self.groups, self.given)
 
     @property
     def n_groups(self) -> int:
@@ -59,11 +63,13 @@ def requested(*arguments: str) -> dict[str, bool]:
 
 
 class FairClassifier(ClassifierMixin, BaseEstimator):
-    """A subclass calls `_read_pool` in `fit`, and gives `_chance`."""
+    """A subclass calls `_read_pool` and then `_coded` in `fit`, and gives `_chance`."""
 
     sensitive_columns: Any
     pos_label: Any
     random_state: Any
+    # None where a base model or an encoder reads X for itself.
+    coder_: FeatureCoder | None
 
     _decides_by_group = True
 
@@ -78,6 +84,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """The baselines are defined on numeric features with no gaps."""
         return False
 
+    @property
+    def _positive_position(self) -> int:
+        return columns.plain_values(self.classes_).index(self.pos_label_)
+
     def _chance(self, rows: Rows) -> Floats:
         """Each row's probability of the positive decision."""
         raise NotImplementedError
@@ -89,7 +99,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """The probability of each decision, in the order of `classes_`."""
         chance = self._chance(self._read_new(X, sensitive_features))
         pair = np.column_stack([1 - chance, chance])
-        return pair if self.classes_[1] == self.pos_label_ else pair[:, ::-1]
+        return pair if self._positive_position else pair[:, ::-1]
 
     def predict(
         self,
@@ -109,7 +119,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         rows = self._read_new(X, sensitive_features)
         chance = self._chance(rows)
         if row_ids is None and self._must_draw(chance):
-            row_ids, has_equal_rows = draws.content_keys(rows.x, rows.groups)
+            row_ids, has_equal_rows = draws.content_keys(self._contents(X), rows.groups)
             if has_equal_rows:
                 warn(
                     "Some rows are equal, so their random decisions depend on their order. "
@@ -124,7 +134,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             positive = draws.draw(chance, seed, draws.id_keys(row_ids))
         else:
             positive = self._likelier(chance)
-        is_second = positive == (self.classes_[1] == self.pos_label_)
+        is_second = positive == bool(self._positive_position)
         return np.asarray(self.classes_[is_second.astype(int)])
 
     def score(
@@ -139,8 +149,9 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """The accuracy of `predict`."""
         columns.check_paired(X=X, y=y, sample_weight=sample_weight)
         decisions = self.predict(X, sensitive_features=sensitive_features, row_ids=row_ids)
-        labels = columns.one_column(y, "y")
-        return float(accuracy_score(labels, decisions, sample_weight=sample_weight))
+        labels = columns.positives(y, "y", self.classes_, self.pos_label_)
+        decided = decisions == self.classes_[[self._positive_position]]
+        return float(accuracy_score(labels, decided, sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -155,13 +166,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def _read_pool(
         self, X: Any, y: Any, sensitive_features: Any, row_ids: Any, **paired: Any
     ) -> Pool:
+        """Read all but the features, which stay as they came."""
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
-        table = feature_table(X)
         columns.check_paired(
             X=X, y=y, sensitive_features=sensitive_features, row_ids=row_ids, **paired
         )
-        validate_data(self, table if hasattr(X, "columns") else X, skip_check_array=True)
+        validate_data(self, X, skip_check_array=True)
         labels = columns.one_column(y, "y")
         if getattr(y, "ndim", 1) == 2:
             # The words are scikit-learn's, which its users filter on.
@@ -171,34 +182,47 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         if len(classes) < 2:
             raise InputError(f"y has one class only, {classes[0]!r}. Fitting needs rows of both.")
         self.pos_label_ = columns.positive_label(classes, self.pos_label, "y")
-        self.classes_: NDArray[Any] = np.array(classes, dtype=labels.dtype)
+        self.classes_: NDArray[Any] = np.fromiter(classes, labels.dtype, count=2)
         self.seed_ = draws.fixed_seed(self.random_state)
-        people = draws.people_of(row_ids)
-        self.coder_ = FeatureCoder.learn(table)
         groups, self.groups_ = columns.find_groups(
-            self._sensitive(table, sensitive_features), len(table)
+            self._sensitive(X, sensitive_features), len(labels)
         )
-        is_positive = (labels == self.pos_label_).astype(int)
-        return Pool(self._code(table), is_positive, groups, self.groups_, table, people)
+        is_positive = columns.positives(labels, "y", self.classes_, self.pos_label_).astype(int)
+        uncoded = np.empty((len(labels), 0))
+        return Pool(uncoded, is_positive, groups, self.groups_, X, draws.people_of(row_ids))
+
+    def _coded(self, pool: Pool) -> Pool:
+        """Learn `coder_`, and give the pool with its features as numbers."""
+        table = feature_table(pool.given)
+        self.coder_ = FeatureCoder.learn(table, pool.people)
+        return replace(pool, x=self._code(table))
 
     def _read_new(self, X: Any, sensitive_features: Any) -> Rows:
         check_is_fitted(self)
-        table = feature_table(X)
+        table = None if self.coder_ is None else feature_table(X)
         columns.check_paired(X=X, sensitive_features=sensitive_features)
-        validate_data(
-            self, table if hasattr(X, "columns") else X, skip_check_array=True, reset=False
-        )
-        if not self._decides_by_group:
-            return Rows(self._code(table), np.zeros(len(table), dtype=int), table)
-        sensitive = self._sensitive(table, sensitive_features)
-        groups = columns.match_groups(sensitive, len(table), self.groups_)
-        return Rows(self._code(table), groups, table)
+        # The entries of a plain list may be texts or sequences, whose lengths are no columns.
+        if table is not None or len(getattr(X, "shape", ())) > 1:
+            validate_data(self, X, skip_check_array=True, reset=False)
+        n_rows = columns.count_rows("X", X)
+        groups: Ints = np.zeros(n_rows, dtype=int)
+        if self._decides_by_group:
+            sensitive = self._sensitive(X, sensitive_features)
+            groups = columns.match_groups(sensitive, n_rows, self.groups_)
+        return Rows(np.empty((n_rows, 0)) if table is None else self._code(table), groups, X)
+
+    def _contents(self, X: Any) -> Floats:
+        if self.coder_ is None:
+            return row_contents(X)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FrwoWarning)  # Reading the rows has given them.
+            return self.coder_.contents(feature_table(X))
 
     def _sensitive_names(self) -> list[Any]:
         names = self.sensitive_columns
         return [] if names is None else [names] if isinstance(names, str | int) else list(names)
 
-    def _sensitive(self, table: pd.DataFrame, sensitive_features: Any) -> Any:
+    def _sensitive(self, X: Any, sensitive_features: Any) -> Any:
         names = self._sensitive_names()
         if not names:
             return sensitive_features
@@ -206,20 +230,19 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 "Give the groups as sensitive_columns or sensitive_features, not both."
             )
-        for name in names:
-            if name not in table.columns:
-                hint = suggest(name, map(str, table.columns))
-                raise InputError(f"sensitive_columns names {name!r}, which X lacks. {hint}")
-        return table[names]
+        return group_columns(X, names)
 
     def _code(self, table: pd.DataFrame) -> Floats:
         if not self._takes_any_table:
             for name, column in table.items():
                 is_text = not is_numeric(column) and name not in self._sensitive_names()
                 if is_text or column.isna().any():
-                    fault = f"values such as {column.iloc[0]!r}" if is_text else "gaps (NaN)"
+                    fault = f"gaps (NaN), the first at position {column.isna().argmax()}"
+                    if is_text:
+                        fault = f"values such as {sample_of_text(column)}"
                     raise InputError(
                         f"{type(self).__name__} takes complete numeric features, but column "
                         f"{name!r} has {fault}. Put frwo.BaselineEncoder() in front of it."
                     )
+        assert self.coder_ is not None
         return self.coder_.codes(table)

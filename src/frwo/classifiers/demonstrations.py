@@ -9,7 +9,7 @@ import numpy as np
 from frwo.classifiers.base import FairClassifier, Pool
 from frwo.core.arrays import Bools, Floats
 from frwo.core.checks import check_whole
-from frwo.core.columns import one_column, sorted_values
+from frwo.core.columns import positives
 from frwo.core.errors import InputError, warn
 from frwo.core.seeds import stream
 from frwo.data.splits import random_halves
@@ -38,26 +38,18 @@ def read_demonstrations(
     model: FairClassifier, pool: Pool, decisions: Any, rows: Any, count: int
 ) -> Demonstrations:
     """Check the decisions, and draw `count` random halves of the pool unless `rows` gives them."""
-    decided = one_column(decisions, "demonstrations")
-    labels = model.classes_.tolist()
-    strange = [value for value in sorted_values(decided) if value not in labels]
-    if strange:
-        raise InputError(
-            f"demonstrations holds {strange[0]!r}, but the labels are {labels}. "
-            "Give each past decision as the label that it predicted."
-        )
+    positive = positives(decisions, "demonstrations", model.classes_, model.pos_label_).astype(int)
     if rows is None:
         check_whole(1, n_demonstrations=count)
         rows = random_halves(
-            len(decided), count, stream(model.seed_, "demonstrations"), pool.people
+            len(positive), count, stream(model.seed_, "demonstrations"), pool.people
         )
     rows = np.asarray(rows)
-    well_formed = rows.dtype == bool and rows.ndim == 2 and rows.shape[1] == len(decided)
+    well_formed = rows.dtype == bool and rows.ndim == 2 and rows.shape[1] == len(positive)
     if not (well_formed and len(rows) and rows.any(axis=1).all()):
         raise InputError(
-            f"demonstration_rows must be a boolean mask over the {len(decided)} rows for each "
+            f"demonstration_rows must be a boolean mask over the {len(positive)} rows for each "
             f"demonstration, none empty; it is {rows.dtype} of shape {rows.shape}."
         )
-    positive = decided == model.pos_label_
     counts = confusion_counts(pool.y, positive, pool.groups, pool.n_groups, rows)
     return Demonstrations(rows, counts)

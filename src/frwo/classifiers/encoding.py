@@ -1,15 +1,17 @@
 """The published baselines' encoding: one small number per input column."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from frwo.classifiers.draws import people_of
 from frwo.classifiers.features import (
     UNSEEN,
+    Rare,
     as_numbers,
     category_codes,
     category_levels,
@@ -17,6 +19,7 @@ from frwo.classifiers.features import (
     is_numeric,
 )
 from frwo.core.arrays import Floats, Ints
+from frwo.core.columns import check_paired
 from frwo.core.errors import InputError
 
 _N_BINS = 10
@@ -42,7 +45,7 @@ class _Categories:
         return np.append(self.numbers, UNSEEN)[category_codes(column, self.levels)]
 
 
-def _learn(column: pd.Series) -> _Bins | _Categories:
+def _learn(column: pd.Series, people: Ints | None) -> _Bins | _Categories:
     if is_numeric(column) and not pd.api.types.is_bool_dtype(column):
         values = as_numbers(column)
         values = values[~np.isnan(values)]
@@ -50,8 +53,9 @@ def _learn(column: pd.Series) -> _Bins | _Categories:
             raise InputError(f"Column {column.name!r} of X is empty in every row. Drop it.")
         edges = np.linspace(values.min(), values.max(), _N_BINS + 1)[1:-1]
         return _Bins(float(np.median(values)), edges if np.ptp(values) else edges[:0])
-    levels = category_levels(column)
+    levels = category_levels(column, people)
     common = np.bincount(category_codes(column, levels)) / len(column) >= _COMMON_SHARE
+    common &= [not isinstance(level, Rare) for level in levels]
     return _Categories(levels, np.where(common, np.cumsum(common) - 1, common.sum()))
 
 
@@ -62,16 +66,25 @@ class BaselineEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     and booleans that hold at least a fifth of the rows are numbered in sorted order; all rarer ones
     share the next number, and unseen ones get -1. Missing is a category, which sorts last.
 
-    >>> BaselineEncoder().fit_transform(pd.DataFrame({"age": [20, 30, 70], "job": list("bab")}))
+    Text that fewer than five people share is not kept. It counts among the rarer values, and in a
+    column that had such text so do unseen values.
+
+    >>> table = pd.DataFrame({"age": [20, 30, 70] * 5, "job": list("bab") * 5})
+    >>> BaselineEncoder().fit_transform(table)[:3]
     array([[0., 1.],
            [2., 0.],
            [9., 1.]])
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    __metadata_request__fit: ClassVar = {"row_ids": True}
+
+    def fit(self, X: Any, y: Any = None, *, row_ids: Any = None) -> Self:
+        """Learn each column's bins or categories. Rows with equal `row_ids` are one person."""
+        check_paired(X=X, row_ids=row_ids)
         table = feature_table(X)
         validate_data(self, X, skip_check_array=True)
-        self.columns_ = [_learn(column) for _, column in table.items()]
+        people = people_of(row_ids)
+        self.columns_ = [_learn(column, people) for _, column in table.items()]
         return self
 
     def __sklearn_tags__(self) -> Any:

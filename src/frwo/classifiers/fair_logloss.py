@@ -68,7 +68,7 @@ class FairLogLossClassifier(FairClassifier):
         """
         check_choice("constraint", self.constraint, _BLOCKS)
         check_positive(C=self.C)
-        pool = self._read_pool(X, y, sensitive_features, row_ids)
+        pool = self._coded(self._read_pool(X, y, sensitive_features, row_ids))
         pressure = unit_pressure(pool, self.constraint)
         first, cell = distinct_rows(pool.groups, pool.y, pool.x)
         x = np.column_stack([pool.x[first], np.ones(len(first))])

@@ -1,5 +1,6 @@
 """A user's features as numbers: text becomes codes, and codes become indicator columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from frwo.core.arrays import Floats, Ints
+from frwo.core.arrays import Floats, Ints, distinct_rows
 from frwo.core.columns import FEW_WORDS, MANY_NUMBERS, as_frame, sorted_values
 from frwo.core.errors import InputError, InputTypeError, warn
 
 UNSEEN = -1
+# A model keeps no text value, and the forest no leaf, that fewer people share.
+MIN_PEOPLE = 5
 _NUMBERS = ("floating", "integer", "integer-na", "mixed-integer-float", "decimal")
 # Eight bytes each, and a base model makes a copy of its own.
 MAX_CELLS = 500_000_000
@@ -22,7 +25,8 @@ MAX_CELLS = 500_000_000
 def feature_table(X: Any) -> pd.DataFrame:
     """X as a table with at least one row and one column."""
     if sparse.issparse(X):
-        _check_size(X.shape[0], X.shape[-1], "Use fewer rows or columns.")
+        fix = "Use fewer rows or columns, or a base model that takes sparse input."
+        _check_size(X.shape[0], X.shape[-1], fix)
         X = X.toarray()
     elif hasattr(X, "to_pandas"):  # A Polars frame or an Arrow table.
         X = X.to_pandas()
@@ -66,17 +70,34 @@ def _sample(column: pd.Series) -> str:
     return ", ".join(map(repr, column.dropna().head(3).tolist()))
 
 
+def sample_of_text(column: pd.Series) -> str:
+    """A few of the values that keep a column from being numeric."""
+    values = column.dropna().astype(object)
+    words = values[pd.to_numeric(values.astype(str), errors="coerce").isna().to_numpy()]
+    return _sample(words if len(words) else values)
+
+
+def text_hashes(values: Iterable[Any]) -> Floats:
+    """A number for each value, which depends on its text alone."""
+    texts = np.array([str(value) for value in values], dtype=object)
+    return np.asarray(pd.util.hash_array(texts), dtype=float)
+
+
 def as_numbers(column: pd.Series) -> Floats:
     try:
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError):
-        text = column[pd.to_numeric(column, errors="coerce").isna()]
+        _check_plain(column)
         raise InputError(
-            f"Column {column.name!r} of X should hold numbers, but has {_sample(text)}. "
+            f"Column {column.name!r} of X should hold numbers, but has {sample_of_text(column)}. "
             "Correct those entries, or leave them empty."
         ) from None
-    if np.isinf(numbers).any():
-        raise InputError(f"Column {column.name!r} of X has an infinity. Cap it, or leave it empty.")
+    if (is_infinite := np.isinf(numbers)).any():
+        position = is_infinite.argmax()
+        raise InputError(
+            f"Column {column.name!r} of X has an infinity ({numbers[position]} at position "
+            f"{position}). Cap it, or leave it empty."
+        )
     return numbers
 
 
@@ -87,45 +108,91 @@ def _numbered(column: pd.Series) -> tuple[Ints, list[Any]]:
         return array.codes.astype(np.intp), array.categories.tolist()
     if column.dtype == bool:
         return column.to_numpy().astype(np.intp), [False, True]
-    codes, values = pd.factorize(array)
+    codes, values = pd.factorize(column)
     return codes, values.tolist()
 
 
-def category_levels(column: pd.Series) -> list[Any]:
-    """The column's values in sorted order, and last None if any are missing."""
+@dataclass(frozen=True)
+class Rare:
+    """The one category of all the values that too few people share, with its share of the rows."""
+
+    share: float
+
+
+def category_levels(column: pd.Series, people: Ints | None = None) -> list[Any]:
+    """The column's values in sorted order, and last None if any are missing.
+
+    A `Rare` stands for those that fewer than `MIN_PEOPLE` people share, where the first would be.
+    """
+    _check_plain(column)
+    codes, values = _numbered(column)
+    n_rows = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+    levels = sorted_values(np.fromiter((values[c] for c in np.flatnonzero(n_rows)), dtype=object))
+    _check_unmixed(column, levels)
+    holders = codes if people is None else codes[distinct_rows(codes, people)[0]]
+    n_people = np.bincount(holders + 1, minlength=len(values) + 1)[1:]
+    is_rare = (n_rows > 0) & (n_people < MIN_PEOPLE)
+    if is_rare.any() and not pd.api.types.is_bool_dtype(column):
+        rare = {values[code] for code in np.flatnonzero(is_rare)}
+        pooled = Rare(float(n_rows[is_rare].sum() / len(codes)))
+        levels = list(dict.fromkeys(pooled if level in rare else level for level in levels))
+    return [*levels, None] if (codes < 0).any() else levels
+
+
+def _check_plain(column: pd.Series) -> None:
     try:
-        codes, values = _numbered(column)
-        present = np.flatnonzero(np.bincount(codes + 1)[1:])
-        levels = sorted_values(np.fromiter((values[code] for code in present), dtype=object))
-    except TypeError:
-        levels = [None]
-    if not all(isinstance(level, str | int | float | np.number | np.bool_) for level in levels):
-        raise InputTypeError(
-            f"Column {column.name!r} of X holds neither numbers nor text ({_sample(column)}). "
-            "Each entry of that argument must be a string or a number: convert it or drop it."
-        )
+        values = column.dropna().unique()
+    except TypeError:  # Lists and the like have no hash.
+        values = column.dropna().to_numpy()
+    for value in values:
+        if not isinstance(value, str | int | float | np.number | np.bool_):
+            raise InputTypeError(
+                f"Column {column.name!r} of X holds neither numbers nor text ({value!r}). "
+                "Each entry of that argument must be a string or a number: convert it or drop it."
+            )
+
+
+def _check_unmixed(column: pd.Series, levels: list[Any]) -> None:
     words = [level for level in levels if isinstance(level, str)]
     if 0 < len(words) <= FEW_WORDS and len(levels) - len(words) >= MANY_NUMBERS:
         raise InputError(
             f"Column {column.name!r} of X holds numbers, and also {', '.join(map(repr, words))}. "
             "Replace those with NaN, or make it all text if its numbers are codes."
         )
-    return [*levels, None] if (codes < 0).any() else levels
+
+
+def _rare(levels: list[Any]) -> Rare | None:
+    return next((level for level in levels if isinstance(level, Rare)), None)
 
 
 def category_codes(column: pd.Series, levels: list[Any]) -> NDArray[np.int64]:
-    """Each value's position in `levels`, or UNSEEN."""
+    """Each value's position in `levels`. Other values count as rare if some were, else UNSEEN."""
     position = {level: code for code, level in enumerate(levels)}
     codes, values = _numbered(column)
     # A missing value has the code -1, which picks the entry for None.
-    by_code = np.array([position.get(value, UNSEEN) for value in [*values, None]])
-    coded = by_code[codes]
-    if 2 * np.count_nonzero((coded == UNSEEN) & (codes >= 0)) > len(coded):
+    coded = np.array([position.get(value, UNSEEN) for value in [*values, None]])[codes]
+    is_unknown, rare = (coded == UNSEEN) & (codes >= 0), _rare(levels)
+    if 2 * is_unknown.sum() > len(coded) and _are_many(is_unknown.sum(), len(coded), rare):
+        known = [level for level in levels if level is not rare]
         warn(
-            f"Most values of column {column.name!r} did not occur in fitting ({_sample(column)}), "
-            f"where they were like {levels[:3]}. Check their type and spelling."
+            f"Most values of column {column.name!r} did not occur in fitting"
+            f"{', or were rare there' if rare else ''} ({_sample(column[is_unknown])}), where "
+            f"they were like {known[:3]}. Check their type and spelling."
         )
-    return np.asarray(coded)
+    return np.asarray(coded if rare is None else np.where(is_unknown, position[rare], coded))
+
+
+def new_values(column: pd.Series, levels: list[Any]) -> pd.Series:
+    """The entries that `levels` lacks, unless the rare values of fitting explain their number."""
+    known = [level for level in levels if not isinstance(level, Rare)]
+    unknown = column[column.notna() & ~column.isin(known)]
+    return unknown if _are_many(len(unknown), len(column), _rare(levels)) else column[:0]
+
+
+def _are_many(n_unknown: int, n_rows: int, rare: Rare | None) -> bool:
+    """Whether so many unknown values are well beyond what the share of rare ones predicts."""
+    expected = 0.0 if rare is None else rare.share * n_rows
+    return bool(n_unknown > 2 * expected + 3 * expected**0.5)
 
 
 @dataclass(frozen=True)
@@ -135,8 +202,16 @@ class FeatureCoder:
     levels: list[list[Any] | None]
 
     @classmethod
-    def learn(cls, table: pd.DataFrame) -> "FeatureCoder":
-        return cls([None if is_numeric(c) else category_levels(c) for _, c in table.items()])
+    def learn(cls, table: pd.DataFrame, people: Ints | None = None) -> "FeatureCoder":
+        """Find each column's categories. `people` gives each row's person, if any repeats."""
+        return cls(
+            [None if is_numeric(c) else category_levels(c, people) for _, c in table.items()]
+        )
+
+    @property
+    def width(self) -> int:
+        """The number of columns that `indicators` gives."""
+        return sum(len(levels or [None]) for levels in self.levels)
 
     def codes(self, table: pd.DataFrame) -> Floats:
         """One number per cell. Missing numbers stay NaN."""
@@ -146,18 +221,39 @@ class FeatureCoder:
         ]
         return np.array(columns, dtype=float).T
 
+    def contents(self, table: pd.DataFrame) -> Floats:
+        """The codes, with the rare values told apart again, so that equal means the same row."""
+        codes = self.codes(table)
+        for position, levels in enumerate(self.levels):
+            if levels and (rare := _rare(levels)):
+                is_rare = codes[:, position] == levels.index(rare)
+                codes[is_rare, position] = text_hashes(table.iloc[is_rare, position])
+        return codes
+
     def indicators(self, codes: Floats) -> Floats:
         """The codes with each text column spread over one 0/1 column per category."""
         if all(levels is None for levels in self.levels):
             return codes
-        width = sum(len(levels or [None]) for levels in self.levels)
-        fix = "Each category takes a column: merge rare ones, drop ids, or use fewer rows."
-        _check_size(len(codes), width, fix)
+        fix = (
+            "Each category takes a column: merge some, use fewer rows, or use a base model that "
+            "takes sparse input."
+        )
+        _check_size(len(codes), self.width, fix)
         blocks = [
             column[:, None] if levels is None else column[:, None] == np.arange(len(levels))
             for column, levels in zip(codes.T, self.levels, strict=True)
         ]
         return np.hstack(blocks, dtype=float)
+
+    def sparse_indicators(self, codes: Floats) -> Any:
+        """The same matrix as `indicators`, in a size that does not grow with the categories."""
+        is_text = np.array([levels is not None for levels in self.levels])
+        starts = np.cumsum([0, *(len(levels or [None]) for levels in self.levels)])[:-1]
+        values = np.where(is_text, codes != UNSEEN, codes)
+        rows, columns = np.nonzero(values)
+        places = starts[columns] + np.where(is_text, codes, 0)[rows, columns].astype(np.intp)
+        shape = (len(codes), self.width)
+        return sparse.csr_matrix((values[rows, columns], (rows, places)), shape=shape)
 
 
 @dataclass(frozen=True)
@@ -172,7 +268,14 @@ class GapFiller:
         medians = pd.DataFrame(codes, copy=False).median().fillna(0).to_numpy()
         return cls(medians, np.flatnonzero(np.isnan(codes).any(axis=0)))
 
-    def indicators(self, coder: FeatureCoder, codes: Floats) -> Floats:
+    def filled(self, codes: Floats) -> Floats:
         gaps = np.isnan(codes)
-        filled = coder.indicators(np.where(gaps, self.medians, codes) if gaps.any() else codes)
-        return np.hstack([filled, gaps[:, self.flagged]]) if len(self.flagged) else filled
+        return np.where(gaps, self.medians, codes) if gaps.any() else codes
+
+    def indicators(self, coder: FeatureCoder, codes: Floats) -> Floats:
+        filled, flags = coder.indicators(self.filled(codes)), np.isnan(codes[:, self.flagged])
+        return np.hstack([filled, flags]) if len(self.flagged) else filled
+
+    def sparse_indicators(self, coder: FeatureCoder, codes: Floats) -> Any:
+        flags = sparse.csr_matrix(np.isnan(codes[:, self.flagged]))
+        return sparse.hstack([coder.sparse_indicators(self.filled(codes)), flags], format="csr")

@@ -5,13 +5,15 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from frwo.classifiers.draws import fixed_seed, people_of
-from frwo.classifiers.trees import Trees
+from frwo.classifiers.features import MIN_PEOPLE
+from frwo.classifiers.trees import Trees, without_small_leaves
 from frwo.core.arrays import Bools, Floats, Ints, distinct_rows
 from frwo.core.checks import check_whole
 from frwo.core.columns import check_paired
@@ -32,8 +34,33 @@ def stand_ins(cell_of_row: Ints, draws: Ints, leaf_size: int) -> tuple[Ints, Flo
 
 
 def _check_weights(weights: Floats, n_rows: int) -> None:
-    if weights.shape != (n_rows,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-        raise InputError("sample_weight needs a finite number from 0 up for each row, not all 0.")
+    need = "sample_weight needs a finite number from 0 up for each row, not all 0"
+    if weights.shape != (n_rows,):
+        raise InputError(f"{need}, but its shape is {weights.shape} for {n_rows} rows.")
+    is_wrong = ~(np.isfinite(weights) & (weights >= 0))
+    if is_wrong.any() or not 0 < weights.sum() < np.inf:
+        raise InputError(f"{need}, but it holds {weights[is_wrong.argmax()]}.")
+
+
+def _single_precision(X: Any) -> Any:
+    """A dense or CSR matrix of float32, in which a number that is too large becomes infinite."""
+    with np.errstate(over="ignore"):
+        if sparse.issparse(X):
+            return sparse.csr_matrix(X, dtype=np.float32)
+        return np.ascontiguousarray(X, dtype=np.float32)
+
+
+def _check_training_rows(X: Any, x: Any, y: Ints) -> None:
+    if x.ndim != 2 or 0 in x.shape:
+        raise InputError(f"X needs at least one row and one column, but its shape is {x.shape}.")
+    if np.isinf(x.data if sparse.issparse(x) else x).any():
+        largest = np.nanmax(np.abs(X.tocsr().data if sparse.issparse(X) else np.asarray(X, float)))
+        raise InputError(
+            f"X holds a number of size {largest:g}, and the forest takes none beyond "
+            f"{np.finfo(np.float32).max:.0e}. Correct it, cap it, or leave it empty."
+        )
+    if (is_other := (y != 0) & (y != 1)).any():
+        raise InputError(f"The forest takes the labels 0 and 1, but y holds {y[is_other][0]}.")
 
 
 def _bags(
@@ -96,20 +123,25 @@ class CountedForest(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : a numeric matrix, in which NaN is a gap.
+        X : a numeric matrix. In a dense one, NaN is a gap.
         y : labels, 0 or 1.
         sample_weight : each row's chance in the bootstrap.
         people : each row's person. The bootstrap then draws people rather than rows, so that an
-            out-of-bag score comes from trees that saw none of that person's rows.
+            out-of-bag score comes from trees that saw none of that person's rows. A leaf
+            holds at least five people, or `min_samples_leaf` if that is fewer.
         """
         check_paired(X=X, y=y, people=people)
         check_whole(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
-        x, y = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=int)
+        if self.max_depth is not None:
+            check_whole(1, max_depth=self.max_depth)
+        x, y = _single_precision(X), np.asarray(y, dtype=int)
+        _check_training_rows(X, x, y)
         if sample_weight is not None:
             sample_weight = np.asarray(sample_weight, dtype=float)
             _check_weights(sample_weight, len(y))
-        first, cell_of_row = distinct_rows(x, y)
-        cell_x, cell_y = np.ascontiguousarray(x[first]), y[first]
+        is_sparse = sparse.issparse(x)
+        first, cell_of_row = (np.arange(len(y)),) * 2 if is_sparse else distinct_rows(x, y)
+        cell_x, cell_y = _single_precision(x[first]), y[first]
         rng, people = stream(fixed_seed(self.random_state), "forest"), people_of(people)
         if people is None:
             bags: Iterator[tuple[Ints, Bools, int]] = (
@@ -117,7 +149,8 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             )
         else:
             bags = _bags_of_people(people, sample_weight, rng)
-        has_gaps = bool(np.isnan(cell_x).any())
+        # Only the input check tells a tree which columns have gaps, or lays out a sparse matrix.
+        must_check = is_sparse or bool(np.isnan(cell_x).any())
         # Seeding one generator again is ten times as quick as making one for each tree.
         chooser = np.random.RandomState(0)
         votes, voters = np.zeros(len(y)), np.zeros(len(y))
@@ -132,14 +165,24 @@ class CountedForest(ClassifierMixin, BaseEstimator):
                 max_features="sqrt",
                 random_state=chooser,
             )
-            with config_context(skip_parameter_validation=True, assume_finite=not has_gaps):
-                # Only the input check tells a tree which columns have gaps.
-                tree.fit(cell_x[cells], cell_y[cells], weights, check_input=has_gaps)
-            trees.append(_as_arrays(tree))
+            with config_context(skip_parameter_validation=True, assume_finite=not must_check):
+                tree.fit(cell_x[cells], cell_y[cells], weights, check_input=must_check)
+            grown, leaf_of_row = (
+                _as_arrays(tree),
+                tree.apply(cell_x, check_input=False)[cell_of_row],
+            )
+            kept = grown
+            if people is not None:
+                least = min(MIN_PEOPLE, self.min_samples_leaf)
+                kept = without_small_leaves(grown, leaf_of_row[draws > 0], people[draws > 0], least)
+            trees.append(kept)
             if self.oob_score:
-                votes += (
-                    is_out * trees[-1].share[tree.apply(cell_x, check_input=False)][cell_of_row]
+                shares = (
+                    grown.share[leaf_of_row]
+                    if kept is grown
+                    else kept.total_share(cell_x)[cell_of_row]
                 )
+                votes += is_out * shares
                 voters += is_out
         self.trees_ = Trees.join(trees)
         # As in scikit-learn, a row that was in every bag has zeros.
@@ -149,18 +192,20 @@ class CountedForest(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        x = np.ascontiguousarray(X, dtype=np.float32)
+        x = _single_precision(X)
         if x.ndim != 2 or x.shape[1] != self.n_features_in_:
             raise InputError(f"X must have {self.n_features_in_} columns, not shape {x.shape}.")
         chance = self.trees_.total_share(x) / len(self.trees_.roots)
         return np.column_stack([1 - chance, chance])
 
     def predict(self, X: Any) -> Ints:
+        if sparse.issparse(X):
+            return np.asarray(self.predict_proba(X)[:, 1] > 0.5, dtype=int)
         x = np.asarray(X)
         first, inverse = distinct_rows(x)
         return np.asarray(self.predict_proba(x[first])[inverse, 1] > 0.5, dtype=int)

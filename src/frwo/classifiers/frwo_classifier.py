@@ -5,13 +5,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from frwo.classifiers.base import FairClassifier, Pool, Rows, requested
+from frwo.classifiers.base import Pool, Rows, requested
+from frwo.classifiers.base_model import EstimatorInput, ScoringClassifier
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
 from frwo.classifiers.features import UNSEEN
 from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS
 from frwo.classifiers.policy.solver import PolicySolver, normalise
-from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.states import KnownRows, ScoreBins, StateTable, score_states, table_states
 from frwo.classifiers.weight_search import SearchProblem, search_weights
 from frwo.core.arrays import Floats
@@ -22,7 +22,7 @@ from frwo.measures import DEFAULT_MEASURES
 Weights = Mapping[str, float] | Sequence[float] | None
 
 
-class FRWOClassifier(FairClassifier):
+class FRWOClassifier(ScoringClassifier):
     """A classifier that tries to beat past decisions on accuracy and every gap at once.
 
     It takes the policy that maximises a weighted sum of `objectives`, and searches for the weights
@@ -33,9 +33,9 @@ class FRWOClassifier(FairClassifier):
     estimator : the classifier that scores rows; by default a forest of 100 trees, 10 rows a leaf.
         It is cross-fitted if it has no out-of-bag scores. One that is fitted already goes in a
         `sklearn.frozen.FrozenEstimator`, and should not have seen these rows.
-    estimator_input : "table" hands it X as it came. "numbers" turns text into indicators and, if it
-        takes no gaps, fills those with the median and flags them. "auto" is "table" for one that
-        is frozen or holds a column transformer, an encoder or an imputer.
+    estimator_input : "table" hands it X as it came, whatever its type. "numbers" turns text into
+        indicators and, if it takes no gaps, fills those with the median and flags them. "auto" is
+        "table" if the estimator can be fitted on that, and otherwise "numbers".
     states : "score" bins each group's scores and decides at random within limits. "table", as
         published, decides each distinct row, with no randomness.
     objectives, measures : the reward's terms, and what subdominance is measured on.
@@ -174,18 +174,11 @@ class FRWOClassifier(FairClassifier):
         self.states_: ScoreBins | KnownRows
         if self.states == "score" or self.unseen == "estimator":
             estimator = CountedForest() if self.estimator is None else self.estimator
-            self.scorer_, scores = fit_scorer(
-                estimator,
-                self.coder_,
-                pool,
-                self.seed_,
-                self.estimator_input,
-                self.classes_.tolist(),
-                self.pos_label_,
-            )
-            self.estimator_ = self.scorer_.model
+            scores = self._fit_base_model(estimator, pool)
         self.states_, table = (
-            score_states(scores, pool) if self.states == "score" else table_states(pool)
+            score_states(scores, pool)
+            if self.states == "score"
+            else table_states(self._coded(pool))
         )
         return table
 
@@ -238,5 +231,7 @@ def _in_order(argument: str, given: Weights, names: Sequence[str], default: floa
         given = [(given or {}).get(name, default) for name in names]
     values = np.asarray(given, dtype=float)
     if values.shape != (len(names),) or not np.isfinite(values).all():
-        raise InputError(f"{argument} needs one finite number for each of {list(names)}.")
+        raise InputError(
+            f"{argument} needs one finite number for each of {list(names)}, not {given!r}."
+        )
     return values

@@ -5,16 +5,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from frwo.classifiers.base import FairClassifier, Rows
+from frwo.classifiers.base import Rows
+from frwo.classifiers.base_model import EstimatorInput, ScoringClassifier
 from frwo.classifiers.regression import base_regression, linear_scores
-from frwo.classifiers.scoring import EstimatorInput, fit_scorer
 from frwo.classifiers.thresholds import CONSTRAINTS, fit_thresholds
 from frwo.core.arrays import Floats
 from frwo.core.checks import check_choice
 from frwo.core.seeds import stream
 
 
-class PostProcessingClassifier(FairClassifier):
+class PostProcessingClassifier(ScoringClassifier):
     """Randomised group thresholds that meet a constraint (Hardt, Price and Srebro, 2016).
 
     Parameters
@@ -71,20 +71,12 @@ class PostProcessingClassifier(FairClassifier):
         check_choice("constraint", self.constraint, CONSTRAINTS)
         pool = self._read_pool(X, y, sensitive_features, row_ids)
         if self.estimator is None:
+            pool = self._coded(pool)
             coef, intercept = base_regression(pool.x, pool.y)
             self.estimator_, self.coef_, self.intercept_ = None, coef, intercept
             scores = self._scores(pool.rows)
         else:
-            self.scorer_, scores = fit_scorer(
-                self.estimator,
-                self.coder_,
-                pool,
-                self.seed_,
-                self.estimator_input,
-                self.classes_.tolist(),
-                self.pos_label_,
-            )
-            self.estimator_ = self.scorer_.model
+            scores = self._fit_base_model(self.estimator, pool)
         used = np.ones(len(scores), dtype=bool)
         if self.balanced:
             negatives = stream(self.seed_, "balance").permutation(np.flatnonzero(pool.y == 0))

@@ -11,8 +11,9 @@ from frwo.core.reuse import shared
 def base_regression(x: Floats, y: Ints) -> tuple[Floats, float]:
     """Coefficients and intercept that minimise half the squared norm plus 100 log-losses."""
     first, cell = distinct_rows(y, x)
-    model = LogisticRegression(C=100, solver="newton-cholesky", tol=1e-8, max_iter=1000)
-    model.fit(x[first], y[first], sample_weight=np.bincount(cell))
+    # The factor is in the weights, since scikit-learn's releases name its parameter differently.
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-8, max_iter=1000)
+    model.fit(x[first], y[first], sample_weight=100 * np.bincount(cell))
     return model.coef_[0], float(model.intercept_[0])
 
 

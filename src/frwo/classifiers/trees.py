@@ -1,19 +1,20 @@
 """Decision trees as plain arrays, and the walk that takes rows to their leaves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from frwo.core.arrays import Bools, Floats, Ints
+from frwo.core.arrays import Bools, Floats, Ints, distinct_rows
 from frwo.core.saved.trust import UnsoundError, check_links
 
 LEAF = -1
 # So many pairs of a tree and a row are walked together, which keeps the work in the cache.
 _PAIRS = 2**15
-_ROWS = 2**12
+_ROWS, _CELLS = 2**12, 2**22
 _STEPS_BETWEEN_SWEEPS = 4
 
 
@@ -55,13 +56,18 @@ class Trees:
         nodes = {name: np.concatenate([getattr(tree, name) for tree in trees]) for name in names}
         return cls.from_local_links([len(tree.left) for tree in trees], **nodes)
 
-    def total_share(self, x: Floats) -> Floats:
-        """For each row of a float32 matrix, the sum over the trees of its leaf's share."""
-        steps, total = self._steps, np.zeros(len(x))
-        if steps.feature.max() >= x.shape[1]:
+    def total_share(self, x: Any) -> Floats:
+        """For each row of a dense or CSR matrix of float32, the sum of its leaves' shares."""
+        steps, total = self._steps, np.zeros(x.shape[0])
+        if steps.columns.max() >= x.shape[1]:
             raise UnsoundError("a tree splits on a column that the rows lack")
-        for start in range(0, len(x), _ROWS):
-            rows, sums = x[start : start + _ROWS], total[start : start + _ROWS]
+        at_once = min(_ROWS, max(1, _CELLS // len(steps.columns)))
+        for start in range(0, len(total), at_once):
+            rows, sums = (
+                x[start : start + at_once][:, steps.columns],
+                total[start : start + at_once],
+            )
+            rows = rows.toarray() if sparse.issparse(rows) else rows
             # Adding tree by tree keeps a row's rounding apart from the size of its batch.
             for leaves in steps.leaves(rows, len(self.roots)):
                 sums += steps.share[leaves]
@@ -79,13 +85,58 @@ class Trees:
         exact = self.threshold[order]
         rounded = exact.astype(np.float32)
         rounded = np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded)
+        columns, feature = np.unique(
+            np.where(is_inner, self.feature[order], 0), return_inverse=True
+        )
         return _Steps(
+            columns=columns,
             right=place[np.where(is_inner, self.right[order], order)],
-            feature=np.where(is_inner, self.feature[order], 0).astype(np.intp),
+            feature=feature,
             threshold=np.where(is_inner, rounded, np.float32(np.nan)),
             gaps_go_left=self.gaps_go_left[order],
             share=self.share[order],
         )
+
+
+def without_small_leaves(tree: Trees, leaves: Ints, people: Ints, least: int) -> Trees:
+    """A single tree less each split that sets fewer than `least` people apart.
+
+    `leaves` and `people` give those of each row that it was grown on. A small leaf's sibling takes
+    their parent's place, and two small leaves merge into their parent.
+    """
+    first = distinct_rows(leaves, people)[0]
+    leaves, people = leaves[first], people[first]
+    is_small = np.bincount(leaves)[leaves] < least
+    if not is_small.any():
+        return tree
+    members: dict[int, set[int]] = {}
+    for leaf, person in zip(leaves[is_small].tolist(), people[is_small].tolist(), strict=True):
+        members.setdefault(leaf, set()).add(person)
+    left, right = tree.left.tolist(), tree.right.tolist()
+    successor, is_kept = list(range(len(left))), np.ones(len(left), dtype=bool)
+    # Children come after their parent, so going backwards settles them first.
+    for node in np.flatnonzero(tree.left != LEAF)[::-1].tolist():
+        children = left[node], right[node] = successor[left[node]], successor[right[node]]
+        small = [child for child in children if child in members]
+        if len(small) == 2:
+            left[node] = right[node] = LEAF
+            is_kept[small] = False
+            if len(merged := members[small[0]] | members[small[1]]) < least:
+                members[node] = merged
+        elif small:
+            successor[node] = right[node] if left[node] in members else left[node]
+            is_kept[[node, *small]] = False
+    # The appended entry is the one that LEAF, as an index, picks.
+    number = np.append(np.cumsum(is_kept) - 1, LEAF)
+    return Trees(
+        roots=number[[successor[0]]],
+        left=number[left][is_kept],
+        right=number[right][is_kept],
+        feature=tree.feature[is_kept],
+        threshold=tree.threshold[is_kept],
+        gaps_go_left=tree.gaps_go_left[is_kept],
+        share=tree.share[is_kept],
+    )
 
 
 @dataclass(frozen=True)
@@ -96,6 +147,8 @@ class _Steps:
     child, and its threshold is NaN, so a row that has reached it stays there.
     """
 
+    # The columns that any node reads. `feature` counts among these.
+    columns: Ints
     right: Ints
     feature: Ints
     threshold: Floats
@@ -106,7 +159,7 @@ class _Steps:
     def _feature_given_gaps(self) -> Ints:
         return 2 * self.feature + self.gaps_go_left
 
-    def leaves(self, x: Floats, n_trees: int) -> Any:
+    def leaves(self, x: Floats, n_trees: int) -> Iterator[Ints]:
         """For each tree in turn, the leaf of each row."""
         feature = self.feature
         if (gaps := np.isnan(x)).any():

@@ -23,5 +23,9 @@ def _forest(fields: Fields) -> Fields:
     return fields
 
 
+def _scorer(fields: Fields) -> Fields:
+    return fields | {"takes_frame": fields["coder"] is None}
+
+
 # By tag, a function from a part's fields in version 1 to its fields today.
-UPGRADES: dict[str, Callable[[Fields], Fields]] = {"forest": _forest}
+UPGRADES: dict[str, Callable[[Fields], Fields]] = {"forest": _forest, "scorer": _scorer}

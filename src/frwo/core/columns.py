@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from frwo.core.arrays import Ints, distinct_rows
+from frwo.core.arrays import Bools, Ints, distinct_rows
 from frwo.core.errors import InputError
 
 EVERYONE = "all"
@@ -18,7 +18,7 @@ FEW_WORDS, MANY_NUMBERS = 5, 20
 def check_paired(**inputs: Any) -> None:
     """Rows pair by position: refuse unequal lengths, and pandas indexes that disagree."""
     given = {name: value for name, value in inputs.items() if value is not None}
-    lengths = {name: _length(name, value) for name, value in given.items()}
+    lengths = {name: count_rows(name, value) for name, value in given.items()}
     if len(set(lengths.values())) > 1:
         listed = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise InputError(f"The inputs must have one entry per row, but {listed}.")
@@ -32,10 +32,15 @@ def check_paired(**inputs: Any) -> None:
             )
 
 
-def _length(name: str, value: Any) -> int:
+def count_rows(name: str, value: Any) -> int:
     if isinstance(value, str) or not (hasattr(value, "__len__") or hasattr(value, "__array__")):
         raise InputError(f"{name} must hold one entry per row, not be {value!r}.")
-    return int(value.shape[0]) if hasattr(value, "shape") else len(as_frame(value))
+    if isinstance(value, Sequence):
+        return len(value)
+    shape = value.shape if hasattr(value, "shape") else np.asarray(value).shape
+    if len(shape) == 0:
+        raise InputError(f"{name} must hold one entry per row, not be a {type(value).__name__}.")
+    return int(shape[0])
 
 
 def as_frame(values: Any) -> pd.DataFrame:
@@ -52,6 +57,8 @@ def complete_columns(values: Any, name: str) -> list[NDArray[Any]]:
     """Each column of `values`. Missing entries and blank text are refused."""
     columns = []
     for heading, column in as_frame(values).items():
+        if pd.api.types.is_complex_dtype(column):
+            raise InputError(f"Complex data not supported: {name} holds {column.iloc[0]}.")
         missing = column.isna().to_numpy()
         if not pd.api.types.is_numeric_dtype(column):
             blanks = [v for v in column.unique() if isinstance(v, str) and not v.strip()]
@@ -75,9 +82,16 @@ def one_column(values: Any, name: str) -> NDArray[Any]:
     return columns[0]
 
 
+def plain_values(array: Any) -> list[Any]:
+    """The entries as Python's own values. NumPy would give a time in nanoseconds as a number."""
+    return list((pd.Series(array) if array.dtype.kind in "mM" else array).tolist())
+
+
 def sorted_values(*columns: NDArray[Any]) -> list[Any]:
     """The distinct values in the columns, with numbers before text."""
-    distinct = dict.fromkeys(value for column in columns for value in pd.unique(column).tolist())
+    distinct = dict.fromkeys(
+        value for column in columns for value in plain_values(pd.unique(column))
+    )
     return sorted(distinct, key=lambda value: (isinstance(value, str), value))
 
 
@@ -101,6 +115,19 @@ def positive_label(labels: list[Any], chosen: Any, name: str) -> Any:
     raise InputError(f"Only {labels[0]!r} occurs in {name}. Say which label is 1 with pos_label.")
 
 
+def positives(values: Any, name: str, classes: NDArray[Any], positive: Any) -> Bools:
+    """Which of the values are the positive label. Any that is not one of `classes` is refused."""
+    codes, distinct = pd.factorize(one_column(values, name))
+    labels, found = plain_values(classes), plain_values(distinct)
+    for value in found:
+        if value not in labels:
+            raise InputError(
+                f"{name} holds {value!r}, but the labels are {labels}. "
+                "Give each entry as one of the labels."
+            )
+    return np.array([value == positive for value in found], dtype=bool)[codes]
+
+
 def find_groups(sensitive_features: Any, n_rows: int) -> tuple[Ints, list[Any]]:
     """Each row's group number, and the groups in sorted order. Several columns intersect."""
     if sensitive_features is None:
@@ -109,7 +136,7 @@ def find_groups(sensitive_features: Any, n_rows: int) -> tuple[Ints, list[Any]]:
     if not columns:
         raise InputError("sensitive_features has no columns. Pass None for a single group.")
     first, numbers = distinct_rows(*columns)
-    levels = list(zip(*(column[first].tolist() for column in columns), strict=True))
+    levels = list(zip(*(plain_values(column[first]) for column in columns), strict=True))
     return numbers, [level[0] for level in levels] if len(columns) == 1 else list(levels)
 
 
@@ -119,6 +146,11 @@ def match_groups(sensitive_features: Any, n_rows: int, known: list[Any]) -> Ints
         raise InputError("The model was fitted with groups, so pass sensitive_features here too.")
     numbers, levels = find_groups(sensitive_features, n_rows)
     position = {level: number for number, level in enumerate(known)}
+    # A version 1 file holds a time in nanoseconds as their number.
+    levels = [
+        v.value if isinstance(v, pd.Timestamp) and v not in position and v.value in position else v
+        for v in levels
+    ]
     for level in levels:
         if level not in position:
             raise InputError(

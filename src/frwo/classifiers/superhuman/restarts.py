@@ -4,17 +4,18 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
 from frwo.classifiers.base import FairClassifier, Pool, Rows, requested
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
+from frwo.classifiers.features import feature_table
 from frwo.classifiers.superhuman.lesson import Lesson
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.checks import check_positive, check_whole
 from frwo.core.errors import InputError, warn
 from frwo.core.seeds import derive_seed, stream
+from frwo.core.signatures import takes
 from frwo.data.splits import draw_stratified
 from frwo.measures import losses_from_counts
 
@@ -38,6 +39,8 @@ class SuperhumanBase(FairClassifier):
     n_restarts: int
     n_demonstrations: int
     n_training_demonstrations: int | None
+
+    encoder_: Any
 
     _decides_by_group = False
 
@@ -81,8 +84,10 @@ class SuperhumanBase(FairClassifier):
             check_whole(1, n_training_demonstrations=self.n_training_demonstrations)
         check_positive(learning_rate=self.learning_rate)
         check_positive(lamda=self.lamda, or_zero=True)
-        self.encoder_: Any = None
         pool = self._read_pool(X, y, sensitive_features, row_ids, demonstrations=demonstrations)
+        self.coder_ = None
+        if self.encoder is None:
+            pool = self._coded(pool)
         if np.bincount(pool.y).min() < 2:
             raise InputError("The base fit takes half of each label, so it needs two rows of each.")
         self.threshold_ = float(pool.y.mean())
@@ -114,8 +119,11 @@ class SuperhumanBase(FairClassifier):
             )
         encoder = None
         if self.encoder is not None:
-            encoder = clone(self.encoder).fit(pool.table[half], pool.y[half])
-            pool = replace(pool, x=np.asarray(encoder.transform(pool.table), dtype=float))
+            table, encoder = feature_table(pool.given), clone(self.encoder)
+            counts_people = pool.people is not None and takes(encoder.fit, "row_ids")
+            ids = {"row_ids": np.asarray(pool.people)[half]} if counts_people else {}
+            encoder.fit(table[half], pool.y[half], **ids)
+            pool = replace(pool, x=np.asarray(encoder.transform(table), dtype=float))
         if shown is None:
             return np.nan, self._train(pool.x[half], pool.y[half], None, seed), encoder
         lesson = Lesson(pool, shown, self.measures, self.n_training_demonstrations)
@@ -126,14 +134,12 @@ class SuperhumanBase(FairClassifier):
         losses = losses_from_counts(counts, judged_on, "skip")
         return shown.yardstick(judged_on).subdominance(losses), trained, encoder
 
-    def _code(self, table: pd.DataFrame) -> Floats:
-        if self.encoder_ is None:
-            return super()._code(table)
-        return np.asarray(self.encoder_.transform(table), dtype=float)
-
     def _chance(self, rows: Rows) -> Floats:
+        x = rows.x
+        if self.encoder_ is not None:
+            x = np.asarray(self.encoder_.transform(feature_table(rows.given)), dtype=float)
         # Shifted so that the model's threshold falls on one half, as scikit-learn expects.
-        return np.asarray(expit(self._logits(self.parameters_, rows.x) - logit(self.threshold_)))
+        return np.asarray(expit(self._logits(self.parameters_, x) - logit(self.threshold_)))
 
     def _likelier(self, chance: Floats) -> Bools:
         return chance >= 0.5

@@ -21,6 +21,7 @@ PARTS = {
     "trees": "frwo.classifiers.trees:Trees",
     "scorer": "frwo.classifiers.scoring:Scorer",
     "feature coder": "frwo.classifiers.features:FeatureCoder",
+    "rare values": "frwo.classifiers.features:Rare",
     "gap filler": "frwo.classifiers.features:GapFiller",
     "baseline encoder": "frwo.classifiers.encoding:BaselineEncoder",
     "baseline bins": "frwo.classifiers.encoding:_Bins",
