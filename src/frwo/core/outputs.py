@@ -1,12 +1,13 @@
 """The files that commands write for users, and the rule that they replace only their own.
 
-Each folder that a command writes to has a hidden record, with one line of JSON for each file
+A hidden record, by default in the folder that is written to, has one line of JSON for each file
 written: the command, the file's name and a checksum. A file whose content is not in the record
 is someone else's, or has been edited, and so is never replaced or deleted.
 """
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,10 +30,13 @@ class Outputs:
         The command's name. One command does not replace the files of another.
     recognise : callable, optional
         Tells whether a file that the record does not name is one of the command's own.
+    record_folder : Path, optional
+        Where the record is kept, if the output's folder should hold nothing but the output.
     """
 
     command: str
     recognise: Callable[[Path], bool] | None = None
+    record_folder: Path | None = None
 
     def check(self, paths: Iterable[Path]) -> None:
         """Raise an InputError if writing to any of these paths would lose a file."""
@@ -60,7 +64,7 @@ class Outputs:
         for path, content in contents.items():
             # The record comes first, so that a crash cannot leave a file of ours out of it.
             if not is_stream(path):
-                self._record(follow_links(path), hashlib.sha256(content).hexdigest())
+                self._record(path, hashlib.sha256(content).hexdigest())
             write_atomically(path, content)
 
     def remove_others(self, folder: Path, keep: Iterable[Path]) -> None:
@@ -75,29 +79,36 @@ class Outputs:
         return path.is_file() and (path.stat().st_size == 0 or self._wrote(path))
 
     def _wrote(self, path: Path) -> bool:
-        checksums = self._checksums(follow_links(path))
+        checksums = self._checksums(path)
         if not checksums:
             return self.recognise is not None and self.recognise(path)
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() in checksums
 
+    def _entry_of(self, path: Path) -> tuple[Path, str]:
+        """The record that covers a file, and the file's name in it."""
+        target = follow_links(path)
+        folder = follow_links(self.record_folder) if self.record_folder else target.parent
+        return folder / RECORD_FILE, os.path.relpath(target, folder)
+
     def _checksums(self, path: Path) -> set[str]:
         """The checksums of all that the command has written under this name."""
-        record, checksums = path.with_name(RECORD_FILE), set()
+        (record, name), checksums = self._entry_of(path), set()
         lines = record.read_bytes().splitlines() if record.is_file() else []
-        quoted_name = json.dumps(path.name).encode()
+        quoted_name = json.dumps(name).encode()
         for line in (line for line in lines if quoted_name in line):
             with suppress(ValueError, KeyError, TypeError):  # A crash may leave half a line.
                 entry = json.loads(line)
-                if (entry["command"], entry["name"]) == (self.command, path.name):
+                if (entry["command"], entry["name"]) == (self.command, name):
                     checksums.add(entry["sha256"])
         return checksums
 
     def _record(self, path: Path, checksum: str) -> None:
         if checksum in self._checksums(path):
             return
-        entry = {"command": self.command, "name": path.name, "sha256": checksum}
-        path.parent.mkdir(parents=True, exist_ok=True)
+        record, name = self._entry_of(path)
+        entry = {"command": self.command, "name": name, "sha256": checksum}
+        record.parent.mkdir(parents=True, exist_ok=True)
         # Appending lets commands that run side by side share a folder without a lock.
-        with path.with_name(RECORD_FILE).open("a", encoding="ascii") as record:
-            record.write(json.dumps(entry) + "\n")
+        with record.open("a", encoding="ascii") as file:
+            file.write(json.dumps(entry) + "\n")

@@ -52,7 +52,7 @@ def export(config: str, folder: str, root: str | None, session: str | None) -> l
                 cf.save(policy, Path(scratch, f"{stem}.frwo"))
                 names.append(f"{stem}.frwo")
         files = {Path(folder, name): Path(scratch, name).read_bytes() for name in names}
-    Outputs("frwo-export").write(files)
+    Outputs("frwo-export", record_folder=project.root).write(files)
     return list(files)
 
 
