@@ -9,6 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from frwo.core.arrays import Bools
 from frwo.core.errors import InputError, warn
@@ -92,7 +94,9 @@ def _labelled_totals(columns: Sequence[pd.Series], is_free: Sequence[bool]) -> B
     """Rows whose only word is such a label, and which lack what every other row has."""
     labelled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns[:_LABEL_COLUMNS]:
-        labelled |= np.asarray(column.str.fullmatch(_TOTAL, case=False), dtype=bool)
+        # pandas would match this pattern cell by cell in Python.
+        found = compute.match_substring_regex(pa.array(column), f"^{_TOTAL}$", ignore_case=True)
+        labelled |= np.asarray(found, dtype=bool)
     if labelled.any() and not labelled.all():
         rows = zip(*(column[labelled] for column in columns), strict=True)
         labelled[labelled] = [len(_words(r)) == 1 and _has_total_label(r, is_free) for r in rows]
