@@ -2,6 +2,7 @@
 
 import csv
 import datetime as dt
+import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -13,6 +14,7 @@ from pyarrow import parquet
 
 import frwo
 from frwo import InputError, ReadOptions
+from frwo.core.errors import FrwoWarning
 from tests.lab import Lab
 
 FIT, PREDICT = {"command": "frwo-fit"}, {"command": "frwo-predict"}
@@ -152,6 +154,20 @@ def test_a_model_keeps_the_encoding_and_the_gap_words_of_its_table(lab):
     model = frwo.load_model(lab.root / "model.frwo")
     clean = lab.write("clean.csv", table.replace(-999, np.nan).to_csv(index=False))
     assert model.predict(lab.root / "t.csv").equals(model.predict(clean))
+
+
+def test_a_saved_model_holds_no_rare_value_of_its_table(lab):
+    table = PEOPLE.assign(client="person-" + PEOPLE["client"])
+    table.loc[:3, "town"], table.loc[0, "income"] = "Rarington", 7_654_321
+    lab.ok(str(saved(lab, SAVE["csv"], table)), *ROLES, **FIT)
+    with zipfile.ZipFile(lab.root / "model.frwo") as model:
+        held = b"".join(map(model.read, model.namelist())).lower()
+    assert b"income" in held and b"provence" in held
+    for text in ("rarington", "person-", "7654321"):
+        assert text.encode() not in held and text.encode("utf-32-le") not in held
+    batch = saved(lab, SAVE["csv"], table.assign(town="Rarington"))
+    with pytest.warns(FrwoWarning, match="rare or absent in fitting: 'rarington'"):
+        frwo.load_model(lab.root / "model.frwo").predict(batch)
 
 
 @pytest.fixture(scope="module")
