@@ -145,7 +145,9 @@ def _locate(name: str) -> ModuleSpec | None:
         return None
     try:
         return PathFinder.find_spec(name, list(package.submodule_search_locations))
-    except KeyError:  # A folder with no __init__.py, inside a package that is not imported yet.
+    except (KeyError, ModuleNotFoundError):
+        # A folder with no __init__.py, inside a package that is not imported yet. Which of the two
+        # errors that raises depends on the version of Python.
         folders = [
             Path(place, name.rpartition(".")[2]) for place in package.submodule_search_locations
         ]

@@ -64,9 +64,11 @@ class LocalPool:
 
     def submit(self, worker: str, task: Task) -> Future[Result]:
         messages: list[object] = []
-        if worker in self._processes and self._processes[worker].poll() is not None:
-            self._reap(self._processes.pop(worker))
-        if worker not in self._processes:
+        process = self._processes.get(worker)
+        if process and process.returncode is None and process.poll() is not None:
+            kill_group(process.pid)  # It died while idle, and may have left children.
+            self._reap(process)
+        if process is None or process.returncode is not None:
             self._processes[worker], self._held[worker] = self._start_worker(), b""
             messages.append(sys.path)
         is_held, self._held[worker] = self._held[worker] == task.data, task.data
