@@ -30,7 +30,7 @@ def answer(audit: Audit) -> list[str]:
         others = [n for n in (*compared.shown, *OVERALL) if n not in audit.verdict.differences]
         if given_up := [name for name in others if compared.difference(PAST, name).low > 0]:
             opening.append(
-                f"Outside the verdict, it is clearly worse on {_named(cases, given_up)}."
+                f"Outside those measures, it is clearly worse on {_named(cases, given_up)}."
             )
     elif not cases.seen.all():
         opening = [_unseen(cases, audit.model is not None)]

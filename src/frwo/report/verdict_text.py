@@ -32,7 +32,7 @@ def _reasons(verdict: Verdict, named: Callable[[Sequence[str]], str]) -> Iterato
         yield f"Beyond the noise, it is worse on {named(verdict.worse)}{though}."
         return
     if verdict.better:
-        yield f"Beyond the noise, it is better on {named(verdict.better)}, and worse on nothing."
+        yield f"Beyond the noise, it is better on {named(verdict.better)}."
     else:
         yield "Beyond the noise, it is neither better nor worse on any measure."
     if verdict.unproven:
@@ -45,7 +45,7 @@ def _reasons(verdict: Verdict, named: Callable[[Sequence[str]], str]) -> Iterato
     if not verdict.is_useful:
         yield "It is not shown to tell the outcomes apart better than deciding everyone alike."
     if verdict.outcome == "better" and len(verdict.better) < len(verdict.differences):
-        yield f"On every other measure it is shown to be no more than {margin} worse."
+        yield f"On the other measures judged, it is shown to be no more than {margin} worse."
 
 
 def verdict_rule(margin: float) -> str:
