@@ -1,6 +1,7 @@
 import html
 import json
 import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -109,6 +110,16 @@ def test_the_saved_figures_describe_no_very_small_group(lab):
     saved = frwo.load_model(lab.root / "model.frwo").audit
     assert [counts is None for counts in saved["confusion_counts"]["Model"]] == [False, False, True]
     assert "of 'x'" not in " ".join(saved["verdict"])
+
+
+@pytest.mark.parametrize("technique", ["frwo", "post-proc-dp"])
+def test_text_that_one_person_repeats_is_not_saved(lab, technique):
+    table = TABLE.assign(town=TABLE["town"].mask(TABLE.index == 1, "hermitage"))
+    put(lab, "t.csv", table.loc[[*[1] * 20, *range(2, 200)]])
+    lab.ok("t.csv", *ROLES, "--technique", technique, **FIT)
+    with zipfile.ZipFile(lab.root / "model.frwo") as saved:
+        held = b"".join(map(saved.read, saved.namelist()))
+    assert b"provence" in held and b"hermitage" not in held
 
 
 def test_predict_keeps_the_rows_and_adds_decisions_in_the_users_words(desk):

@@ -53,8 +53,9 @@ def fit_model(cases: Cases, training: Bools, options: FitOptions) -> TableModel:
     can_imitate = takes(classifier.fit, "demonstrations") and learns_from_past(cases, training)
     if can_imitate and cases.decisions is not None:
         arguments["demonstrations"] = cases.decisions[training]
-    classifier.fit(table if encoder is None else encoder.fit_transform(table), y, **arguments)
-    coder = FeatureCoder.learn(table)
+    inputs = table if encoder is None else encoder.fit_transform(table, row_ids=ids)
+    classifier.fit(inputs, y, **arguments)
+    coder = FeatureCoder.learn(table, people_of(ids))
     return TableModel.of(cases, options.technique, classifier, encoder, coder)
 
 

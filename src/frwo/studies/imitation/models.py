@@ -19,13 +19,13 @@ def as_table(training: People) -> View:
 
 
 def as_baseline_numbers(training: People) -> View:
-    encoder = BaselineEncoder().fit(training.inputs)
+    encoder = BaselineEncoder().fit(training.inputs, row_ids=training.ids)
     return lambda people: encoder.transform(people.inputs)
 
 
 def as_indicators(training: People) -> View:
     """Complete numbers, for any scikit-learn model."""
-    coder = FeatureCoder.learn(training.inputs)
+    coder = FeatureCoder.learn(training.inputs, training.persons)
     filler = GapFiller.learn(coder.codes(training.inputs))
     return lambda people: filler.indicators(coder, coder.codes(people.inputs))
 

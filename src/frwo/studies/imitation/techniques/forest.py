@@ -21,7 +21,7 @@ def forest(task: Task) -> Any:
 
 def plain(task: Task) -> Fitted:
     training = task.train.people
-    coder = FeatureCoder.learn(training.inputs)
+    coder = FeatureCoder.learn(training.inputs, training.persons)
     pool = Pool(coder.codes(training.inputs), task.train.y, training.z, [], people=training.persons)
     scorer, scores = fit_scorer(forest(task), coder, pool, seed=0)
     return Fitted(
