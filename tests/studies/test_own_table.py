@@ -100,6 +100,7 @@ def test_learned_experts_and_biases_cope_with_gaps(own):
             {"table": TABLE.assign(repaid=TABLE["repaid"][5:])},
             "row 2, column 'repaid': the outcome",
         ),
+        ({"table": TABLE.loc[TABLE.index[:40].repeat(20)]}, "splits of (24, 8, 8) people"),
         ({"table": TABLE.assign(sex=["x", *TABLE["sex"][1:]])}, "the group 'x' has 1 rows"),
     ],
 )

@@ -119,17 +119,23 @@ def _rows_seldom_repeat(data: Dataset) -> bool:
 
 
 def _check_splits(data: Dataset, layer: Layer) -> None:
-    sizes = split_rule(values(layer)).sizes(len(data))
+    rule, unit = split_rule(values(layer)), "rows" if data.people is None else "people"
+    sizes = rule.sizes(len(data))
+    if data.people is not None:
+        # People are drawn whole, in the shares that the rule gives for rows.
+        n_people = int(data.people.max()) + 1
+        n_train, n_val, n_test = (size * n_people // len(data) for size in sizes)
+        sizes = n_train, n_val, n_test
     if min(sizes) < _MIN_SPLIT_ROWS:
         key = "N_DATASET_SAMPLES" if layer["N_DATASET_SAMPLES"].value else "DATA_SPLIT_FRACTIONS"
         raise InputError(
-            f"{layer[key].where}: {key} leaves {data.name} with splits of {sizes} rows. "
+            f"{layer[key].where}: {key} leaves {data.name} with splits of {sizes} {unit}. "
             f"Each needs at least {_MIN_SPLIT_ROWS}."
         )
     folds = layer["N_EXPERT_DEMOS"]
     if folds.value > min(sizes):
         raise InputError(
-            f"{folds.where}: N_EXPERT_DEMOS may be at most {min(sizes)}, the rows in a split."
+            f"{folds.where}: N_EXPERT_DEMOS may be at most {min(sizes)}, the {unit} in a split."
         )
     used, drawn = layer["SH_NUM_DEMOS"], layer["N_SUBDOMINANCE_GROUPS"].value
     if used.value and used.value > drawn:

@@ -31,8 +31,8 @@ def fit(task: Task) -> Fitted:
     model = estimator(**arguments, **_wanted(estimator, random_state=seed))
     training = task.train.people
     view = as_indicators(training)
-    extra = _wanted(model.fit, sensitive_features=training.z, **task.demonstrations)
-    model.fit(view(training), task.train.y.copy(), **extra)
+    offered = {"sensitive_features": training.z, "row_ids": training.ids, **task.demonstrations}
+    model.fit(view(training), task.train.y.copy(), **_wanted(model.fit, **offered))
 
     def decide(people: People) -> Ints:
         offered = {"sensitive_features": people.z, "row_ids": people.ids, "random_state": seed}
