@@ -276,6 +276,26 @@ def test_an_ordinary_value_comes_back_as_it_was(value, again):
     assert (type(loaded), repr(loaded), str(loaded)) == (type(value), repr(value), str(value))
 
 
+PAIRS = {
+    "bands": pd.cut([1, 5], [0, 2, 9]),
+    "dates": [dt.date(2023, 1, 1), dt.date(2024, 1, 1)],
+    "nanoseconds": np.array(["2023", "2024"], "M8[ns]"),
+    "zoned": pd.to_datetime(["2023", "2024"]).tz_localize("Europe/Oslo"),
+    "quarters": pd.period_range("2024", periods=2, freq="Q"),
+    "tuples": [(1, "a"), (2, "b")],
+    "mixed": [np.int8(1), "a"],
+}
+
+
+@pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
+def test_labels_and_groups_of_any_ordinary_type_come_back(pair, again):
+    x, pair = np.resize([[0], [0], [1], [1]], (40, 1)), pd.Series(pair)
+    y, z = (pair.iloc[n].reset_index(drop=True) for n in (x[:, 0], np.arange(40) % 2))
+    model = again(frwo.FRWOClassifier(LogisticRegression()).fit(x, y, sensitive_features=z))
+    assert model.groups_ == pair.tolist()
+    assert pd.Series(model.predict(x, sensitive_features=z)).tolist() == y.tolist()
+
+
 def test_random_generators_go_on_where_they_were(again):
     generators = [np.random.RandomState(1), np.random.Generator(np.random.Philox(1))]
     for loaded, original in zip(again(generators), generators, strict=True):

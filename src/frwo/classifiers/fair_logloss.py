@@ -57,15 +57,7 @@ class FairLogLossClassifier(FairClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, row_ids: Any = None) -> Self:
-        """Fit the model.
-
-        Parameters
-        ----------
-        X : the features, with one row for each case.
-        y : the true outcomes, which take two values.
-        sensitive_features : each row's group, unless `sensitive_columns` names it.
-        row_ids : each row's person. Rows with equal ids count as one person.
-        """
+        """Find the saddle point. The arguments are as in `FRWOClassifier.fit`."""
         check_choice("constraint", self.constraint, _BLOCKS)
         check_positive(C=self.C)
         pool = self._coded(self._read_pool(X, y, sensitive_features, row_ids))

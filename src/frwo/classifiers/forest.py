@@ -127,8 +127,8 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         y : labels, 0 or 1.
         sample_weight : each row's chance in the bootstrap.
         people : each row's person. The bootstrap then draws people rather than rows, so that an
-            out-of-bag score comes from trees that saw none of that person's rows. A leaf
-            holds at least five people, or `min_samples_leaf` if that is fewer.
+            out-of-bag score comes from trees that saw none of that person's rows. A leaf holds
+            at least five people, or `min_samples_leaf` if that is fewer.
         """
         check_paired(X=X, y=y, people=people)
         check_whole(1, n_estimators=self.n_estimators, min_samples_leaf=self.min_samples_leaf)
@@ -154,7 +154,7 @@ class CountedForest(ClassifierMixin, BaseEstimator):
         # Seeding one generator again is ten times as quick as making one for each tree.
         chooser = np.random.RandomState(0)
         votes, voters = np.zeros(len(y)), np.zeros(len(y))
-        trees = []
+        trees, few = [], min(MIN_PEOPLE, self.min_samples_leaf)
         self.classes_, self.n_features_in_ = np.array([0, 1]), x.shape[1]
         for draws, is_out, seed in islice(bags, self.n_estimators):
             chooser.seed(seed)
@@ -167,22 +167,17 @@ class CountedForest(ClassifierMixin, BaseEstimator):
             )
             with config_context(skip_parameter_validation=True, assume_finite=not must_check):
                 tree.fit(cell_x[cells], cell_y[cells], weights, check_input=must_check)
-            grown, leaf_of_row = (
-                _as_arrays(tree),
-                tree.apply(cell_x, check_input=False)[cell_of_row],
-            )
-            kept = grown
-            if people is not None:
-                least = min(MIN_PEOPLE, self.min_samples_leaf)
-                kept = without_small_leaves(grown, leaf_of_row[draws > 0], people[draws > 0], least)
-            trees.append(kept)
+            grown = _as_arrays(tree)
+            leaves = tree.apply(cell_x, check_input=False)
+            if people is None:
+                shares = grown.share[leaves]
+            else:
+                drawn = np.flatnonzero(draws)
+                grown = without_small_leaves(grown, leaves[cell_of_row[drawn]], people[drawn], few)
+                shares = grown.total_share(cell_x)
+            trees.append(grown)
             if self.oob_score:
-                shares = (
-                    grown.share[leaf_of_row]
-                    if kept is grown
-                    else kept.total_share(cell_x)[cell_of_row]
-                )
-                votes += is_out * shares
+                votes += is_out * shares[cell_of_row]
                 voters += is_out
         self.trees_ = Trees.join(trees)
         # As in scikit-learn, a row that was in every bag has zeros.

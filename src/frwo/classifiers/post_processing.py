@@ -59,15 +59,7 @@ class PostProcessingClassifier(ScoringClassifier):
         return self.estimator is not None
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, row_ids: Any = None) -> Self:
-        """Fit the model.
-
-        Parameters
-        ----------
-        X : the features, with one row for each case.
-        y : the true outcomes, which take two values.
-        sensitive_features : each row's group, unless `sensitive_columns` names it.
-        row_ids : each row's person. Rows with equal ids stay on one side of every inner split.
-        """
+        """Fit the scorer, then the thresholds. The arguments are as in `FRWOClassifier.fit`."""
         check_choice("constraint", self.constraint, CONSTRAINTS)
         pool = self._read_pool(X, y, sensitive_features, row_ids)
         if self.estimator is None:

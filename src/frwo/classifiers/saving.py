@@ -13,16 +13,45 @@ _KIND = "model"
 
 
 def save_model(model: Any, path: str | Path) -> None:
-    """Write a fitted classifier, or a scikit-learn pipeline that ends in one."""
+    """Write a fitted model to a file, without the scores of its training rows.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier, or a scikit-learn pipeline that ends in one.
+    path : str or Path
+        The file to write. An earlier model there is replaced.
+
+    Raises
+    ------
+    InputError
+        If the model holds something that could not be loaded again, such as a lambda, or if
+        `path` is a file of another kind. Nothing is written then.
+    """
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     saved.save(model, path, _KIND)
 
 
-def load_model(path: str | Path, trusted: Iterable[str | type] = ()) -> Any:
-    """What `save_model` or `frwo-fit` wrote. No code from the file is run.
+def load_model(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
+    """Read a model that `save_model` or `frwo-fit` wrote. No code from the file is run.
 
-    A model that holds classes or functions from outside frwo and scikit-learn is refused unless
-    `trusted` lists them. The refusal names them.
+    Parameters
+    ----------
+    path : str or Path
+        The model's file.
+    trusted : iterable of classes, functions or their dotted names
+        What the file may name besides the parts of frwo and the stock parts of scikit-learn,
+        NumPy, SciPy and pandas.
+
+    Returns
+    -------
+    estimator or TableModel
+        The model that was saved. `frwo-fit` saves a `TableModel`, which decides a file's rows.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or names code that is not trusted. The message lists that code.
     """
     return saved.load(path, _KIND, trusted)

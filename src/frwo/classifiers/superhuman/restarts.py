@@ -67,18 +67,7 @@ class SuperhumanBase(FairClassifier):
         demonstration_rows: Any = None,
         row_ids: Any = None,
     ) -> Self:
-        """Fit the model.
-
-        Parameters
-        ----------
-        X : the features, with one row for each case.
-        y : the true outcomes, which take two values.
-        sensitive_features : each row's group, unless `sensitive_columns` names it.
-        demonstrations : each row's past decision.
-        demonstration_rows : a boolean mask of the rows for each demonstration. By default they
-            are random halves.
-        row_ids : each row's person. Rows with equal ids stay on one side of every inner split.
-        """
+        """Train each restart, and keep the best. The arguments are as in `FRWOClassifier.fit`."""
         check_whole(1, n_iterations=self.n_iterations, n_restarts=self.n_restarts)
         if self.n_training_demonstrations is not None:
             check_whole(1, n_training_demonstrations=self.n_training_demonstrations)

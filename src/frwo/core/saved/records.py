@@ -244,8 +244,11 @@ class Reader:
 
 
 def _set_state(instance: Any, state: Any) -> None:
-    if isinstance(instance, type) or inspect.isroutine(instance):
-        raise trust.UnsoundError("a class or a function is given a state")
+    # A state would change a class for the whole process, and NumPy takes one as raw memory.
+    if isinstance(instance, type | np.ndarray | np.dtype | np.generic) or inspect.isroutine(
+        instance
+    ):
+        raise trust.UnsoundError(f"a {type(instance).__name__} is given a state")
     if hasattr(type(instance), "__setstate__"):
         instance.__setstate__(state)
         return

@@ -18,7 +18,7 @@ _LISTED = {
     "numpy": (
         "argmax argmin around array asarray ascontiguousarray atleast_2d average clip column_stack "
         "concatenate cumsum diff expand_dims hstack max mean median min nan_to_num nanmax nanmean "
-        "nanmedian nanmin ndarray ravel reshape round sort squeeze std sum transpose var"
+        "nanmedian nanmin ravel reshape round sort squeeze std sum transpose var"
     ),
     "pandas": "DataFrame get_dummies isna notna to_datetime to_numeric",
     # Version 1 files store these values as calls.
