@@ -176,14 +176,15 @@ def test_one_seed_fixes_everything_and_no_global_generator_is_used(model):
 
 def test_neither_the_default_nor_the_networks_import_torch():
     code = (
-        "import sys; sys.modules['torch'] = sys.modules['sklearn'] = None\n"
+        "import sys\n"
         "from frwo import counterfactual as cf\n"
         "env = cf.published_environment()\n"
         "log = cf.sample_trajectory(env, [0, 1] * 20, 1, 3, cf.RandomAgent(2))\n"
         "for model in ('auto', 'nn'):\n"
         "    own = cf.SequentialPreprocessor([0, 1], 2, reg_model=model, epochs=2)\n"
         "    own.train_preprocessor(*log)\n"
-        "    cf.FQI(2, model, epochs=2).train(*log, 2)"
+        "    cf.FQI(2, model, epochs=2).train(*log, 2)\n"
+        "assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 

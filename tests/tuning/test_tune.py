@@ -1,9 +1,9 @@
 import html
 import re
 import signal
-import threading
 from concurrent.futures import Future
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +11,6 @@ import pytest
 import frwo
 from frwo.data.builtin import load_dataset
 from frwo.data.splits import split_rows
-from frwo.pipeline.execute import execute
 from frwo.pipeline.pools import WorkerLostError
 from frwo.pipeline.project import Project
 from frwo.pipeline.yaml_files import read_yaml
@@ -95,23 +94,17 @@ def test_the_winner_is_the_lowest_mean_and_main_then_uses_it(lab):
     assert "values of Fair LogLoss DP for COMPAS were found with other" in lab.ok("--dry-run").err
 
 
-class Shuffling(InlinePool):
-    """Five workers whose jobs end after random delays."""
-
-    def __init__(self, size):
-        self.rng = np.random.default_rng(0)
-
+class FiveWorkers(InlinePool):
     def workers(self):
         return list("abcde")
 
-    def submit(self, worker, task):
-        future, delay = Future(), self.rng.choice([0, 0, 0.4])
-        threading.Timer(delay, future.set_result, [execute(task)]).start()
-        return future
 
+def test_trials_that_end_out_of_order_change_nothing(lab, unbroken, monkeypatch):
+    def latest_job_ends_first(running, *_):
+        return SimpleNamespace(done=list(running)[-1:])
 
-def test_trials_that_end_out_of_order_change_nothing(lab, unbroken):
-    out = tune(lab, pool=Shuffling).out
+    monkeypatch.setattr("frwo.pipeline.dispatch.wait", latest_job_ends_first)
+    out = tune(lab, pool=FiveWorkers).out
     lines = [line for line in out.splitlines() if ", trial " in line]
     order = [
         [line.split("trial ")[1] for line in lines if line.startswith(s)] for s in ("probe", "fair")
