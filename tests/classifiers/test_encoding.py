@@ -33,3 +33,9 @@ def test_a_boolean_that_is_rarely_false_comes_out_inverted():
 def test_missing_is_a_category_of_its_own():
     assert encode(["a", None] * 5, ["a", None]) == [0, 1]
     assert encode(["a", "b"] * 5, ["a", None]) == [0, -1]
+
+
+def test_rare_text_is_told_from_unseen_text_only_as_published():
+    old, new = pd.DataFrame({"a": [*"aaaaaaaab"]}), pd.DataFrame({"a": [*"abx"]})
+    assert BaselineEncoder().fit(old).transform(new)[:, 0].tolist() == [0, 1, 1]
+    assert BaselineEncoder(min_people=1).fit(old).transform(new)[:, 0].tolist() == [0, 1, -1]

@@ -145,3 +145,9 @@ def test_shared_work_is_never_taken_from_a_fit_on_other_rows_or_labels(train):
     alone = chances()
     with reusing(Memo()):
         assert np.array_equal(chances(), alone)
+
+
+def test_table_states_tell_rare_text_apart():
+    X, y = pd.DataFrame({"job": [*"aabb", *"c" * 10]}), [1, 1, 0, 0, *[0] * 10]
+    model = FRWOClassifier(states="table", objectives=["Acc"], unseen="negative").fit(X, y)
+    assert model.predict(pd.DataFrame({"job": [*"abx"]})).tolist() == [1, 0, 0]

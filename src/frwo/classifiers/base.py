@@ -13,7 +13,13 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from frwo.classifiers import draws
-from frwo.classifiers.features import FeatureCoder, feature_table, is_numeric, sample_of_text
+from frwo.classifiers.features import (
+    MIN_PEOPLE,
+    FeatureCoder,
+    feature_table,
+    is_numeric,
+    sample_of_text,
+)
 from frwo.classifiers.given import group_columns, row_contents, take_rows
 from frwo.core import columns
 from frwo.core.arrays import Bools, Floats, Ints
@@ -83,6 +89,11 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def _takes_any_table(self) -> bool:
         """The baselines are defined on numeric features with no gaps."""
         return False
+
+    @property
+    def _min_people(self) -> int:
+        """How many people must share a text value for the model to keep it."""
+        return MIN_PEOPLE
 
     @property
     def _positive_position(self) -> int:
@@ -194,7 +205,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def _coded(self, pool: Pool) -> Pool:
         """Learn `coder_`, and give the pool with its features as numbers."""
         table = feature_table(pool.given)
-        self.coder_ = FeatureCoder.learn(table, pool.people)
+        self.coder_ = FeatureCoder.learn(table, pool.people, self._min_people)
         return replace(pool, x=self._code(table))
 
     def _read_new(self, X: Any, sensitive_features: Any) -> Rows:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from frwo.classifiers.draws import people_of
 from frwo.classifiers.features import (
+    MIN_PEOPLE,
     UNSEEN,
     Rare,
     as_numbers,
@@ -19,6 +20,7 @@ from frwo.classifiers.features import (
     is_numeric,
 )
 from frwo.core.arrays import Floats, Ints
+from frwo.core.checks import check_whole
 from frwo.core.columns import check_paired
 from frwo.core.errors import InputError
 
@@ -45,7 +47,7 @@ class _Categories:
         return np.append(self.numbers, UNSEEN)[category_codes(column, self.levels)]
 
 
-def _learn(column: pd.Series, people: Ints | None) -> _Bins | _Categories:
+def _learn(column: pd.Series, people: Ints | None, min_people: int) -> _Bins | _Categories:
     if is_numeric(column) and not pd.api.types.is_bool_dtype(column):
         values = as_numbers(column)
         values = values[~np.isnan(values)]
@@ -53,7 +55,7 @@ def _learn(column: pd.Series, people: Ints | None) -> _Bins | _Categories:
             raise InputError(f"Column {column.name!r} of X is empty in every row. Drop it.")
         edges = np.linspace(values.min(), values.max(), _N_BINS + 1)[1:-1]
         return _Bins(float(np.median(values)), edges if np.ptp(values) else edges[:0])
-    levels = category_levels(column, people)
+    levels = category_levels(column, people, min_people)
     common = np.bincount(category_codes(column, levels)) / len(column) >= _COMMON_SHARE
     common &= [not isinstance(level, Rare) for level in levels]
     return _Categories(levels, np.where(common, np.cumsum(common) - 1, common.sum()))
@@ -66,9 +68,14 @@ class BaselineEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     and booleans that hold at least a fifth of the rows are numbered in sorted order; all rarer ones
     share the next number, and unseen ones get -1. Missing is a category, which sorts last.
 
-    Text that fewer than five people share is not kept. It counts among the rarer values, and in a
-    column that had such text so do unseen values.
+    Parameters
+    ----------
+    min_people : text that fewer people share is not kept, so that a saved model cannot give it
+        away. It counts among the rarer values, and in a column that had such text so do unseen
+        values. 1 keeps all text, as published.
 
+    Examples
+    --------
     >>> table = pd.DataFrame({"age": [20, 30, 70] * 5, "job": list("bab") * 5})
     >>> BaselineEncoder().fit_transform(table)[:3]
     array([[0., 1.],
@@ -78,13 +85,17 @@ class BaselineEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     __metadata_request__fit: ClassVar = {"row_ids": True}
 
+    def __init__(self, *, min_people: int = MIN_PEOPLE) -> None:
+        self.min_people = min_people
+
     def fit(self, X: Any, y: Any = None, *, row_ids: Any = None) -> Self:
         """Learn each column's bins or categories. Rows with equal `row_ids` are one person."""
+        check_whole(1, min_people=self.min_people)
         check_paired(X=X, row_ids=row_ids)
         table = feature_table(X)
         validate_data(self, X, skip_check_array=True)
         people = people_of(row_ids)
-        self.columns_ = [_learn(column, people) for _, column in table.items()]
+        self.columns_ = [_learn(column, people, self.min_people) for _, column in table.items()]
         return self
 
     def __sklearn_tags__(self) -> Any:

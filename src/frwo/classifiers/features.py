@@ -119,10 +119,12 @@ class Rare:
     share: float
 
 
-def category_levels(column: pd.Series, people: Ints | None = None) -> list[Any]:
+def category_levels(
+    column: pd.Series, people: Ints | None = None, min_people: int = MIN_PEOPLE
+) -> list[Any]:
     """The column's values in sorted order, and last None if any are missing.
 
-    A `Rare` stands for those that fewer than `MIN_PEOPLE` people share, where the first would be.
+    A `Rare` stands for those that fewer than `min_people` people share, where the first would be.
     """
     _check_plain(column)
     codes, values = _numbered(column)
@@ -131,7 +133,7 @@ def category_levels(column: pd.Series, people: Ints | None = None) -> list[Any]:
     _check_unmixed(column, levels)
     holders = codes if people is None else codes[distinct_rows(codes, people)[0]]
     n_people = np.bincount(holders + 1, minlength=len(values) + 1)[1:]
-    is_rare = (n_rows > 0) & (n_people < MIN_PEOPLE)
+    is_rare = (n_rows > 0) & (n_people < min_people)
     if is_rare.any() and not pd.api.types.is_bool_dtype(column):
         rare = {values[code] for code in np.flatnonzero(is_rare)}
         pooled = Rare(float(n_rows[is_rare].sum() / len(codes)))
@@ -202,10 +204,15 @@ class FeatureCoder:
     levels: list[list[Any] | None]
 
     @classmethod
-    def learn(cls, table: pd.DataFrame, people: Ints | None = None) -> "FeatureCoder":
+    def learn(
+        cls, table: pd.DataFrame, people: Ints | None = None, min_people: int = MIN_PEOPLE
+    ) -> "FeatureCoder":
         """Find each column's categories. `people` gives each row's person, if any repeats."""
         return cls(
-            [None if is_numeric(c) else category_levels(c, people) for _, c in table.items()]
+            [
+                None if is_numeric(c) else category_levels(c, people, min_people)
+                for _, c in table.items()
+            ]
         )
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from frwo.classifiers.base import Pool, Rows, requested
 from frwo.classifiers.base_model import EstimatorInput, ScoringClassifier
 from frwo.classifiers.demonstrations import Demonstrations, read_demonstrations
-from frwo.classifiers.features import UNSEEN
+from frwo.classifiers.features import MIN_PEOPLE, UNSEEN
 from frwo.classifiers.forest import CountedForest
 from frwo.classifiers.optimizers import OPTIMIZERS
 from frwo.classifiers.policy.solver import PolicySolver, normalise
@@ -73,6 +73,11 @@ class FRWOClassifier(ScoringClassifier):
     @property
     def _takes_any_table(self) -> bool:
         return True
+
+    @property
+    def _min_people(self) -> int:
+        """Table states are the distinct rows themselves, so pooling would only merge them."""
+        return 1 if self.states == "table" else MIN_PEOPLE
 
     def __init__(
         self,

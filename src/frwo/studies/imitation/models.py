@@ -18,8 +18,13 @@ def as_table(training: People) -> View:
     return lambda people: people.inputs
 
 
+def published_encoder() -> BaselineEncoder:
+    """The study saves no model, so its baselines keep rare text, as published."""
+    return BaselineEncoder(min_people=1)
+
+
 def as_baseline_numbers(training: People) -> View:
-    encoder = BaselineEncoder().fit(training.inputs, row_ids=training.ids)
+    encoder = published_encoder().fit(training.inputs)
     return lambda people: encoder.transform(people.inputs)
 
 

@@ -3,9 +3,8 @@
 from functools import partial
 from typing import Any
 
-from frwo.classifiers.encoding import BaselineEncoder
 from frwo.classifiers.superhuman.linear import SuperhumanClassifier
-from frwo.studies.imitation.models import as_table, fit_fair
+from frwo.studies.imitation.models import as_table, fit_fair, published_encoder
 from frwo.studies.imitation.techniques.task import Fitted, Task, restart_record
 
 
@@ -13,7 +12,7 @@ def fit_variant(model: Any, prefix: str, task: Task) -> Fitted:
     """All four variants share a seed, so that a variant and its twin start from one model."""
     settings = task.settings
     model.set_params(
-        encoder=BaselineEncoder(),
+        encoder=published_encoder(),
         measures=settings["SH_FEATURES"] or task.measures,
         selection_measures=task.measures,
         n_iterations=settings[prefix + "ITERS"],
