@@ -2,6 +2,7 @@ import json
 from typing import Any
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -56,6 +57,8 @@ def test_values_keep_their_type_when_written_and_read(data):
         TEXT.replace("\n", "\r").encode(),
         TEXT.replace("\n", " \t\n").encode(),
         TEXT.replace(" ", "\xa0").encode(),
+        TEXT.replace(" ", "\u3000").encode(),
+        TEXT.replace("# next", "\t# next").encode(),
         b"---\n" + TEXT.rstrip().encode(),
         f"%YAML 1.2\n---\n{TEXT}...\n".encode(),
         f"---\n# heading\n---\n{TEXT}---\n# the end\n".encode(),
@@ -125,6 +128,37 @@ def test_values_as_people_type_them(written, value):
 @given(st.dictionaries(st.text("ab", min_size=1), st.lists(st.text("ac.:#,[ \\\"'“”\t-"))))
 def test_tidying_leaves_what_a_program_wrote(data):
     assert parse_yaml(tidy_yaml(json.dumps(data, ensure_ascii=False))).data == data
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "融資\u3000データ.csv",
+        "'at 9.41\u202fAM.csv'",
+        "said, “hi”",
+        "Plan [“A”]",
+        "“a” and “b”",
+        "“a”, “b”",
+        "10, \u20135",
+        '"one\n  “two”, three"',
+        r'"\U0001F600.csv"',
+        '|\n  a\tb\n  \u2013 c\n  “d”\n  \te: "C:\\new.csv"',
+    ],
+)
+def test_the_text_inside_a_valid_value_is_left_alone(written):
+    text = f"k: {written}\nnext: 1\n"
+    assert parse_yaml(tidy_yaml(text)).data == yaml.safe_load(text)
+
+
+@given(st.lists(st.text("a5 ,:[\\'“”\u2018\u2019\u2013\u3000\t")))
+def test_text_with_typed_punctuation_is_written_so_that_it_reads_back(texts):
+    data = {"list": texts} | {f"k{number}": text for number, text in enumerate(texts)}
+    assert parse_yaml(tidy_yaml(dump_yaml(data))).data == data
+
+
+def test_an_edit_keeps_what_was_typed_beside_it():
+    kept = 'a:\t“x: y”  # why\nb: "C:\\data\\new.csv"\n'
+    assert edit_yaml(kept + "c: 1\n", {("c",): 2}) == kept + "c: 2\n"
 
 
 def test_a_setting_that_wants_text_gets_it_as_written():

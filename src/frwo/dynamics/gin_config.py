@@ -17,7 +17,7 @@ import gin
 
 from frwo.core.errors import InputError, suggest, warn
 from frwo.core.files import decode_text
-from frwo.core.typed_text import CURLY_DOUBLE, CURLY_SINGLE, plain_lines
+from frwo.core.typed_text import CURLY_DOUBLE, CURLY_SINGLE, ODD_SPACE, plain_lines
 from frwo.dynamics.gin_names import MODULES, PREFIX, original_names
 
 _UNKNOWN = re.compile(r"No configurable matching (?:reference )?'@?(?:[\w/]*/)?([\w.]+)")
@@ -28,7 +28,9 @@ _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _NO_MACRO = re.compile(r"No bindings specified for '(.*)/gin.macro'")
 _STRAY = '".'
 _HEADING = re.compile(r"^# Parameters for (.*):$", re.MULTILINE)
-_QUOTED = re.compile(rf"""(?P<kept>"[^"]*"|'[^']*'|#.*)|{CURLY_DOUBLE}|{CURLY_SINGLE}""")
+_QUOTED = re.compile(
+    rf"""(?P<kept>"[^"]*"|'[^']*'|#.*)|{CURLY_DOUBLE}|{CURLY_SINGLE}|(?P<space>{ODD_SPACE})"""
+)
 _IN_CALL = re.compile(r" \(<(?:class|function) [^\n]*?>\)")
 
 
@@ -59,7 +61,7 @@ def _open_config(path: str | Path) -> io.StringIO:
 
     def straighten(match: re.Match[str]) -> str:
         curly = match["curly_double"] or match["curly_single"] or ""
-        return match["kept"] or repr(curly)
+        return match["kept"] or (" " if match["space"] else repr(curly))
 
     lines = plain_lines(decode_text(Path(path).read_bytes(), str(path)))
     file = io.StringIO("\n".join(_QUOTED.sub(straighten, line) for line in lines))

@@ -9,6 +9,7 @@ import yaml
 
 from frwo.core.errors import InputError
 from frwo.pipeline.yaml_files import dump_yaml, parse_yaml
+from frwo.pipeline.yaml_text import ForgivingLoader
 
 REMOVE = object()
 
@@ -31,7 +32,7 @@ def edit_yaml(text: str, changes: Mapping[Any, Any], flow: bool | None = False) 
 
 
 def _edit(text: str, keys: tuple[str, ...], value: Any, flow: bool | None) -> str:
-    node: Any = yaml.compose(text)
+    node: Any = yaml.compose(text, ForgivingLoader)
     if node is None:
         return text + _entry(keys[0], _changed({}, keys[1:], value), 0, flow)
     if node.flow_style:

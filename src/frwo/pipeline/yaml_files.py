@@ -16,7 +16,7 @@ import yaml
 from frwo.core.errors import InputError, suggest
 from frwo.core.files import decode_text
 from frwo.pipeline.project import shown
-from frwo.pipeline.yaml_text import tidy_yaml
+from frwo.pipeline.yaml_text import NEEDS_QUOTES, ForgivingLoader, indent_of, tidy_yaml
 
 Keys = tuple[str | int, ...]
 
@@ -27,7 +27,7 @@ _MAX_VALUES = 100_000
 _QUOTE_IT = "a value that begins with punctuation needs quotes, as in '>=6', '|' or '?'."
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(ForgivingLoader):
     """Numbers as in YAML 1.2: PyYAML would read 1e-5 as text, 010 as 8 and 1:30 as 90."""
 
 
@@ -37,6 +37,9 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
         return super().represent_sequence(tag, sequence, flow_style=True)
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> Any:
+        return super().represent_scalar(tag, value, "'" if NEEDS_QUOTES.search(value) else style)
 
 
 _Loader.yaml_implicit_resolvers = {
@@ -216,7 +219,7 @@ def _record_lines(node: yaml.Node, keys: Keys, lines: dict[Keys, int], path: Pat
 def _explain(error: yaml.MarkedYAMLError, text: str, path: Path) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
     place, written = f"{shown(path)}, line {line + 1}", "".join(text.split("\n")[line : line + 1])
-    if "\t" in written:
+    if "\t" in indent_of(written):
         return (
             f"{place}: YAML does not allow a tab here, and among lines that are indented by "
             "spaces its depth is unclear. Use spaces."

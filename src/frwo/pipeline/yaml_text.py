@@ -1,40 +1,35 @@
-"""Turning YAML as people type it into YAML as the parser wants it, line for line.
+"""Reading YAML as people type it: with tabs, curly quotes, long dashes and Windows paths.
 
-Only text that has one possible meaning is changed. The rest is left for the parser to refuse.
+These are forgiven only where they stand for YAML's own punctuation. Inside a value they are text.
 """
 
 import re
 
-from frwo.core.typed_text import CURLY_DOUBLE, CURLY_SINGLE, plain_lines
+import yaml
 
-_DASHES = "\N{EN DASH}\N{MINUS SIGN}"
-# A line is scanned from the left, so that nothing inside quotes or a comment is changed.
-_TOKEN = re.compile(
-    rf"""
-    (?P<comment> (?<!\S) \# .* )
-    | (?P<lead> ^\s*(?:[-{_DASHES}]\s+)* | :\s+ | (?<=["']):\s* | [\[{{,]\s* )
-      (?: "(?P<double> (?:\\.|[^"\\])* )"
-        | (?P<single> '(?:''|[^'])*' )
-        | {CURLY_DOUBLE}
-        | {CURLY_SINGLE}
-        | [{_DASHES}] (?P<number> \.?[0-9][0-9.eE+-]* )
-      )
-      (?= \s*(?:$|[,:\]}}\#]) )
-    | \t
-    """,
-    re.VERBOSE,
-)
-_BULLET = re.compile(rf"^(\s*)[{_DASHES}](?=\s)")
+from frwo.core.typed_text import CURLY_DOUBLE, CURLY_SINGLE, ODD_SPACE, plain_lines
+
+_DASH = "[\N{EN DASH}\N{MINUS SIGN}]"
+# Text in which this is found must be written in quotes, or part of it may pass for punctuation.
+NEEDS_QUOTES = re.compile(f"^[\u2018-\u201e]|^{_DASH}|{ODD_SPACE}")
+_NEGATIVE_NUMBER = re.compile(rf"{_DASH}\.?[0-9][0-9.eE+-]*")
+_BULLET = re.compile(rf"^{_DASH}(?= )")
+_CURLY_IN_BLOCK = re.compile(rf"(?:{CURLY_DOUBLE}|{CURLY_SINGLE})(?=\s*[\n\0#]|\s*:[\s\0])")
+_CURLY_IN_FLOW = re.compile(rf"(?:{CURLY_DOUBLE}|{CURLY_SINGLE})(?=\s*[\n\0#:,\]}}])")
+_DOUBLE_QUOTED = re.compile(r'"((?:\\.|[^"\\\n])*)"')
 _PATH = re.compile(r"[A-Za-z]:\\.*|.*\.[A-Za-z]\w{1,7}")
 # The escapes that a program writes into a path. A person's C:\new\table.csv has none of them.
-_WRITTEN_ESCAPE = re.compile(r'\\(?:[\\/"]|u[0-9a-fA-F]{4}|x[89A-F][0-9A-F])')
+_WRITTEN_ESCAPE = re.compile(r'\\(?:[\\/"]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|x[89A-F][0-9A-F])')
 # Markdown's marks around a block of code, which are copied along with it.
 _FENCE = "```"
 _DOCUMENT_MARK = re.compile(r"(---|\.\.\.)(\s+#.*)?")
 
 
 def tidy_yaml(text: str) -> str:
-    """Mend tabs, curly quotes, dashes, Windows paths and a closing `---`. No line moves."""
+    """Drop a code fence and a closing `---`, and indent by spaces if tabs alone are used.
+
+    No line moves, so the line numbers in messages are those of the file.
+    """
     lines = plain_lines(text)
     content = [n for n, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
     if len(content) > 1 and lines[content[0]].startswith(_FENCE) and lines[content[-1]] == _FENCE:
@@ -42,35 +37,55 @@ def tidy_yaml(text: str) -> str:
     while content and _DOCUMENT_MARK.fullmatch(lines[content[-1]]):
         lines[content.pop()] = ""
     # Where some lines are indented by spaces, the depth of a tab depends on the editor.
-    is_mixed = any(lines[n].startswith(" ") for n in content)
-    return "\n".join(_tidy_line(line, is_mixed) for line in lines)
+    if not any(lines[n].startswith(" ") for n in content):
+        lines = [indent_of(line).expandtabs(4) + line.lstrip() for line in lines]
+    return "\n".join(lines)
 
 
-def _tidy_line(line: str, keep_indent: bool) -> str:
-    body = line.lstrip()
-    indent = line.removesuffix(body)
-    if not keep_indent or body.startswith("#"):
-        indent = indent.expandtabs(4)
-    return indent + _TOKEN.sub(_tidy_token, _BULLET.sub(r"\1-", body))
+def indent_of(line: str) -> str:
+    """The blanks that a line begins with."""
+    return line.removesuffix(line.lstrip())
 
 
-def _tidy_token(token: re.Match[str]) -> str:
-    if token["lead"] is None:
-        return token["comment"] or " "
-    lead = token["lead"].replace("\t", " ")
-    if token["number"]:
-        return f"{lead}-{token['number']}"
-    if token["single"]:
-        return lead + token["single"]
-    if token["curly_single"] is not None:
-        return lead + _literal(token["curly_single"])
-    if token["curly_double"] is not None:
-        return lead + _literal(token["curly_double"])
-    text = token["double"]
-    is_typed_path = "\\" in _WRITTEN_ESCAPE.sub("", text) and _PATH.fullmatch(text)
-    return lead + (_literal(text) if is_typed_path else f'"{text}"')
+class ForgivingLoader(yaml.SafeLoader):
+    """PyYAML's loader, which finds a text's structure in a copy that has plain punctuation.
+
+    The copy has the same length, and the values are taken from the text itself.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__("\n".join(map(_with_plain_punctuation, text.split("\n"))))
+        self._text = text + "\0"
+
+    def prefix(self, length: int = 1) -> str:
+        """The scanner takes every value's characters through this method."""
+        return self._text[self.pointer : self.pointer + length]
+
+    def scan_plain(self) -> yaml.ScalarToken:
+        curly = _CURLY_IN_FLOW if self.flow_level else _CURLY_IN_BLOCK
+        if quoted := curly.match(self._text, self.pointer):
+            return self._scan_literal(quoted[0])
+        token: yaml.ScalarToken = super().scan_plain()
+        if _NEGATIVE_NUMBER.fullmatch(token.value):
+            token.value = "-" + token.value[1:]
+        return token
+
+    def scan_flow_scalar(self, style: str) -> yaml.ScalarToken:
+        quoted = _DOUBLE_QUOTED.match(self._text, self.pointer)
+        if quoted and "\\" in _WRITTEN_ESCAPE.sub("", quoted[1]) and _PATH.fullmatch(quoted[1]):
+            return self._scan_literal(quoted[0])
+        token: yaml.ScalarToken = super().scan_flow_scalar(style)
+        return token
+
+    def _scan_literal(self, quoted: str) -> yaml.ScalarToken:
+        """Take what is between the quotes as it stands, so that a backslash is only that."""
+        start = self.get_mark()
+        self.forward(len(quoted))
+        return yaml.ScalarToken(quoted[1:-1], False, start, self.get_mark(), "'")
 
 
-def _literal(text: str) -> str:
-    """In single quotes, between which a backslash is only a backslash."""
-    return "'" + text.replace("'", "''") + "'"
+def _with_plain_punctuation(line: str) -> str:
+    """A tab that indents anything but a comment stays, for the parser to refuse."""
+    line = re.sub(ODD_SPACE, " ", line)
+    indent = "" if line.lstrip().startswith("#") else indent_of(line)
+    return indent + _BULLET.sub("-", line.removeprefix(indent).replace("\t", " "))
