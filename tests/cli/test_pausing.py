@@ -139,10 +139,12 @@ def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     one = sets(N_TRIALS=1, EXPERT_ALGOS=["Dummy"], ALGORITHMS=["Probe", "Post Proc DP"])
     said = lab.run("--jobs", "2", *one, status=1).err
     assert "lost its worker 4 times" in said and "killed by SIGKILL" in said
-    assert "killed by SIGKILL" in " ".join(frwo.build_report(root=lab.root).notices)
+    notices = " ".join(frwo.build_report(root=lab.root).notices)
+    assert "killed by SIGKILL" in notices and "1 of 2 runs are in" in notices
     assert len(lab.fits()) == 4 and lab.results()["ALGORITHM"].tolist() == ["Post Proc DP"]
     (lab.root / "die").unlink()
     assert "2 runs succeeded" in lab.ok(command="frwo-resume").out
+    assert "pending" not in " ".join(frwo.build_report(root=lab.root).notices)
 
 
 def test_after_ctrl_c_the_bare_commands_reach_a_new_run_and_then_the_old(lab, unbroken):

@@ -21,7 +21,7 @@ from frwo.pipeline.pools import LocalPool, Pool, usable_cores
 from frwo.pipeline.project import Project, find_project, shown
 from frwo.pipeline.records import Session
 from frwo.pipeline.results import open_store, session_notices, session_rows
-from frwo.pipeline.session_warnings import PlanningWarnings, with_warnings
+from frwo.pipeline.session_warnings import PlanningWarnings, with_losses, with_warnings
 from frwo.pipeline.sessions import Plan
 from frwo.pipeline.settings import parse_assignments
 from frwo.pipeline.store import Store
@@ -179,12 +179,9 @@ class _Run:
 
     def _store_losses(self, lost: Sequence[tuple[Job, Loss]]) -> None:
         """These jobs have no result to hold their cause, so the session keeps it for the report."""
-        causes = {job.key: f"{job.name} was left pending: {loss}." for job, loss in lost}
-        by_config = {
-            config: [causes[job.key] for job in jobs if job.key in causes]
-            for config, jobs in self.plan.jobs.items()
-        }
-        self.store.save_session(with_warnings(self.session, by_config), [])
+        stored = self.store.session(self.session.id) or self.session
+        causes = {job.key: str(loss) for job, loss in lost}
+        self.store.save_session(with_losses(stored, causes), [])
 
     def _report(self, lost: Sequence[tuple[Job, Loss]]) -> int:
         runs = session_rows(self.store, self.session)

@@ -1,11 +1,11 @@
-"""The warnings given while a session was planned, which are stored with it, config by config."""
+"""What a session stores for its report: the warnings from planning, and why jobs were lost."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from frwo.core.warning_log import recorded_warnings, warning_lines
-from frwo.pipeline.records import Session
+from frwo.pipeline.records import Link, Session
 
 
 @dataclass
@@ -33,3 +33,19 @@ def with_warnings(session: Session, by_config: Mapping[str, Sequence[str]]) -> S
 def stored_warnings(session: Session, config: str) -> list[str]:
     """The warnings that were given while this config of the session was planned."""
     return list(session.environment.get("warnings", {}).get(config, ()))
+
+
+def with_losses(session: Session, causes: Mapping[str, str]) -> Session:
+    """The session with the reasons, by job key, why some of its jobs were given up."""
+    merged = {**session.environment.get("losses", {}), **causes}
+    return replace(session, environment={**session.environment, "losses": merged})
+
+
+def loss_notices(session: Session, links: Iterable[Link]) -> list[str]:
+    """A sentence for each of these runs that was given up, and has had no result since."""
+    causes = session.environment.get("losses", {})
+    return [
+        f"{link.name} is pending: {causes[link.key]}."
+        for link in links
+        if link.result_id is None and link.key in causes
+    ]

@@ -12,7 +12,7 @@ from frwo.pipeline.jobs import Run, load_function
 from frwo.pipeline.project import find_project
 from frwo.pipeline.records import Link, Result, Session
 from frwo.pipeline.results import find_session, open_store, run_row, session_notices
-from frwo.pipeline.session_warnings import stored_warnings
+from frwo.pipeline.session_warnings import loss_notices, stored_warnings
 from frwo.pipeline.yaml_files import dump_yaml
 from frwo.report.document import Findings, Report, Section, WarningList
 from frwo.studies.registry import REPORTERS
@@ -60,7 +60,8 @@ def build_report(
         chosen = find_session(store, config, session)
         if chosen.kind != "run":
             raise InputError(f"Session {chosen.id} is a sweep. Report it with `--config tuning`.")
-        stored = list(store.runs(chosen.id, config, arrays=True))
+        links = [link for link in store.links(chosen.id) if link.config == config]
+        stored = list(store.with_results(chosen.id, links, arrays=True))
     (experiment,) = (e for e in chosen.experiments if e["name"] == config)
     runs = [run_row(chosen, link, result) for link, result in stored]
     failures, notices = failed_runs(stored), session_notices(chosen, config, len(stored))
@@ -75,7 +76,7 @@ def build_report(
         findings = load_function(REPORTERS[study])(runs, algorithm, **options).noting(notices)
     notes = experiment["settings"].get("notes", ())
     findings = with_run_warnings(replace(findings, limits=[*notes, *findings.limits]), runs)
-    notices = [*notices, *stored_warnings(chosen, config)]
+    notices = [*notices, *loss_notices(chosen, links), *stored_warnings(chosen, config)]
     checksums = {run["DATASET"]: run["DATA_CHECKSUM"] for run in runs if "DATA_CHECKSUM" in run}
     sources = provenance([chosen], experiment["settings"], checksums)
     return Report(config, chosen.id, project.output, findings, notices, failures, sources)
