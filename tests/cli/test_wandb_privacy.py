@@ -18,7 +18,7 @@ from tests.loans import loans
 from tests.wandb_stand_in import point_at, sync
 
 # Every text in the tables starts with this word.
-QUOTED = re.compile(r"secret (?:in a )?\w+")
+QUOTED = re.compile(r"secret[ _](?:in a )?\w+")
 TABLE = {
     "PATH": "loans.csv",
     "LABEL": "repaid",
@@ -52,7 +52,7 @@ STUDIES = {
         "STUDY": "dynamics",
         "common": {
             **{"ENV": "SI", "AGENT": "NoTreatmentAgent", "PATH": "contacts.csv"},
-            **{"N_STEPS": 3, "N_TRIALS": 1},
+            **{"N_STEPS": 3, "N_TRIALS": 1, "MEASURES": "talker:of_one_person"},
         },
     },
 }
@@ -66,6 +66,9 @@ class Talker:
         raise ValueError("could not convert 'secret in a traceback'")
 
     def predict(self, X): ...
+
+def of_one_person(env, agent):
+    return {"final_secret_ann": 1, "curve/loss_secret_ann": [1] * len(env.history)}
 """
 
 
@@ -151,7 +154,7 @@ def test_no_cell_goes_up_by_default_but_the_figures_do(owner, server):
         "own": ["sum_abs_subdominance_test", "muL_test_Acc", "muE_val_DemPar_mean"],
         "moving": ["final_accuracy", "static_acceptance_gap", "verdict"],
         "visits": ["gap_before", "gap_after", "n_individuals"],
-        "illness": ["sick_person_steps", "sick_steps/central half"],
+        "illness": ["sick_person_steps", "final_prevalence", "sick_steps/central half"],
     }
     for config, names in expected.items():
         summary, row = runs_of(server, config)[0].summary, owner.results(config).iloc[0]
@@ -255,7 +258,8 @@ def test_whatever_a_study_adds_is_private_until_it_is_listed():
         shared_digest="digest",
         shared=pack_arrays(new),
     )
-    _, reduced = privacy.reduce_run(Link("own", "name", "key", 0, "id"), result, "other")
+    link = Link("own", "name", "key", 0, "id")
+    _, reduced = privacy.reduce_run("performative", link, result, "other")
     assert reduced.settings == {"TRIAL": 0, "NEW_PARAMS": {"a": 1}}
     assert reduced.metrics == {"error": None, "warnings": "", "seconds": 1.0}
     assert list(unpack_arrays(reduced.arrays)) == ["curve/cost"] and not reduced.shared
@@ -266,6 +270,12 @@ def test_whatever_a_study_adds_is_private_until_it_is_listed():
     [
         ({"SCENARIO": "linear", "PATH": None}, False),
         ({"SCENARIO": "mine:scenario", "PATH": None}, True),
+        ({"ENV": "SIR", "AGENT": "mine:Agent", "PATH": None}, False),
+        ({"ENV": "mine:Bank", "ENV_PARAMS": {"file": "clients.csv"}, "PATH": None}, True),
+        ({"ENV": "SIR", "ENV_PARAMS": {"population_graph": "karate"}}, False),
+        ({"ENV": "SIR", "ENV_PARAMS": {"population_graph": [["ann", "bo"]]}}, True),
+        ({"ENVIRONMENT": "published", "PATH": None}, False),
+        ({"ENVIRONMENT": "mine:clinic", "PATH": None}, True),
         ({"SCENARIO": "credit", "PATH": "credit.csv"}, True),
         ({"DATASET": "COMPAS", "PATH": "not-compas.csv"}, True),
     ],

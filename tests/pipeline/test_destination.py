@@ -95,3 +95,15 @@ def test_the_option_yields_to_disabled_and_to_a_faulty_set_up(find, saved, varia
 @pytest.mark.parametrize(("value", "asks"), [("", False), ("0", False), ("no", False), ("1", True)])
 def test_rows_go_only_when_asked_for(find, value, asks):
     assert find(f"base_url = {PRIVATE}", FRWO_WANDB_ROWS=value).sends_rows is asks
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("disabled", "None"), ("offline", "offline")])
+def test_a_mode_that_was_saved_in_the_current_folder_holds_too(
+    find, tmp_path, monkeypatch, mode, expected
+):
+    """`wandb disabled` writes to the folder where it is typed, which need not be the project's."""
+    saved = tmp_path / "notebooks/wandb/settings"
+    saved.parent.mkdir(parents=True)
+    saved.write_text(f"[default]\nmode = {mode}\n")
+    monkeypatch.chdir(tmp_path / "notebooks")
+    assert str(find(f"base_url = {PRIVATE}")) == expected

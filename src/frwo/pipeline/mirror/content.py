@@ -44,7 +44,8 @@ def content_of(store: Store, item: Item, sends_rows: bool) -> Content:
     if not is_reduced:
         return _run_content(session, link, result, link.name)
     trial = f"{trial_number(link)}: " if item.session.kind == "tune" else ""
-    link, result = privacy.reduce_run(link, result, trial + item.id)
+    study = next(e["study"] for e in item.session.experiments if e["name"] == link.config)
+    link, result = privacy.reduce_run(study, link, result, trial + item.id)
     return _run_content(session, link, result, trial + privacy.reduced_name(result))
 
 

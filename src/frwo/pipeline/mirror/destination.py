@@ -111,7 +111,16 @@ def _saved_settings(root: Path) -> dict[str, str]:
     """From the files that `wandb login`, `wandb disabled` and `wandb server start` write."""
     user = Path(os.environ.get("WANDB_CONFIG_DIR") or Path.home() / ".config" / "wandb")
     workspace = Path(os.environ.get("WANDB_DIR") or root)
-    folders = (user, workspace / "wandb", workspace / ".wandb")
+    saved = _read_settings(user, workspace / "wandb", workspace / ".wandb")
+    # wandb saves a mode in the folder where it is typed. From there it may only hold results back.
+    mode_here = _read_settings(Path("wandb"), Path(".wandb")).get("mode", "online")
+    if mode_here.lower() not in _ONLINE and saved.get("mode") != "disabled":
+        saved["mode"] = mode_here
+    return saved
+
+
+def _read_settings(*folders: Path) -> dict[str, str]:
+    """A later folder's settings take the place of an earlier one's."""
     parser = configparser.ConfigParser(interpolation=None)
     parser.read([folder.expanduser() / "settings" for folder in folders])
     return dict(parser["default"]) if parser.has_section("default") else {}

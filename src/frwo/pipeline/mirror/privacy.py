@@ -21,6 +21,8 @@ from frwo.pipeline.results import config_names
 
 WITHHELD = "This text was not sent to W&B, because it can quote the table."
 
+# The settings that can name, as "module:name", the code that supplies a study's people.
+_SOURCES_OF_DATA = ("SCENARIO", "ENV", "ENVIRONMENT")
 # The settings that tell a config's runs apart, in the order of a run's name.
 _NAMING_SETTINGS = (
     *("DATASET", "CASE", "EXPERT_ALGO", "ALGORITHM", "SCENARIO", "MODEL", "OPTIMIZER"),
@@ -32,37 +34,36 @@ _SAFE_SETTINGS = {
     *("DATA_CHECKSUM", "EXPERT_FIT", "OPT_DEBIAS_OPTIMIZER", "FRWO_STATES", "SCORER", "RESPONSE"),
     *("SUBDOMINANCE_PERF_METRICS_LIST", "SUBDOMINANCE_FAIR_METRICS_LIST"),
     *("DATA_SPLIT_FRACTIONS", "FEAT_EXP_OBJECTIVE_NAMES", "PERF_MEAS_OBJECTIVE_NAMES"),
-    *("WORKFLOW", "METHOD", "ENV", "AGENT", "CLASSIFIER"),
+    *("WORKFLOW", "METHOD", "ENVIRONMENT", "ENV", "AGENT", "CLASSIFIER"),
 }
-_TEXT_METRICS = {"verdict", "optimizer", "q_model", "preprocessor_models", "family"}
-_METRICS = re.compile(
-    r"""seconds
-    # The imitation study.
-    | (unbiased_)? ((sum|max)_(abs|rel)_subdominance | dominance_rate | positive_share | mu[LE])
-        _(train|val|test) \w*
-    | bias_changed_share_\w+ | wL_\w+ | policy/(share|rho)_Z\d+ | restart/\w+ | training_objective
-    # The performative study.
-    | (initial|static|final|risk_at)_\w+ | period
-    # The counterfactual study.
-    | gap_(before|after) | agreement | n_individuals | n_transitions
-    | (value | initial_value | unfairness | held_out_unfairness) (_low|_high)?
-    # The spread of a disease over a user's contact graph.
-    | sick_person_steps | ever_sick | peak_prevalence | sick_steps/(central|peripheral)\ half
-    | steps_run
-    """,
-    re.VERBOSE,
-)
-_CURVES = re.compile(
-    r"""curve/ (step
-    | subdominance | best | subdom_sum | positive_share | (loss|gamma|alpha)_\w+
-    | (updated_)? (accuracy | acceptance | (acceptance|tpr|fpr)_gap | cost | flipped | loss)
-    | (performative|decoupled)_risk | loss_(before|after) | distance_to_(stable|optimum)
-    | (model|distribution|performative)_gradient
-    | gap_(before|after) | q_change
-    | share/(susceptible|exposed|infected|recovered)
-    )""",
-    re.VERBOSE,
-)
+_PLAIN_METRICS = {"seconds", "verdict", "optimizer", "q_model", "preprocessor_models", "family"}
+# The names of each study's own numbers and curves. A user's MEASURES may give a dynamics run any
+# name, such as a person's, so that study's pattern has no wildcard.
+_FIGURES = {
+    "imitation": r"""
+        (unbiased_)? ((sum|max)_(abs|rel)_subdominance | dominance_rate | positive_share | mu[LE])
+            _(train|val|test) \w*
+        | bias_changed_share_\w+ | wL_\w+ | policy/(share|rho)_Z\d+ | restart/\w+
+        | training_objective
+        | curve/ (subdominance | best | subdom_sum | positive_share | (loss|gamma|alpha)_\w+)
+        """,
+    "performative": r"""
+        (initial|static|final|risk_at)_\w+ | period
+        | curve/ (step
+            | (updated_)? (accuracy | acceptance | (acceptance|tpr|fpr)_gap | cost | flipped | loss)
+            | (performative|decoupled)_risk | loss_(before|after) | distance_to_(stable|optimum)
+            | (model|distribution|performative)_gradient)
+        """,
+    "counterfactual": r"""
+        (curve/)? gap_(before|after) | curve/q_change | agreement | n_individuals | n_transitions
+        | (value | initial_value | unfairness | held_out_unfairness) (_low|_high)?
+        """,
+    "dynamics": r"""
+        steps_run | sick_person_steps | ever_sick | (peak|final)_prevalence
+        | sick_steps/(central|peripheral)\ half
+        | curve/ (step | share/(susceptible|exposed|infected|recovered))
+        """,
+}
 _SWEEP_KEYS = {"id", "dataset", "technique", "wandb"}
 _ENVIRONMENT_KEYS = {"python", "platform", "packages", "git_commit", "code", "changes"}
 
@@ -73,12 +74,18 @@ def private_configs(session: Session) -> set[str]:
 
 
 def _reads_own_table(settings: Any) -> bool:
-    """A study reads a table from PATH. A scenario that the user wrote may read one for itself."""
+    """Return whether any of these nested settings brings in the user's own data.
+
+    A study reads a table from PATH, a contact graph can be written out as a list, and a scenario
+    or an environment that the user wrote may read a table for itself.
+    """
     if isinstance(settings, list):
         return any(map(_reads_own_table, settings))
     if not isinstance(settings, dict):
         return False
-    if settings.get("PATH") or ":" in str(settings.get("SCENARIO")):
+    if settings.get("PATH") or isinstance(settings.get("population_graph"), list):
+        return True
+    if any(":" in str(settings.get(key)) for key in _SOURCES_OF_DATA):
         return True
     return any(map(_reads_own_table, settings.values()))
 
@@ -120,17 +127,22 @@ def _with_only(session: Session, experiments: list[dict[str, Any]]) -> Session:
     )
 
 
-def reduce_run(link: Link, result: Result, name: str) -> tuple[Link, Result]:
+def reduce_run(study: str, link: Link, result: Result, name: str) -> tuple[Link, Result]:
     """Return what may be sent of a run, under a new name, since the link's can quote a cell.
 
     Its key is no job's key, so a store that pulls it never reuses it.
     """
+    figures = re.compile(_FIGURES.get(study, ""), re.VERBOSE)
     metrics = {
         key: value
         for key, value in result.metrics.items()
-        if key in _TEXT_METRICS or (_is_number(value) and _METRICS.fullmatch(key))
+        if key in _PLAIN_METRICS or (_is_number(value) and figures.fullmatch(key))
     }
-    arrays = unpack_arrays(result.arrays)
+    curves = {
+        key: array
+        for key, array in unpack_arrays(result.arrays).items()
+        if key.startswith("curve/") and figures.fullmatch(key)
+    }
     reduced = Result(
         id=REDUCED + result.id,
         key=REDUCED + result.key,
@@ -142,7 +154,7 @@ def reduce_run(link: Link, result: Result, name: str) -> tuple[Link, Result]:
             "warnings": WITHHELD if result.metrics["warnings"] else "",
             **metrics,
         },
-        arrays=pack_arrays({key: arrays[key] for key in arrays if _CURVES.fullmatch(key)}),
+        arrays=pack_arrays(curves),
     )
     return Link(link.config, name, reduced.key, link.position, reduced.id), reduced
 
