@@ -79,6 +79,22 @@ def test_a_command_replaces_its_own_file_until_someone_edits_it(tmp_path):
     assert path.read_text() == "edited"
 
 
+def test_a_clone_with_other_line_endings_is_still_the_commands_own(tmp_path):
+    OURS.write({tmp_path / "first/unix": "a\nb\n", tmp_path / "first/windows": "a\r\nb\r\n"})
+    clone = (tmp_path / "first").rename(tmp_path / "clone")
+    (clone / "unix").write_bytes(b"a\r\nb\r\n")
+    (clone / "windows").write_bytes(b"a\nb\n")
+    OURS.write({clone / "unix": "new", clone / "windows": "new"})
+    assert (clone / "unix").read_text() == (clone / "windows").read_text() == "new"
+
+
+def test_half_a_line_in_the_record_does_not_spoil_the_next_entry(tmp_path):
+    (tmp_path / RECORD_FILE).write_text('{"command": "frwo-test", "na')
+    for content in ("first", "second"):
+        OURS.write({tmp_path / "file": content})
+    assert (tmp_path / "file").read_text() == "second"
+
+
 @pytest.mark.parametrize("name", ["theirs", "link", "folder"])
 def test_one_path_that_is_taken_stops_all_the_writing(tmp_path, name):
     (tmp_path / "theirs").write_text("mine")

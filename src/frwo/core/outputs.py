@@ -64,7 +64,7 @@ class Outputs:
         for path, content in contents.items():
             # The record comes first, so that a crash cannot leave a file of ours out of it.
             if not is_stream(path):
-                self._record(path, hashlib.sha256(content).hexdigest())
+                self._record(path, _checksum(content))
             write_atomically(path, content)
 
     def remove_others(self, folder: Path, keep: Iterable[Path]) -> None:
@@ -82,8 +82,7 @@ class Outputs:
         checksums = self._checksums(path)
         if not checksums:
             return self.recognise is not None and self.recognise(path)
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() in checksums
+        return _checksum(path.read_bytes()) in checksums
 
     def _entry_of(self, path: Path) -> tuple[Path, str]:
         """The record that covers a file, and the file's name in it."""
@@ -109,6 +108,12 @@ class Outputs:
         record, name = self._entry_of(path)
         entry = {"command": self.command, "name": name, "sha256": checksum}
         record.parent.mkdir(parents=True, exist_ok=True)
-        # Appending lets commands that run side by side share a folder without a lock.
+        # Appending lets commands that run side by side share a folder without a lock. The line
+        # break comes first, to part the entry from half a line that a crash may have left.
         with record.open("a", encoding="ascii") as file:
-            file.write(json.dumps(entry) + "\n")
+            file.write("\n" + json.dumps(entry))
+
+
+def _checksum(content: bytes) -> str:
+    """Line endings do not count, because git changes them when it checks a file out."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
