@@ -328,6 +328,7 @@ def test_frwo_is_judged_on_its_searches_and_its_optimizer_becomes_a_list(lab):
                 ("q_uniform", 0.2, 0.8, "no multiple of q = 1 lies between 0.2 and 0.8"),
             ]
         ],
+        ({"SH_FIXED_ITERS": {"values": [1, np.nan]}}, {}, "cannot try .nan"),
         ({}, {}, "Add parameters"),
         (None, {"method": "grid"}, "a list of values"),
         (None, {"method": "bays"}, "Did you mean 'bayes'"),

@@ -150,9 +150,11 @@ def _parameter(document: Document, key: str, schema: Schema) -> dict[str, Any]:
         given.setdefault("q", 1.0)
     if set(given) != set(_FIELDS[kind]):
         raise InputError(
-            f"{where()}: {key}: a {kind} parameter takes {' and '.join(_FIELDS[kind])}, and "
+            f"{where()}: {key}: the distribution {kind} takes {' and '.join(_FIELDS[kind])}, and "
             "nothing else. Give values, value, or min and max."
         )
+    if any(isinstance(value, float) and math.isnan(value) for value in given.get("values", ())):
+        raise InputError(f"{where()}: {key}: a sweep cannot try .nan. For no value, write null.")
     if kind.endswith("log_uniform"):
         _question_exponents(f"{where()}: {key}", kind, given["min"], given["max"])
         kind += "_values"
