@@ -45,7 +45,7 @@ class RateProgram:
                 lower += [-gap[group, 2], -np.inf]
                 upper += [np.inf, -gap[group, 2]]
         steps = [np.diff([hull.share, hull.hits]) for hull in hulls]
-        edges = sparse.block_diag([step / step[0] for step in steps])
+        edges = sparse.block_diag([sparse.coo_array(step / step[0]) for step in steps])
         edges.resize(len(rows), edges.shape[1])
         matrix = sparse.hstack([sparse.coo_array(np.array(rows)), edges]).tocsc()
 
