@@ -68,6 +68,13 @@ def write(tmp_path, monkeypatch):
         'from importlib import import_module; import_module(f\'pkg.sub.{"le" + "af"}\')',
         "from importlib import import_module; import_module('.' + 'leaf', 'pkg.sub')",
         "name = 'helper'; __import__(name)",
+        "from importlib import import_module as load; load('helper')",
+        "from importlib import import_module; import_module(package='pkg.sub', name='.leaf')",
+        "from importlib import import_module; name = 'space.inner.leaf'; import_module(name)",
+        "from importlib import import_module; import_module('%s.leaf' % 'pkg.sub')",
+        "from importlib import import_module; rest = 'inner.leaf'; import_module(f'space.{rest}')",
+        "__import__('pkg.sub', fromlist=['leaf'])",
+        "import pkgutil; pkgutil.resolve_name('space.inner.leaf:__name__')",
     ],
 )
 def test_every_file_that_python_imports_is_hashed(tmp_path, write, line):
@@ -77,6 +84,17 @@ def test_every_file_that_python_imports_is_hashed(tmp_path, write, line):
     files = (Path(str(getattr(module, "__file__", ""))) for module in list(sys.modules.values()))
     imported = {path.relative_to(tmp_path).as_posix() for path in files if tmp_path in path.parents}
     assert len(imported) > 1 and imported <= hashed.keys()
+
+
+@pytest.mark.parametrize("path", ["'space/inner/leaf.py'", "HERE / 'space' / 'inner' / 'leaf.py'"])
+def test_a_file_that_is_run_by_its_path_is_hashed(write, path):
+    write(FILES | {"own.py": f"import runpy\nrunpy.run_path({path})"})
+    assert "space/inner/leaf.py" in fingerprint(("own",))
+
+
+def test_a_plain_import_by_name_brings_in_no_other_module(write):
+    write(FILES | {"own.py": "import importlib\nimportlib.import_module('helper'), 'pkg'"})
+    assert list(fingerprint(("own",))) == ["helper.py", "own.py", "python"]
 
 
 def test_a_technique_inside_a_package_hangs_on_its_parents_and_not_on_its_siblings(write):

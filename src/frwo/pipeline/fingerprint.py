@@ -94,6 +94,10 @@ def _submodules(package: str) -> Iterator[str]:
     folders = list(spec.submodule_search_locations or []) if spec else []
     for module in pkgutil.iter_modules(folders, f"{package}."):
         yield f"{module.name}.*" if module.ispkg else module.name
+    # pkgutil passes over a folder with no __init__.py, although Python can import from it.
+    for inner in (path for folder in folders for path in Path(folder).glob("*/")):
+        if inner.name.isidentifier() and any(inner.glob("*.py")):
+            yield f"{package}.{inner.name}.*"
 
 
 @functools.cache

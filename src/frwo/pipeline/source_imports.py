@@ -2,6 +2,7 @@
 
 import ast
 import pkgutil
+import re
 import warnings
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
@@ -9,7 +10,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 _IMPORT_BY_NAME = ("import_module", "__import__", "run_module")
-_IMPORT_BY_PATH = ("spec_from_file_location", "SourceFileLoader", "run_path")
+_OTHER_IMPORTERS = ("spec_from_file_location", "SourceFileLoader", "run_path", "resolve_name")
+_DOTTED_OR_PATH = re.compile(r"[./]*(\w+(?:[./]\w+)*)[./]?(?:$|[:%{])")
 
 
 def imported_names(source: bytes, spec: ModuleSpec, follow_calls: bool) -> list[str]:
@@ -36,8 +38,7 @@ def imported_names(source: bytes, spec: ModuleSpec, follow_calls: bool) -> list[
         return []
     names = list(_in_statements(tree.body, spec.parent or ""))
     if follow_calls:
-        calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
-        names += (name for call in calls for name in _in_call(call, spec))
+        names += _in_calls(tree, spec)
     return names
 
 
@@ -57,29 +58,50 @@ def _in_statements(statements: list[ast.stmt], package: str) -> Iterator[str]:
                 yield from _in_statements(getattr(statement, block, []), package)
 
 
-def _in_call(call: ast.Call, spec: ModuleSpec) -> list[str]:
-    """Where the module is only known at run time, all the likely ones are listed."""
-    function = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
-    if function in _IMPORT_BY_PATH:
-        return _neighbours(spec)
-    if function not in _IMPORT_BY_NAME:
-        return []
-    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    if not arguments:
-        return []
-    name = _leading_text(arguments[0])
-    if not isinstance(arguments[0], ast.Constant):
-        name = f"{name.rpartition('.')[0]}.*" if "." in name.lstrip(".") else ""
-    package = (_leading_text(arguments[1]) if arguments[1:] else "") or spec.parent or ""
-    if absolute := _absolute(name, package):
-        return [absolute]
-    return [*_neighbours(spec), *([f"{package}.*"] if package else [])]
+def _in_calls(tree: ast.Module, spec: ModuleSpec) -> Iterator[str]:
+    """Where a module is only known at run time, all the likely ones are listed."""
+    nodes, package = list(ast.walk(tree)), spec.parent or ""
+    renamed = {node.asname: node.name for node in nodes if isinstance(node, ast.alias)}
+    is_unclear = False
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        function = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        function = renamed.get(function, function)
+        if function in _IMPORT_BY_NAME:
+            target = _target(call)
+            if absolute := _absolute(target, package):
+                yield absolute
+            # A second argument can name the package of a relative name, or modules below this one.
+            is_unclear |= not target or len(call.args) + len(call.keywords) > 1
+        is_unclear |= function in _OTHER_IMPORTERS
+    if is_unclear:
+        yield from _neighbours(spec)
+        for node in nodes:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield from _named_by(node.value, package)
+
+
+def _target(call: ast.Call) -> str:
+    """The module that a call imports, or "package.*" if only its package is plain, or else ""."""
+    if not call.args:
+        return ""
+    name = _leading_text(call.args[0])
+    if isinstance(call.args[0], ast.Constant):
+        return name
+    return f"{name.rpartition('.')[0]}.*" if "." in name.lstrip(".") else ""
+
+
+def _named_by(text: str, package: str) -> Iterator[str]:
+    """The modules that a string such as "models", "models.deep" or "models/deep.py" can mean."""
+    if path := _DOTTED_OR_PATH.match(text.removesuffix(".py")):
+        name = path[1].replace("/", ".")
+        for full in {name, f"{package}.{name}".lstrip(".")}:
+            yield from (full, f"{full}.*")
 
 
 def _leading_text(node: ast.expr) -> str:
     """The fixed start of a string such as "models." + name or f"models.{name}"."""
     if isinstance(node, ast.BinOp):
-        return _leading_text(node.left)
+        return _leading_text(node.left).partition("%")[0]
     if isinstance(node, ast.JoinedStr) and node.values:
         return _leading_text(node.values[0])
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
