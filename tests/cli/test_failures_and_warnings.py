@@ -72,6 +72,27 @@ def test_the_cause_is_the_last_exception_of_a_chain():
 
 
 @pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (ExceptionGroup("two", [KeyError("a"), OSError("b")]), "KeyError: 'a' OSError: b"),
+        (ValueError('see\n  File "rule.py", line 1\n    1 / 0'), "1 / 0"),
+    ],
+)
+def test_a_failure_of_an_unusual_shape_has_a_cause_too(error, cause):
+    try:
+        raise error
+    except Exception:
+        found = failure_cause(traceback.format_exc())
+    assert found.endswith(cause) and "Traceback" not in found
+
+
+def test_a_message_that_is_not_valid_unicode_reaches_the_page(lab):
+    lab.write("noisy.py", OWN.replace("the cause", r"caf\udce9.csv"))
+    lab.call(*sets(ALGORITHMS=["Broken"]))
+    assert r"caf\udce9.csv" in frwo.build_report(root=lab.root).save().read_text("utf-8")
+
+
+@pytest.mark.parametrize(
     ("predicted", "fault"),
     [
         ([1, 0, -1], "-1 at position 2"),

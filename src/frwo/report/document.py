@@ -100,7 +100,8 @@ class Report:
         for stem, chart in zip(_stems(self.figures), self.figures, strict=True):
             files |= {figures / f"{stem}.{kind}": content for kind, content in chart.files.items()}
         page = self.output / "reports" / f"{own}.html"
-        files[page] = self.page()
+        # A message can quote a file name that is not valid UTF-8.
+        files[page] = self.page().encode(errors="backslashreplace")
         outputs = Outputs("frwo-report", recognise=_is_from_version_1)
         outputs.write(files)
         for folder in (tables, figures):

@@ -159,7 +159,7 @@ class Ledger:
         errors = dict.fromkeys(r.metrics["error"] for r in results if not r.converged)
         path = self.project.tuning_state / "logs" / f"{self.sweep.name}.log"
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a", encoding="utf-8") as log:
+        with path.open("a", encoding="utf-8", errors="backslashreplace") as log:
             outcome = trial.objective if trial.state == "finished" else trial.state
             values = json.dumps(trial.parameters)
             log.write(f"{self.session.id} trial {trial.number}: {outcome} {values}\n")
