@@ -363,6 +363,21 @@ def test_what_could_not_be_loaded_is_not_written(value, message, path):
     assert not path.exists()
 
 
+@pytest.mark.parametrize(
+    "maker",
+    [
+        {"tag": "name", "module": "numpy", "name": "sum"},
+        {"tag": "object", "call": {"tag": "name", "module": "operator", "name": "itemgetter"}}
+        | {"arguments": [0]},
+    ],
+    ids=["a function that computes", "an object from the file"],
+)
+def test_loading_calls_nothing_but_constructors(maker):
+    record = {"tag": "object", "call": maker, "arguments": [{"tag": "list", "items": [1, 2]}]}
+    with pytest.raises(saved.trust.UnsoundError):
+        saved.Reader({}).value(record)
+
+
 def test_only_a_model_or_an_empty_file_is_replaced(path):
     path.write_text("client,repaid\n")
     for taken in (path, path.parent):

@@ -227,20 +227,27 @@ class Reader:
     def _object(self, record: Record) -> Any:
         arguments = self._values(record["arguments"])
         if "blank" in record:
-            kind = self.value(record["blank"])
+            kind = _constructor(record["blank"])
             instance = kind.__new__(kind, *arguments)
         else:
-            instance = self.value(record["call"])(*arguments)
+            instance = _constructor(record["call"])(*arguments)
         # Its state may refer back to it.
         self._keep(record, instance)
         if (state := self.value(record.get("state"))) is not None:
             _set_state(instance, state)
         for item in self._values(record.get("items", [])):
-            instance.append(item)
+            type(instance).append(instance, item)  # The state may have set any attribute.
         for key, value in map(self._values, record.get("entries", [])):
             instance[key] = value
         trust.check_sound(instance)
         return instance
+
+
+def _constructor(record: Record) -> Any:
+    """Loading only builds objects. It calls none of them, and no function that computes."""
+    if record["tag"] != "name":
+        raise trust.UnsoundError("an object's constructor is not given by name")
+    return trust.find_constructor(record["module"], record["name"])
 
 
 def _set_state(instance: Any, state: Any) -> None:

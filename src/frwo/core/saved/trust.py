@@ -31,9 +31,9 @@ _NOT_MODELS = re.compile(
     r"\.(tests|_testing|_test_common|conftest|estimator_checks|externals|datasets|_build_utils"
     r"|callback|parallel)(\.|$)"
 )
-# Its functions that only compute: scores, kernels, scalers, checks, and Cython's constructors.
+# Its functions that only compute: scores, kernels, scalers, and checks.
 _FUNCTION_PACKAGES = ("sklearn.feature_selection.", "sklearn.metrics.", "sklearn.preprocessing.")
-_FUNCTION_NAMES = re.compile(r"check_array|newObj|__pyx_unpickle_\w+")
+_CYTHON_CONSTRUCTORS = re.compile(r"newObj|__pyx_unpickle_\w+")
 
 
 class UnsoundError(ValueError):
@@ -42,6 +42,15 @@ class UnsoundError(ValueError):
 
 def find(module: str, name: str) -> Any:
     return reduce(getattr, name.split("."), importlib.import_module(module))
+
+
+def find_constructor(module: str, name: str) -> Any:
+    """A class, or a function that is either Cython's constructor or trusted by the caller."""
+    found = find(module, name)
+    is_function = not (isinstance(found, type) or _CYTHON_CONSTRUCTORS.fullmatch(name))
+    if is_function and _is_stock(module, name):
+        raise UnsoundError(f"{name} is no constructor")
+    return found
 
 
 def untrusted(names: Iterable[Name], trusted: Iterable[Any]) -> list[str]:
@@ -87,8 +96,8 @@ def _is_stock(module: str, name: str) -> bool:
     # What the module merely imports is not its own.
     if full_module(getattr(found, "__module__", "")) != module:
         return False
-    only_computes = module.startswith(_FUNCTION_PACKAGES) or _FUNCTION_NAMES.fullmatch(name)
-    return isinstance(found, type) or bool(only_computes)
+    only_computes = module.startswith(_FUNCTION_PACKAGES) or name == "check_array"
+    return isinstance(found, type) or only_computes or bool(_CYTHON_CONSTRUCTORS.fullmatch(name))
 
 
 def check_links(left: Any, right: Any, is_inner: Any) -> None:
