@@ -306,5 +306,6 @@ def test_with_no_set_up_no_process_imports_wandb_or_opens_a_connection(lab):
         "os.write(2, b'WATCHING')\n",
     )
     lab.env["PYTHONPATH"] = str(lab.root / "watch")
-    assert lab.run("--jobs", "1").err == "WATCHING" * 2
+    # The command, its worker, and the process that ends the worker if the command is killed.
+    assert lab.run("--jobs", "1").err == "WATCHING" * 3
     assert "No W&B server is set up" in lab.refused(command="frwo-sync")
