@@ -55,6 +55,7 @@ def test_a_file_as_people_save_it_holds_what_the_table_did(saved, form):
         *[("1,234.5", ".", 1234.5), ("1.234,5", ",", 1234.5), ("1 234,5 €", ",", 1234.5)],
         *[("12.3%", ".", 0.123), ("($30)", ".", -30), ("\N{MINUS SIGN}1e-3", ".", -0.001)],
         *[("1'000", ".", 1000), ("12,34,567", ".", 1234567), (".5", ".", 0.5), ("+5.", ".", 5)],
+        *[("$ -", ".", 0), ("- €", ",", 0), ("-", ".", np.nan), ("$", ".", np.nan)],
         *[("1,200.50-", ".", -1200.5), ("30.-", ".", np.nan), ("-3-", ".", np.nan)],
         *[(text, ".", np.nan) for text in ("1,23", "0,123", "1e999", "inf", "e5", "1.2.3", "%")],
     ],
@@ -113,7 +114,8 @@ def test_a_code_for_gaps_matches_however_the_number_is_written(saved):
 
 
 @pytest.mark.parametrize(
-    "error", ["#DIV/0!", "#NAME?", "#WERT!", "#¡VALOR!", "#ДЕЛ/0!", "#NV", "#N/D", "Err:502"]
+    "error",
+    ["#DIV/0!", "#NAME?", "#WERT!", "#¡VALOR!", "#ДЕЛ/0!", "#NV", "#N/D", "Err:502", "#####"],
 )
 def test_a_spreadsheets_errors_among_numbers_are_gaps(saved, error):
     path = saved(f"n,m\n1,a\n{error},b\n{error},c\n{error},d\n2,e\n")
@@ -226,6 +228,7 @@ HEAD, BODY = "id,debt,income,town\n", "a,2,40,x\nb,3,50.5,y\nc,1,60,x\n"
         (HEAD + BODY + ",6,150.5,\n", "row 5 is taken for totals"),
         (HEAD + BODY + "\nGrand total,7,,\nAverage,2,50,\n", "rows 6, 7 are taken for totals"),
         (HEAD + BODY.replace("c,", "North total,5,90.5,\nc,"), "row 4 is taken for totals"),
+        (HEAD + "Total,6,150.5,-\n" + BODY, "row 2 is taken for totals"),
         (HEAD + ",EUR,EUR/year,\n" + BODY, "row 2 is taken for the columns' units"),
         (HEAD + "(code),(k$),-,[name]\n" + BODY, "row 2 is taken for the columns' units"),
         (HEAD + BODY + "\nSource: the bank\nDraft,,,\n", "from row 6 on .*taken for a note"),
@@ -252,11 +255,37 @@ def test_rows_that_are_no_cases_are_left_out(saved, content, warning):
         "loss,debt\nPartial,1\nTotal,\nTotal,5\nTotal,2\n",
         "id,sex,kids,town\na,f,1,x\nb,m,1,y\nc,f,0,x\nd,m,2,\n",
         "id,rating,kids,debt\n1,Good,1,5\n2,Poor,1,5\n3,Good,0,5\n4,Average,2,\n",
+        "name,age,income\nAnna,30,100\nSuma,40,\nBob,50,300\nCy,20,200\n",
+        "damage,age,repair,paid\nPartial,30,500,1\nTotal,40,,0\nPartial,50,700,1\nTotal,20,,1\n",
         "left,right\n+,-\n-,-\n+,+\n-,+\n",
     ],
 )
 def test_cases_that_resemble_such_rows_stay(saved, content):
     assert len(read_table(saved(content))) == 4
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Total,7,160 a,2,40 b,3,50 c,1,60 d,1,10",
+        "a,2,40 b,3,50 c,1,60 d,1,10 Total,7,160 Mean,1.75,40 Median,1.5,45",
+        "a,2,40 b,3,50 Subtotal,5,90 c,1,60 d,1,10 Subtotal,2,70 Total,7,160",
+    ],
+)
+def test_totals_that_lack_no_cell_are_known_by_their_sums(saved, rows):
+    with pytest.warns(FrwoWarning, match="taken for totals"):
+        table = read_table(saved("\n".join(["id,debt,income", *rows.split()])))
+    assert table["id"].tolist() == list("abcd")
+
+
+def test_fitting_assumes_no_decimal_point_beside_a_feature_with_decimal_commas(saved):
+    path = saved('income,fee,y\n950,"12,5",1\n45.000,"3,25",0\n')
+    with pytest.raises(InputError, match=r"45.000 may mean 45 or 45000. Column 'fee'"):
+        read_cases(path, Roles("y", 1))
+    german = read_cases(path, Roles("y", 1), ReadOptions(decimal=","))
+    assert german.features["income"].tolist() == [950, 45_000]
+    unused = read_cases(path, Roles("y", 1, drop=("fee",)))
+    assert unused.features["income"].tolist() == [950, 45]
 
 
 @pytest.mark.parametrize(

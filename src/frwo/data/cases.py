@@ -64,6 +64,7 @@ def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = Non
             _check_limits(read_sheet(path, options, _PREVIEW_ROWS, needed), roles)
     sheet = read_sheet(path, options, needed=needed)
     layout, groups, left_out = _check_limits(sheet, roles)
+    sheet.check_assumed_marks(layout.number_columns)
     y, label = _read_label(sheet, roles)
     decisions, decision = None, None
     if roles.decisions is not None:

@@ -19,8 +19,9 @@ from frwo.data.tables._options import ReadOptions
 from frwo.data.tables._values import fold, is_number, parse_number
 
 _TOTAL_WORDS = (
-    "(grand |sub-?)?totals?|sum|average|mean|totaal|totale|totalt|total g.n.ral|somme|suma|soma|"
-    "(gesamt|zwischen)?summe|gesamt(ergebnis)?|razem|toplam|итого|всего|合计|总计|合計|합계"
+    "(grand |sub-?)?totals?|sum|average|mean|median|totaal|totale|totalt|total g.n.ral|somme|"
+    "suma|soma|(gesamt|zwischen)?summe|gesamt(ergebnis)?|razem|toplam|итого|всего|"
+    "合计|总计|合計|합계"
 )
 _TOTAL = rf"\s*(({_TOTAL_WORDS})\s*(:|\(.*\))?|.+ total)\s*"
 # A row of totals starts with its label, which stands in one of the first columns.
@@ -48,7 +49,7 @@ def find_cases(
     if _starts_with_units(sample, is_free, name, options):
         warn(f"{name}: row {rows[0]} is taken for the columns' units and left out.")
         is_case[0], columns, rows = False, [column[1:] for column in columns], rows[1:]
-    totals = _labelled_totals(columns, is_free)
+    totals = _labelled_totals(columns, is_free, options)
     if not totals[-1]:
         others = [column[~totals] for column in columns] if totals.any() else columns
         totals[-1] = _ends_in_totals(others, is_free, name, options)
@@ -90,8 +91,14 @@ def _has_total_label(cells: Sequence[str], is_free: Sequence[bool]) -> bool:
     return is_free[first] and bool(re.fullmatch(_TOTAL, cells[first], re.IGNORECASE))
 
 
-def _labelled_totals(columns: Sequence[pd.Series], is_free: Sequence[bool]) -> Bools:
-    """Rows whose only word is such a label, and which lack what every other row has."""
+def _labelled_totals(
+    columns: Sequence[pd.Series], is_free: Sequence[bool], options: ReadOptions
+) -> Bools:
+    """The rows whose only word is such a label, if a second sign holds for all of them.
+
+    "Total" may also be a kind of loss, and "Average" a grade. Such cases may well lack a number
+    that all others have, so only a lack of text counts as a sign.
+    """
     labelled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns[:_LABEL_COLUMNS]:
         # pandas would match this pattern cell by cell in Python.
@@ -100,9 +107,36 @@ def _labelled_totals(columns: Sequence[pd.Series], is_free: Sequence[bool]) -> B
     if labelled.any() and not labelled.all():
         rows = zip(*(column[labelled] for column in columns), strict=True)
         labelled[labelled] = [len(_words(r)) == 1 and _has_total_label(r, is_free) for r in rows]
-        if labelled.any() and any(np.array_equal(_is_empty(c), labelled) for c in columns):
+        lacking = (c[~labelled] for c in columns if np.array_equal(_is_empty(c), labelled))
+        lacks_text = any(_words(column[:_SAMPLE_ROWS].tolist()) for column in lacking)
+        if labelled.any() and (lacks_text or _all_add_up(columns, labelled, options)):
             return labelled
     return np.zeros_like(labelled)
+
+
+def _all_add_up(columns: Sequence[pd.Series], labelled: Bools, options: ReadOptions) -> bool:
+    """Whether each run of labelled rows starts with the sums of its own cases, or of all cases."""
+    positions, cases = np.flatnonzero(labelled), np.flatnonzero(~labelled)
+    for previous, position in zip([-2, *positions], positions, strict=False):
+        if position == previous + 1:
+            continue
+        figures = [column for column in columns if _is_figure(column.iloc[position])]
+        own_cases = cases[(cases > previous) & (cases < position)]
+        if not any(
+            _mostly_end_in_sums([column.iloc[rows] for column in figures], options)
+            for rows in (np.append(own_cases, position), np.append(cases, position))
+        ):
+            return False
+    return True
+
+
+def _is_figure(cell: str) -> bool:
+    return is_number(cell) or cell.startswith("=")
+
+
+def _mostly_end_in_sums(figures: Sequence[pd.Series], options: ReadOptions) -> bool:
+    """A row of totals may hold a mean or a count here and there, so half of the sums will do."""
+    return 2 * sum(_ends_in_sum(column, options) for column in figures) >= max(len(figures), 1)
 
 
 def _ends_in_totals(
@@ -110,12 +144,12 @@ def _ends_in_totals(
 ) -> bool:
     """Whether the last row holds the sums of the rows above it, and looks like no case."""
     last = [column.iloc[-1] for column in columns]
-    figures = [c for c in columns if is_number(c.iloc[-1]) or c.iloc[-1].startswith("=")]
+    figures = [column for column in columns if _is_figure(column.iloc[-1])]
     if not figures:
         return False
     words = _words(last)
     if _has_total_label(last, is_free):
-        if 2 * sum(_ends_in_sum(column, options) for column in figures) >= len(figures):
+        if _mostly_end_in_sums(figures, options):
             return True
         if len(words) == 1 and (columns[last.index(words[0])] == words[0]).sum() == 1:
             _warn_of_doubtful_totals(f"it starts with {words[0].strip()!r}", columns, name)

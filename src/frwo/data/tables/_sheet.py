@@ -1,6 +1,6 @@
 """A file's cells, and each column's meaning as numbers or as text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -180,6 +180,18 @@ class Sheet:
     def shown_mark(self, name: str) -> str | None:
         """The decimal mark that an option or the column's own cells settle, if any."""
         return self.options.decimal or self._distinct(name).shown_mark
+
+    def check_assumed_marks(self, numeric: Sequence[str]) -> None:
+        """Refuse to assume a decimal point in one of these columns where another has a comma.
+
+        Spreadsheets also split at commas in locales where 45.000 is forty-five thousand.
+        """
+        with_comma = [name for name in numeric if self.shown_mark(name) == ","]
+        for name in numeric:
+            distinct = self._distinct(name)
+            if with_comma and len(distinct.marks) > 1 and distinct.ambiguous.any():
+                doubt = f"Column {with_comma[0]!r} has the decimal mark ','. "
+                raise self._two_ways(name, distinct.ambiguous, doubt)
 
     def _decimal_of(self, name: str) -> str:
         distinct = self._distinct(name)

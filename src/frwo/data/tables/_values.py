@@ -10,7 +10,8 @@ MISSING_NUMBER = frozenset(
     {"none", "?", "??", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n.a."}
 )
 # Spreadsheets translate their errors: #DIV/0!, #NAME?, #WERT!, #¡VALOR!, #NV, #N/D, Err:502.
-_ERROR = re.compile(r"#[¡¿]?(?:[^\W\d]|[/. ]){2,20}(?:/0!?|[!?])?|Err:\d{3}")
+# They show ##### for a value that does not fit its cell.
+_ERROR = re.compile(r"#[¡¿]?(?:[^\W\d]|[/. ]){2,20}(?:/0!?|[!?])?|Err:\d{3}|#{3,}")
 
 # Invisible marks go, and full-width letters become plain. NFKC would also turn 10² into 102.
 _PLAINER: dict[int, int | None] = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
@@ -89,7 +90,9 @@ def parse_number(text: str, decimal: str = ".") -> float:
     """The number in folded text such as "1,234.5", "12%" or "($30)", or else NaN."""
     if text[:1].isalpha():
         return math.nan
-    text = _CURRENCY.sub("", text.translate(_SIGNS), count=1)
+    text, n_currencies = _CURRENCY.subn("", text.translate(_SIGNS), count=1)
+    if n_currencies and text == "-":
+        return 0.0  # Excel's accounting format shows zero as "$ -".
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-") and text[-2:-1].isdecimal():
