@@ -55,10 +55,11 @@ def make_classifier(technique: str, measures: Sequence[str], seed: int) -> Any:
     model = kind(**settings, random_state=seed)
     if takes_any_table(technique):
         model.set_params(estimator=forest(seed))
+    # Aiming at gaps alone would choose a rule that ignores the person, since that has none.
+    has_accuracy = any(find_measure(name).kind == "overall" for name in measures)
+    aims = list(measures) if has_accuracy else ["Acc", *measures]
     if "measures" in model.get_params():
-        model.set_params(measures=list(measures))
+        model.set_params(measures=aims)
     if kind is FRWOClassifier:
-        rewards = [name for name in measures if find_measure(name).is_linear]
-        has_accuracy = any(find_measure(name).kind == "overall" for name in rewards)
-        model.set_params(objectives=rewards if has_accuracy else ["Acc", *rewards])
+        model.set_params(objectives=[name for name in aims if find_measure(name).is_linear])
     return model
