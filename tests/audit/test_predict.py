@@ -286,6 +286,7 @@ RICH = {
     "blob": (pa.array([b"\xff\x00"]), "ff00", "bytes"),
     "when": (pa.array([NOON], pa.timestamp("ms", "+01:00")), "2024-01-31 13:00:00", "time zone"),
     "born": (pa.array([dt.date(1850, 5, 1)]), "1850-05-01", "date before 1900"),
+    "until": (pa.array([3_000_000], pa.date32()), "10183-09-21", "years 1900 to 9999"),
     "tick": (
         pa.array([1_000_000_001], pa.timestamp("ns")),
         "1970-01-01 00:00:01.000000001",
@@ -299,7 +300,8 @@ def test_parquets_own_types_come_back_or_are_named(desk):
     kinds = {"kind": pa.array(["a"]).dictionary_encode(), "small": pa.array([None], pa.int8())}
     table = pa.table({"id": ["a"], "x": [1.5], **{n: own[0] for n, own in RICH.items()}, **kinds})
     parquet.write_table(table, desk.root / "in.parquet")
-    decide(desk, "in.parquet", "o.parquet")
+    desk.ok("model.frwo", "in.parquet", "--out", "o.parquet", **PREDICT)
+    assert frwo.read_table(desk.root / "in.parquet")["until"].tolist() == ["10183-09-21"]
     before, after = (parquet.read_table(desk.root / name) for name in ("in.parquet", "o.parquet"))
     assert after.select(table.column_names).equals(before)
     for out in ("o.csv", "o.xlsx"):

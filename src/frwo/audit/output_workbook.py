@@ -38,7 +38,11 @@ def write_workbook(columns: Sequence[SourceColumn], source: str, file: BinaryIO)
 def _values(column: SourceColumn, source: str) -> list[Any]:
     """The column's values, with text in place of those for which a workbook has no type."""
     warn_of_formulas(column)
-    values, lacks = column.values(), set()
+    try:
+        values, lacks = column.values(), set()
+    except OverflowError:  # Databases write "for ever" as a date that Python has no type for.
+        values = [text or None for text in column.text.tolist()]
+        lacks = {"date outside the years 1900 to 9999"}
     for position, value in enumerate(values):
         if lack := _what_is_lacking(value):
             lacks.add(lack)

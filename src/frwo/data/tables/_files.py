@@ -59,7 +59,10 @@ def _typed_column(sheet: Sheet, name: str) -> pd.Series:
         return text
     if isinstance(source.stored, pa.ChunkedArray):
         is_typed = pa.types.is_temporal(source.stored.type) or source.stored.type == pa.bool_()
-        return source.stored.to_pandas().set_axis(text.index) if is_typed else text
+        try:
+            return source.stored.to_pandas().set_axis(text.index) if is_typed else text
+        except ValueError:  # Python has no date after the year 9999.
+            return text
     values = pd.Series(source.stored, text.index, dtype=object).where(text.notna())
     kinds = set(map(type, values.dropna()))
     if kinds and kinds <= _DATES:
