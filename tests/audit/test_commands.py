@@ -53,6 +53,7 @@ def test_the_page_opens_with_the_verdict_that_the_model_carries(desk):
     assert "600 rows in 5 folds" in text and "some laws forbid" in text
     assert "random draw" in text and "The weights of the model's aims" in text
     assert f"{model.audit['losses']['Plain forest']['Acc']:.3f} [" in text
+    assert np.sum(model.audit["confusion_counts"]["Model"]) == 600
     assert json.dumps(model.audit) and not re.search(r'(src|href)="http', text)
 
 
@@ -108,7 +109,7 @@ def test_the_saved_figures_describe_no_very_small_group(lab):
     put(lab, "t.csv", TABLE.assign(sex=[*"xxxx", *TABLE["sex"][4:]]))
     lab.ok("t.csv", *ROLES, "--technique", "post-proc-dp", **FIT)
     saved = frwo.load_model(lab.root / "model.frwo").audit
-    assert [counts is None for counts in saved["confusion_counts"]["Model"]] == [False, False, True]
+    assert saved["confusion_counts"]["Model"] == [None, None, None]
     assert "of 'x'" not in " ".join(saved["verdict"])
 
 

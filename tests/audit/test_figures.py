@@ -136,16 +136,22 @@ def test_every_row_is_judged_once_by_a_fit_that_it_cannot_reach(cases, audit):
     assert len(audit.model.classifier.training_proba_) == len(cases)
 
 
-def test_knowing_a_person_from_their_other_rows_wins_nothing(tmp_path):
+@pytest.mark.parametrize("roles", [ROLES, replace(ROLES, id=None)], ids=["by id", "as copies"])
+def test_knowing_a_person_from_their_other_rows_wins_nothing(tmp_path, roles):
     table = loans(100)
     table["repaid"] = np.random.default_rng(1).choice(["yes", "no"], 100)
     table.loc[table.index.repeat(30)].to_csv(tmp_path / "t.csv", index=False)
     options = replace(OPTIONS, technique="forest-post-proc-dp")
-    audit = fit_and_judge(read_cases(tmp_path / "t.csv", ROLES), options)
+    audit = fit_and_judge(read_cases(tmp_path / "t.csv", roles), options)
     for decider in (MODEL, FOREST):
         error = audit.compared.loss(decider, "Acc")
         # A hundred people give 0.5 give or take 0.1, however many rows each has.
         assert error.low < 0.5 < error.high and error.high - error.low > 0.15
+
+
+def test_a_model_that_is_judged_on_gaps_alone_still_aims_to_be_right(cases):
+    losses = fit_and_judge(cases, replace(OPTIONS, measures=("DemPar",))).compared.losses
+    assert losses[MODEL]["Acc"].value < losses[PAST]["Acc"].value
 
 
 def test_a_persons_rows_stay_together_and_every_group_is_fitted(cases):

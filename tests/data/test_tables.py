@@ -467,6 +467,11 @@ def test_columns_that_are_no_features_are_named_with_the_reason(saved):
     [
         ({}, {}, []),
         ({}, {"id": None}, ["'client' looks like an id"]),
+        (
+            {"id_client": lambda t: t.index // 3},
+            {"id": None, "drop": ("client",)},
+            ["'id_client' looks like the id of people with several rows"],
+        ),
         ({"ref": lambda t: "r" + t["client"]}, {}, ["'ref' looks like an id"]),
         (
             {"paid": lambda t: (t["repaid"] == "yes") * t["age"]},
@@ -504,6 +509,12 @@ def test_copied_rows_get_a_warning(saved):
     roles = Roles("repaid", "yes", drop=("client",))
     (warning,) = suspicions(read_cases(saved(pd.concat([LOANS, LOANS[:50]])), roles))
     assert "exact copies" in warning
+
+
+def test_rows_that_share_a_common_value_are_no_copies(saved):
+    table = LOANS[["income", "sex", "repaid"]].assign(owner=LOANS["age"] > 40)
+    table.loc[::3, "income"] = 0
+    assert read_cases(saved(table), Roles("repaid", "yes")).person_ids is None
 
 
 PIECES = [

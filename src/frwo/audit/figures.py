@@ -104,8 +104,12 @@ def _without_nan(value: Any) -> Any:
 
 
 def model_summary(audit: Audit, doubts: Sequence[str]) -> dict[str, Any]:
-    """The saved model's `audit`. A model gets passed on, so this describes no very small group."""
-    compared, is_large = audit.compared, audit.group_people >= sentences.FEWEST_PEOPLE
+    """The saved model's `audit`.
+
+    A model gets passed on. If a group is very small, this holds no group's confusion counts, since
+    the totals minus the other groups' counts would give that group's outcomes.
+    """
+    compared, are_large = audit.compared, (audit.group_people >= sentences.FEWEST_PEOPLE).all()
     return {
         "outcome": audit.outcome,
         "verdict": sentences.answer(audit),
@@ -116,9 +120,7 @@ def model_summary(audit: Audit, doubts: Sequence[str]) -> dict[str, Any]:
             for decider, own in compared.losses.items()
         },
         "confusion_counts": {
-            decider: [
-                own.tolist() if show else None for own, show in zip(seen, is_large, strict=True)
-            ]
+            decider: [own.tolist() if are_large else None for own in seen]
             for decider, seen in compared.seen.items()
         },
     }

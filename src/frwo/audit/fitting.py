@@ -1,8 +1,10 @@
 """Fitting one model on some of a table's rows, and the plain forest that it is compared with."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frwo.audit import techniques
 from frwo.audit.model import TableModel, named_groups, with_group
@@ -45,7 +47,7 @@ def learns_from_past(cases: Cases, training: Bools) -> bool:
 def fit_model(cases: Cases, training: Bools, options: FitOptions) -> TableModel:
     """Fit the technique on the rows that `training` marks. No other row reaches it."""
     groups, y = cases.groups.of_row[training], cases.y[training]
-    ids = None if cases.ids is None else cases.ids[training].to_numpy()
+    ids = _person_ids(cases, training)
     table = with_group(cases.features, cases.groups.of_row)[training]
     encoder = None if techniques.takes_any_table(options.technique) else BaselineEncoder()
     classifier = techniques.make_classifier(options.technique, options.measures, options.seed)
@@ -65,9 +67,13 @@ def forest_scores(
     """Fit the plain forest on the `training` rows, and score the `held_out` ones."""
     groups = cases.groups.of_row
     codes = coder.codes(with_group(cases.features, groups))
-    people = None if cases.ids is None else people_of(cases.ids[training].to_numpy())
+    people = people_of(_person_ids(cases, training))
     names = cases.groups.names
     pool = Pool(codes[training], cases.y[training], groups[training], names, people=people)
     forest, out_of_bag = fit_scorer(techniques.forest(seed), coder, pool, seed)
     scores = forest.scores(Rows(codes[held_out], groups[held_out]))
     return ForestScores(replace(pool, x=np.empty((len(pool.y), 0))), out_of_bag, scores)
+
+
+def _person_ids(cases: Cases, rows: Bools) -> NDArray[Any] | None:
+    return None if cases.person_ids is None else cases.person_ids[rows].to_numpy()

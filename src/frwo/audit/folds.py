@@ -62,8 +62,8 @@ class HeldOut:
 
 
 def person_numbers(cases: Cases) -> Ints:
-    """Each row's person. Without ids, every row is a person of its own."""
-    people = people_of(cases.ids)
+    """Each row's person, numbered from 0."""
+    people = people_of(cases.person_ids)
     return np.arange(len(cases)) if people is None else people
 
 

@@ -53,7 +53,7 @@ def _unseen(cases: Cases, has_model: bool) -> str:
     )
     return (
         f"No win is claimed: the outcome was never seen for {count:,} of {len(cases):,} cases "
-        f"({count / len(cases):.0%}), so measures that need it are known only within bounds. "
+        f"({count / len(cases):.1%}), so measures that need it are known only within bounds. "
         + model
     )
 

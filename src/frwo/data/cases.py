@@ -2,12 +2,13 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from frwo.core.arrays import Bools, Ints
+from frwo.core.arrays import Bools, Ints, distinct_rows
 from frwo.core.errors import FrwoWarning, InputError, warn
 from frwo.data.layout import GroupColumn, Groups, Layout
 from frwo.data.roles import (
@@ -23,6 +24,10 @@ from frwo.data.roles import (
 from frwo.data.tables import ReadOptions, Sheet, read_sheet, unnamed
 
 MAX_CATEGORIES = 1_000
+# Equal rows are copies only if they are this share of the table, and a column has so many values.
+_COPIED_SHARE, _FINE_VALUES = 0.1, 100
+# The most rows of one person, as a number and as a share of the table.
+_MOST_COPIES, _MOST_SHARE = 50, 0.02
 # A large file's first rows are checked against the limits before the rest is parsed.
 _PREVIEW_ROWS, _PREVIEW_BYTES = 10_000, 5_000_000
 
@@ -52,6 +57,31 @@ class Cases:
     @property
     def seen(self) -> Bools:
         return np.asarray(self.y != UNKNOWN)
+
+    @cached_property
+    def person_ids(self) -> pd.Series | None:
+        """What tells people apart in a split, or None if each row is a person of its own.
+
+        Without ids, rows that are copies of each other are one person.
+        """
+        return _number_copies(self.features, self.groups.of_row) if self.ids is None else self.ids
+
+
+def _number_copies(features: pd.DataFrame, groups: Ints) -> pd.Series | None:
+    """A number that the copies of a row share, or None if few rows are copies.
+
+    Equal rows are chance where every column is coarse, and where very many rows are equal, as those
+    with an income of 0 may be.
+    """
+    if features.shape[1] < 2:
+        return None
+    codes = [pd.factorize(column, use_na_sentinel=False)[0] for _, column in features.items()]
+    first, of_row = distinct_rows(groups, *codes)
+    if max(own.max() + 1 for own in codes) < max(_FINE_VALUES, len(first) / 2):
+        return None
+    is_common = np.bincount(of_row)[of_row] > min(_MOST_COPIES, _MOST_SHARE * len(groups))
+    numbers = pd.Series(np.where(is_common, np.arange(len(groups)), first[of_row]))
+    return numbers if numbers.duplicated().mean() >= _COPIED_SHARE else None
 
 
 def read_cases(path: str | Path, roles: Roles, options: ReadOptions | None = None) -> Cases:

@@ -11,10 +11,12 @@ from frwo.core.arrays import Ints
 from frwo.data.cases import Cases
 from frwo.data.layout import Groups
 
-_ID_NAME = re.compile(r"(^|[^a-z])(id|key|nr|no|index|row)\.?$", re.IGNORECASE)
+_ID_NAME = re.compile(r"(^|[^a-z])(id|key|nr|nbr|no|index|row)\.?$|^id[^a-z]", re.IGNORECASE)
 # A feature that removes this share of a blind guess's errors all but copies its target.
 _COPY = 0.85
 _ROWS_PER_BIN, _MAX_BINS = 10, 200
+# People's ids have at least so many values, and at most so many rows for each.
+_MANY_IDS = 50
 
 
 def suspicions(cases: Cases) -> Iterator[str]:
@@ -26,6 +28,12 @@ def suspicions(cases: Cases) -> Iterator[str]:
             yield (
                 f"The feature {name!r} looks like an id: nearly every row has a value of its own. "
                 f"If so, use {spell('id', name)} or {drop}."
+            )
+        elif cases.ids is None and _looks_like_repeated_id(name, column):
+            yield (
+                f"The feature {name!r} looks like the id of people with several rows. A model "
+                f"that is judged on people whom it has seen looks far too good: use "
+                f"{spell('id', name)}."
             )
         elif _copies(column[seen], cases.y[seen]):
             yield (
@@ -43,10 +51,11 @@ def suspicions(cases: Cases) -> Iterator[str]:
                 f"it holds codes, use {spell('categorical', name, listed=True)}."
             )
     yield from _alike_groups(cases.groups)
-    if repeats := _repeated_rows(cases):
+    if cases.ids is None and cases.person_ids is not None:
         yield (
-            f"{repeats:,} rows are exact copies of others. If they are the same people, copies get "
-            f"into both fitting and judging: delete them, or tell people apart with {spell('id')}."
+            f"{cases.person_ids.duplicated().sum():,} rows are exact copies of others, and are "
+            "taken for the same people, so that no model is judged on a row that it has seen. "
+            f"Delete them, or tell people apart with {spell('id')}."
         )
     if filled_in := filled_in_outcomes(cases):
         yield filled_in
@@ -79,15 +88,6 @@ def filled_in_outcomes(cases: Cases) -> str | None:
     return None
 
 
-def _repeated_rows(cases: Cases) -> int:
-    """Rows of a few coarse columns repeat by chance. Those with a fine-grained one do not."""
-    if cases.ids is not None or cases.features.shape[1] == 0:
-        return 0
-    repeats = int(cases.features.duplicated().sum())
-    is_fine = cases.features.nunique().max() >= max(100, (len(cases) - repeats) / 2)
-    return repeats if is_fine and cases.features.shape[1] > 1 and repeats >= len(cases) / 10 else 0
-
-
 def _alike_groups(groups: Groups) -> Iterator[str]:
     first: dict[tuple[str, ...], str] = {}
     for key, name in zip(groups.keys, groups.names, strict=True):
@@ -107,6 +107,11 @@ def _looks_like_id(name: str, column: pd.Series) -> bool:
         return True
     is_dense = values.max() - values.min() < 1.5 * len(values)
     return bool((values % 1 == 0).all() and (is_dense or values.is_monotonic_increasing))
+
+
+def _looks_like_repeated_id(name: str, column: pd.Series) -> bool:
+    n_values = column.nunique()
+    return bool(_ID_NAME.search(name)) and n_values >= max(_MANY_IDS, len(column) / _MANY_IDS)
 
 
 def _copies(column: pd.Series, target: Ints) -> bool:

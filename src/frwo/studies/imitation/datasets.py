@@ -38,7 +38,7 @@ def open_dataset(name: str, settings: Mapping[str, Any], project: Project) -> Da
 
 
 def _as_dataset(name: str, cases: Cases, disadvantaged: Any, cuts: list[float]) -> Dataset:
-    people = number_people(cases.ids)
+    people = number_people(cases.person_ids)
     _check(cases, people)
     for suspicion in suspicions(cases):
         warn(f"{name}: {suspicion}")

@@ -49,7 +49,7 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
         z=groups,
         favourable_label=cases.favourable,
         logged_decisions=None if cases.decisions is None else cases.decisions[seen],
-        people=None if cases.ids is None else number_people(cases.ids[seen]),
+        people=None if cases.person_ids is None else number_people(cases.person_ids[seen]),
         group_names=tuple(cases.groups.names[group] for group in present),
     )
 
