@@ -87,6 +87,20 @@ def test_a_model_worse_by_the_margin_is_called_better_at_most_5_times_in_100(nam
     assert sum(each.outcome == "better" for each in verdicts) <= 5
 
 
+def test_a_few_people_with_most_of_the_rows_do_not_hide_a_loss_of_the_margin(monkeypatch):
+    monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 500)
+    n_within_margin = 0
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        people = np.repeat(np.arange(300), np.ceil(rng.lognormal(0, 2, 300)).astype(int))
+        y, luck = rng.integers(2, size=300)[people], rng.random(300)[people]
+        bootstrap = PairedBootstrap(people, 1, rng)
+        model = bootstrap.losses(y, y ^ (luck < 0.22), None, ["Acc"])
+        past = bootstrap.losses(y, y ^ (luck < 0.2), None, ["Acc"], is_reference=True)
+        n_within_margin += (model["Acc"] - past["Acc"]).interval().high <= 0.02
+    assert n_within_margin <= 5
+
+
 def test_each_verdict_is_given_where_it_is_earned():
     past, strong = [[0.35, 0.6], [0.2, 0.85]], [[0.1, 0.9]] * 2
     assert verdict(strong, past, MEASURES, 20_000).outcome == "better"

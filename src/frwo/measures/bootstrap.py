@@ -102,7 +102,9 @@ class PairedBootstrap:
         self._weights = rng.standard_exponential((N_DRAWS, n_bundles), dtype=np.float32)
         # By draw, group, label, the model's decision and the reference's decision.
         imagined = rng.standard_exponential((N_DRAWS, n_groups, 2, 2, 2))
-        imagined *= len(people) / len(distinct)  # Each has as many rows as the average person.
+        # Each has as many rows as a row's person has on average. The plain mean would be too few
+        # where a handful of people hold most of the rows.
+        imagined *= np.bincount(person_of_row)[person_of_row].mean()
         self._imagined = {False: imagined.sum(axis=4), True: imagined.sum(axis=3)}
 
     def losses(
