@@ -96,6 +96,7 @@ SAVED = {
     "trailing separators": lambda t: _csv(t).replace(b"\n", b",\n"),
     "case and spaces": _shouting,
     "joined exports": lambda t: _csv(t[:100]) + _csv(t[100:]),
+    "joined excel exports": lambda t: _csv(t[:100], "utf-8-sig") + _csv(t[100:], "utf-8-sig"),
     "columns reversed": lambda t: _csv(t.iloc[:, ::-1]),
     "gzip": lambda t: gzip.compress(_csv(t), mtime=0),
     "zip": _zipped,

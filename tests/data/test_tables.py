@@ -301,6 +301,13 @@ def test_a_row_that_may_be_no_case_or_no_header_gets_a_warning(saved, content, w
         assert len(read_table(saved(content))) == 4
 
 
+def test_a_header_under_a_wide_title_is_pointed_out(saved):
+    path = saved("Made,today,by,us\n\n" + HEAD + BODY)
+    with pytest.raises(InputError, match=r"no column 'town'.* add header_row=3\.$"):
+        read_cases(path, Roles("town", "x"))
+    assert len(read_cases(path, Roles("town", "x"), ReadOptions(header_row=3))) == 3
+
+
 def test_many_valued_decisions_must_all_be_named(saved):
     bands = np.array(["Low", "Medium", "High"])[LOANS["age"] % 3]
     path, roles = (

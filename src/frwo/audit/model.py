@@ -142,7 +142,7 @@ class TableModel:
             raise InputError(
                 f"{sheet.name} lacks {', '.join(map(repr, absent))}, which the model was fitted "
                 f"with. Its columns are {', '.join(map(repr, sheet.names[:12]))}{more}. Add or "
-                f"rename them.{other_id}"
+                f"rename them.{other_id}{sheet.header_hint(absent[0])}"
             )
         # An id that was named after fitting has no format of its own.
         formats = {name: self.formats.get(name, ColumnFormat()) for name in needed}

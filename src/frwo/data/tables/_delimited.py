@@ -47,8 +47,9 @@ def _lines(raw: bytes, name: str, options: ReadOptions) -> list[str]:
     legacy = (options.like and options.like.encoding) or "cp1252"
     try:
         text = raw.decode(options.encoding) if options.encoding else decode_text(raw, name, legacy)
-        # Old Windows programs end a file with Ctrl-Z.
-        content = text.removeprefix("\ufeff").removesuffix("\x1a").encode()
+        # Each of several joined files has a byte-order mark, and old programs end with Ctrl-Z.
+        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        content = text.removesuffix("\x1a").encode()
     except (UnicodeError, InputError):
         raise not_text from None
     # str.splitlines would also split at form feeds and the like, and StringIO takes more memory.

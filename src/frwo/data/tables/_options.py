@@ -55,11 +55,11 @@ class ReadOptions:
                     "Usual ones are utf-8, utf-16, cp1252, cp1250 and mac_roman."
                 ) from None
 
-    def spell(self, option: str, *values: str, listed: bool = False) -> str:
+    def spell(self, option: str, *values: str | int, listed: bool = False) -> str:
         """An option, with any values, as this user would write it."""
         if self.given_as == "flag":
             flag = "--" + option.replace("_", "-")
-            return " ".join(f"{flag} {shlex.quote(value)}" for value in values) or flag
+            return " ".join(f"{flag} {shlex.quote(str(value))}" for value in values) or flag
         name, sign = (option.upper(), ": ") if self.given_as == "key" else (option, "=")
         if not values:
             return name

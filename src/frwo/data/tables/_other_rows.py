@@ -204,7 +204,7 @@ def _starts_with_units(
         return len(columns) > 1
     # In a batch to decide, these may be unused columns. The model's own are checked later.
     if len(units) > 1 and options.like is None:
-        row = str(columns[0].index[0])
+        row = int(columns[0].index[0])
         raise InputError(
             f"{name}, row {row} has words such as {units[0].strip()[:30]!r} above the columns of "
             "numbers, like a row of units or a second row of headings. Delete it, or take it for "

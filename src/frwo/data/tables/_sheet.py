@@ -19,6 +19,7 @@ from frwo.data.tables._values import DATE, fold, is_number, number_text, tidy
 
 # With this share of numbers, the rest of a column are more likely slips than categories.
 _MOSTLY = 0.9
+_TITLE_ROWS = 30
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -77,7 +78,19 @@ class Sheet:
         return list(self.named)
 
     def find(self, name: str) -> str:
-        return name if name in self.named else find_column(self.cells, name, self.name)
+        try:
+            return name if name in self.named else find_column(self.cells, name, self.name)
+        except InputError as error:
+            raise InputError(f"{error}{self.header_hint(name)}") from None
+
+    def header_hint(self, name: str) -> str:
+        """For a heading that is absent, a sentence if it stands in one of the first rows."""
+        if self.arrow_table is None:
+            for row, *cells in self.cells.head(_TITLE_ROWS).itertuples():
+                if fold(name) in map(fold, cells):
+                    option = self.options.spell("header_row", int(row))
+                    return f" If the header is row {row}, which holds {name!r}, add {option}."
+        return ""
 
     def place(self, name: str, rows: Bools) -> str:
         """Where the first of these rows of a column is."""
