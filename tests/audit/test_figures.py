@@ -14,7 +14,7 @@ from frwo.audit.fitting import FitOptions
 from frwo.audit.folds import NEVER_HELD_OUT, HeldOut, draw_folds, fit_fold
 from frwo.audit.frontier import frontier
 from frwo.audit.run import fit_and_judge
-from frwo.audit.tables import group_table
+from frwo.audit.tables import group_table, loss_tables
 from frwo.data.cases import read_cases
 from frwo.data.roles import Roles
 from frwo.measures import DEFAULT_MEASURES, PAPER_LOSSES, confusion_counts, losses_from_counts
@@ -202,7 +202,8 @@ def said(audit, model, measures=DEFAULT_MEASURES, **changes):
         whole_table_counts=np.zeros((len(cases.groups.names), 2, 2)),
     )
     other = run.Audit(cases, replace(OPTIONS, measures=measures), audit.model, HeldOut([fold]))
-    return " ".join([*sentences.answer(other), *sentences.limits(other)])
+    rows = [name for name, _ in next(loss_tables(other)).rows()]
+    return " ".join([*sentences.answer(other), *sentences.limits(other), *rows])
 
 
 def test_a_win_needs_every_measure(cases, audit):
@@ -222,6 +223,7 @@ def test_a_model_that_decides_everyone_alike_is_not_better_on_any_choice_of_meas
     assert "is not better" in text and "worse on the balanced error rate" in text
     assert f"It finds 0 of the {y.sum()} cases with repaid = yes" in text
     assert "clearly worse on the overall share of wrongly unfavourable decisions" in text
+    assert "(BalAcc) \N{DAGGER}" not in text and "(EqOpp) \N{DAGGER}" in text
     assert "Take care" not in said(audit, cases.y)
 
 

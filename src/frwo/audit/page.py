@@ -20,7 +20,7 @@ def audit_page(audit: Audit, command: Sequence[str], warnings: Sequence[str]) ->
     cases, compared = audit.cases, audit.compared
     by_group = [tables.group_table(cases, compared, decider) for decider in compared.seen]
     sections = [
-        Section("Error and gaps", list(tables.loss_tables(cases, compared))),
+        Section("Error and gaps", list(tables.loss_tables(audit))),
         Section("The trade-off", list(frontier_charts(audit))),
         Section("Group by group", by_group),
         Section("The rule", [tables.weights_table(audit)] if audit.weights else []),

@@ -20,9 +20,9 @@ _DIGITS = 3
 _UNDEFINED = Cell("undefined")
 
 
-def _measure_names(cases: Cases, compared: Comparison, names: list[str]) -> list[str]:
-    unset = {name: "" if name in compared.measures else " \N{DAGGER}" for name in names}
-    return [f"{measure_words(cases, name).capitalize()} ({name}){unset[name]}" for name in names]
+def _measure_name(cases: Cases, name: str) -> str:
+    words = measure_words(cases, name)
+    return f"{words[0].upper()}{words[1:]} ({name})"
 
 
 def _loss_cell(loss: Interval) -> Cell:
@@ -44,10 +44,10 @@ def _range_cell(low: float, high: float, style: str = f".{_DIGITS}f") -> Cell:
     return Cell(" to ".join(dict.fromkeys([format(low, style), format(high, style)])))
 
 
-def loss_tables(cases: Cases, compared: Comparison) -> Iterator[Table]:
+def loss_tables(audit: Audit) -> Iterator[Table]:
+    cases, compared = audit.cases, audit.compared
     shown = [*compared.shown, *(() if compared.n_unseen else wrong_rates(cases))]
-    names = _measure_names(cases, compared, shown)
-    dagger = " The verdict leaves out those with a \N{DAGGER}."
+    names = [_measure_name(cases, name) for name in shown]
     if compared.n_unseen:
         columns = []
         for decider, seen in compared.seen.items():
@@ -58,15 +58,22 @@ def loss_tables(cases: Cases, compared: Comparison) -> Iterator[Table]:
             "outcomes could have been. It does not allow for the luck of the sample. "
             "Lower is better."
         )
-        names = [name.removesuffix(" \N{DAGGER}") for name in names]
         yield Table("bounds", "Error and gaps, within bounds", how, "Measure", names, columns)
         return
+    judged = audit.verdict.differences if audit.verdict else compared.measures
+    names = [
+        name if measure in judged else f"{name} \N{DAGGER}"
+        for name, measure in zip(names, shown, strict=True)
+    ]
     columns = [
         Column(decider, [_loss_cell(compared.loss(decider, name)) for name in shown])
         for decider in compared.seen
     ]
-    how = "Lower is better. In brackets are 95% intervals, from a bootstrap of the people."
-    yield Table("losses", "Error and gaps", how + dagger, "Measure", names, columns)
+    how = (
+        "Lower is better. In brackets are 95% intervals, from a bootstrap of the people. "
+        "The verdict leaves out those with a \N{DAGGER}."
+    )
+    yield Table("losses", "Error and gaps", how, "Measure", names, columns)
     columns = [
         Column(
             f"Model minus {other.lower()}",

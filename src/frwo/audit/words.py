@@ -31,7 +31,7 @@ def measure_words(cases: Cases, name: str) -> str:
     if measure.kind == "overall":
         return _OVERALL[measure.rates[0]]
     if measure.kind == "rate":
-        return f"1 - {measure.rates[0]} of {cases.groups.names[measure.group]}"
+        return f"shortfall from 1 in the {measure.rates[0]} of {cases.groups.names[measure.group]}"
     if len(measure.rates) > 1:
         return f"larger gap in either {'error' if 'FPR' in measure.rates else 'precision'}"
     counted, other = ("PPV", "NPV") if cases.favourable == 1 else ("NPV", "PPV")

@@ -91,7 +91,7 @@ def _print_audit(audit: "Audit", doubts: list[str]) -> None:
     from frwo.audit.page import how_judged
     from frwo.audit.tables import loss_tables
 
-    table = next(loss_tables(audit.cases, audit.compared))
+    table = next(loss_tables(audit))
     rows = [[name, *(cell.text for cell in cells)] for name, cells in table.rows()]
     header = [table.corner, *(column.name for column in table.columns)]
     notes = [table.how_to_read, how_judged(audit)]

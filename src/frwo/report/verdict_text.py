@@ -53,5 +53,6 @@ def verdict_rule(margin: float) -> str:
     return (
         "Not better means worse on some measure, beyond the noise. Better means worse on none, "
         f"shown to be no more than {margin:g} worse on each, and better on one beyond the noise. "
-        "Otherwise we cannot tell."
+        "Otherwise we cannot tell. A rule that is little better than deciding everyone alike is "
+        "always judged on the balanced error rate (BalAcc) too."
     )

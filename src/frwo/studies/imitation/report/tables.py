@@ -79,10 +79,12 @@ def verdict_tables(compared: Compared) -> Iterator[Table]:
             verdicts = [judged[case.name].verdict(row) if row else None for row in rows]
             columns.append(Column(case.dataset, list(map(_verdict_cell, verdicts)), ()))
         how = (
-            f"{verdict_rule(judged[own[0].name].margin)} In brackets are the measures on which it "
-            "is worse. Each technique is judged by itself, on its mean losses over the trials."
+            f"{verdict_rule(judged[own[0].name].margin)} In brackets are the measures on which a "
+            "technique is worse. Each is judged by itself, on its mean losses over the trials."
         )
-        yield Table(f"verdicts-{stem}", f"Better than {title}?", how, "Technique", names, columns)
+        yield Table(
+            f"verdicts-{stem}", f"Verdicts against {title}", how, "Technique", names, columns
+        )
 
 
 def _verdict_cell(verdict: Verdict | None) -> Cell:
