@@ -302,7 +302,7 @@ def test_a_row_that_may_be_no_case_or_no_header_gets_a_warning(saved, content, w
 
 
 def test_a_header_under_a_wide_title_is_pointed_out(saved):
-    path = saved("Made,today,by,us\n\n" + HEAD + BODY)
+    path = saved("Made,today,by,us\nDraft,,,\n" + HEAD + BODY)
     with pytest.raises(InputError, match=r"no column 'town'.* add header_row=3\.$"):
         read_cases(path, Roles("town", "x"))
     assert len(read_cases(path, Roles("town", "x"), ReadOptions(header_row=3))) == 3
@@ -477,7 +477,7 @@ def test_columns_that_are_no_features_are_named_with_the_reason(saved):
         (
             {"id_client": lambda t: t.index // 3},
             {"id": None, "drop": ("client",)},
-            ["'id_client' looks like the id of people with several rows"],
+            ["'id_client' may be the id of people with several rows"],
         ),
         ({"ref": lambda t: "r" + t["client"]}, {}, ["'ref' looks like an id"]),
         (

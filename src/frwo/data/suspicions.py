@@ -31,9 +31,9 @@ def suspicions(cases: Cases) -> Iterator[str]:
             )
         elif cases.ids is None and _looks_like_repeated_id(name, column):
             yield (
-                f"The feature {name!r} looks like the id of people with several rows. A model "
-                f"that is judged on people whom it has seen looks far too good: use "
-                f"{spell('id', name)}."
+                f"The feature {name!r} may be the id of people with several rows. If so, use "
+                f"{spell('id', name)}: a model that is judged on people whom it has seen looks far "
+                "too good."
             )
         elif _copies(column[seen], cases.y[seen]):
             yield (
