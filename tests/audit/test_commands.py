@@ -137,6 +137,12 @@ def test_predict_keeps_the_rows_and_adds_decisions_in_the_users_words(desk):
     assert (decided["decided_approved"] == "yes").mean() == pytest.approx(chance.mean(), abs=0.04)
 
 
+def test_the_share_of_random_draws_is_that_of_the_saved_model(desk):
+    chance = read(desk, "clean.csv")["probability_predicted_yes"].astype(float)
+    drawn = chance.between(0, 1, inclusive="neither").mean()
+    assert drawn > 0 and f"{drawn:.1%} of the saved model's decisions" in desk.printed.out
+
+
 def test_a_decision_that_predicts_the_bad_outcome_keeps_its_own_word(lab):
     put(lab, "t.csv", TABLE.assign(defaulted=TABLE["repaid"].map({"yes": "no", "no": "yes"})))
     roles = "--label defaulted --positive yes --favourable no --group sex --id client --drop repaid"

@@ -194,7 +194,7 @@ def test_the_frontier_trades_error_for_the_gap(cases):
 
 def said(audit, model, measures=DEFAULT_MEASURES, **changes):
     """The audit's sentences, had the model made these decisions on a table with these changes."""
-    fold = replace(audit.held_out.folds[0], rows=audit.rows, decisions=model, chance=model * 1.0)
+    fold = replace(audit.held_out.folds[0], rows=audit.rows, decisions=model)
     cases = replace(audit.cases, **changes)
     fold = replace(
         fold,

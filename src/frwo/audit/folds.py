@@ -28,7 +28,6 @@ class Fold:
 
     rows: Bools
     decisions: Ints
-    chance: Floats
     forest: ForestScores
     # Its expected confusion counts on the whole table, which show how one fit differs from another.
     whole_table_counts: Floats
@@ -47,10 +46,6 @@ class HeldOut:
     @property
     def decisions(self) -> Ints:
         return self._joined([fold.decisions for fold in self.folds]).astype(np.int64)
-
-    @property
-    def chance(self) -> Floats:
-        return self._joined([fold.chance for fold in self.folds])
 
     @property
     def forest_decisions(self) -> Ints:
@@ -94,7 +89,7 @@ def fit_fold(cases: Cases, held_out: Bools, options: FitOptions) -> tuple[TableM
     cells, n_cells = (groups * 2 + cases.y)[cases.seen], 2 * len(cases.groups.names)
     counts = [np.bincount(cells, share[cases.seen], n_cells) for share in (1 - chance, chance)]
     whole_table = np.stack(counts, axis=-1).reshape(-1, 2, 2).astype(float)
-    return model, Fold(held_out, decisions[held_out], chance[held_out], forest, whole_table)
+    return model, Fold(held_out, decisions[held_out], forest, whole_table)
 
 
 def _check_enough(cases: Cases, folds: Ints) -> None:

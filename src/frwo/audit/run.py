@@ -11,7 +11,7 @@ from frwo.audit.comparison import FOREST, MODEL, PAST, Comparison, compare
 from frwo.audit.fitting import FitOptions, fit_model
 from frwo.audit.folds import N_FOLDS, HeldOut, draw_folds, fit_fold, person_numbers
 from frwo.audit.model import TableModel
-from frwo.core.arrays import Bools, Ints, distinct_rows
+from frwo.core.arrays import Bools, Floats, Ints, distinct_rows
 from frwo.core.errors import warn
 from frwo.core.warning_log import recorded_warnings, repeat_warnings, warning_lines
 from frwo.data.cases import Cases
@@ -30,12 +30,14 @@ class Audit:
     ----------
     model : the model to save. None if none was fitted; the past decisions are then judged alone.
     held_out : the rows that were judged, each with the decision of a fit that never saw it.
+    chances : each row's chance of a 1 under the model to save.
     """
 
     cases: Cases
     options: FitOptions
     model: TableModel | None = None
     held_out: HeldOut | None = None
+    chances: Floats | None = None
 
     @property
     def rows(self) -> Bools:
@@ -120,17 +122,22 @@ def fit_and_judge(
         folds.append(fold)
         fold_warnings += caught
         if number == 0 and is_large:
-            audit = Audit(cases, options, model, HeldOut([fold]))
+            audit = Audit(cases, options, model, HeldOut([fold]), _chances(model, cases))
             if _is_settled(audit):
                 repeat_warnings(caught)
                 return audit
     announce("on every row")
     with recorded_warnings() as caught:
         model = fit_model(cases, cases.seen, options)
+        chances = _chances(model, cases)
     for line in warning_lines(fold_warnings):
         if line not in warning_lines(caught):
             warn(f"In a fit that served only to judge the model: {line}")
-    return Audit(cases, options, model, HeldOut(folds))
+    return Audit(cases, options, model, HeldOut(folds), chances)
+
+
+def _chances(model: TableModel, cases: Cases) -> Floats:
+    return model.decide(cases.features, cases.groups.of_row, np.arange(len(cases)))[1]
 
 
 def _is_settled(audit: Audit) -> bool:

@@ -115,9 +115,9 @@ def limits(audit: Audit) -> list[str]:
 
 
 def _use_in_practice(audit: Audit) -> Iterator[str]:
-    if audit.model is None or audit.held_out is None:
+    sentences, chance = [], audit.chances
+    if audit.model is None or chance is None:
         return
-    sentences, chance = [], audit.held_out.chance
     if groups := audit.model.layout.groups:
         columns = listed(list(dict.fromkeys(group.column for group in groups)))
         sentences.append(
@@ -127,12 +127,12 @@ def _use_in_practice(audit: Audit) -> Iterator[str]:
     if drawn.any():
         unlikelier = float((drawn * np.minimum(chance, 1 - chance)).mean())
         sentences.append(
-            f"{drawn.mean():.1%} of its decisions are random draws, and by that chance "
-            f"{unlikelier:.1%} of people get the decision that was less likely for them. Two "
-            "people who are alike in every column can so get different answers."
+            f"On this table, {drawn.mean():.1%} of the saved model's decisions are random draws, "
+            f"and by that chance {unlikelier:.1%} of people get the decision that was less likely "
+            "for them. Two people who are alike in every column can so get different answers."
         )
     else:
-        sentences.append("None of its decisions on these rows is a random draw.")
+        sentences.append("On this table, none of the saved model's decisions is a random draw.")
     yield " ".join(sentences)
 
 
