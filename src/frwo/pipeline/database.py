@@ -174,18 +174,17 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        place = shown(self.path)
         try:
             yield
         except OSError as error:
-            raise StoreError(f"{place} cannot be written: {error.strerror}.") from None
+            raise StoreError(f"{shown(self.path)} cannot be written: {error.strerror}.") from None
         except UnicodeDecodeError:  # SQLite's own message quotes the damaged bytes.
             raise DamagedError(self.path, "its first page is not as it was written") from None
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in _ADVICE:
                 raise StoreError(
-                    f"{place} cannot be written ({error}). {_ADVICE[code]} "
+                    f"{shown(self.path)} cannot be written ({error}). {_ADVICE[code]} "
                     "Stored results are intact."
                 ) from None
             if code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT) or not self._is_sound():

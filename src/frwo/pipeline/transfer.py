@@ -72,7 +72,7 @@ def export_sessions(store: Store, sessions: Sequence[Session], path: Path) -> in
         raise InputError(f"{shown(path)} exists, and {obstacle}. Choose another name.")
     with Store(path, in_memory=True) as export:
         count = _copy_whole(store, export, sessions)
-        write_atomically(path.resolve(), export.as_export())
+        write_atomically(path, export.as_export())
     return count
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from frwo.core.errors import FrwoError, FrwoWarning
 from frwo.pipeline.mirror.destination import Destination
+from frwo.pipeline.processes import start_module
 
 _POLL_SECONDS, _RETRY_SECONDS = 2, 60
 
@@ -25,8 +26,7 @@ def start_follower(
 ) -> subprocess.Popen[bytes]:
     """A line on its standard input asks it to send the rest and exit."""
     order = json.dumps([str(store_file), asdict(destination), list(session_ids)])
-    command = [sys.executable, "-P", "-m", __name__]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, process_group=0)
+    process = start_module(__name__, bufsize=0)
     assert process.stdin
     process.stdin.write(order.encode() + b"\n")
     return process
