@@ -10,7 +10,6 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from frwo.core import saved
 from frwo.core.errors import InputError
 from frwo.counterfactual.levels import Levels
 from frwo.counterfactual.stored_parts import PARTS, RULES
@@ -32,11 +31,15 @@ def save(model: Any, path: str | Path, *, keep_memory: bool = False) -> None:
         raise InputError("save takes the model first, and then the path.")
     leaves: list[Any] = []
     records = json.dumps(_record(model, leaves, keep_memory))
+    from frwo.core import saved  # It loads pandas and SciPy, which most uses do not need.
+
     saved.save({"version": RECORDS_VERSION, "records": records, "leaves": leaves}, path, _KIND)
 
 
 def load(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
     """`trusted` lists your own classes and rule functions that the file may name."""
+    from frwo.core import saved
+
     content = saved.load(path, _KIND, trusted)
     try:
         if content["version"] <= RECORDS_VERSION:
