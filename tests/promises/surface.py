@@ -43,7 +43,8 @@ def _python(name, thing):
     for owner in filter(_is_ours, reversed(thing.__mro__) if inspect.isclass(thing) else ()):
         for member, raw in vars(owner).items():
             value = getattr(thing, member)
-            if not member.startswith("_") and inspect.isroutine(value) and _is_ours(value):
+            is_method = inspect.isroutine(value) and callable(value) and _is_ours(value)
+            if not member.startswith("_") and is_method:
                 yield f"{name}.{member}", arguments(value)
             elif not member.startswith("_") and isinstance(raw, property):
                 yield f"{name}.{member}", []
