@@ -28,9 +28,7 @@ def test_sessions_keep_their_own_results_and_notes(lab):
     assert query(lab, "SELECT COUNT(*) FROM shared") == [(4,)]
     again = lab.results(session=first["SESSION_ID"][0])
     assert again["seconds"].equals(first["seconds"])
-    attempts = (
-        "SELECT attempt FROM results JOIN links ON result = results.id WHERE session = "
-    )
+    attempts = "SELECT attempt FROM results JOIN links ON result = results.id WHERE session = "
     for runs, attempt in ((first, 1), (lab.results(), 2)):
         assert query(lab, f"{attempts}'{runs['SESSION_ID'][0]}'") == [(attempt,)] * 8
     assert set(again["why"]) == {"first try"} and "why" not in lab.results()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 
@@ -86,8 +87,10 @@ def test_a_worker_in_a_c_call_and_all_its_children_end_with_the_parent(folder, n
     command = [sys.executable, "-c", PARENT, "start_children_and_spin"]
     with subprocess.Popen(command, cwd=folder, process_group=0) as parent:
         wait_until(lambda: (folder / "pids").exists() or parent.poll() is not None)
+        pids = list(map(int, (folder / "pids").read_text().split()))
+        # The system sends this if the worker is suspended just as its parent dies.
+        os.killpg(pids[0], signal.SIGHUP)
         os.killpg(parent.pid, number)
-    pids = list(map(int, (folder / "pids").read_text().split()))
     wait_until(lambda: all(map(has_ended, pids)))
 
 

@@ -26,9 +26,13 @@ def start_module(module: str, **options: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0, **options)
 
 
-def handle_pause_signals(handler: Any) -> None:
-    """Set the handler of the signals that a scheduler sends to every process of a job."""
-    for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
+def handle_group_signals(handler: Any) -> None:
+    """Set the handler of the signals that reach a whole group of processes.
+
+    A scheduler sends them to every process of a job. The system sends SIGHUP to a suspended worker
+    whose parent has just died, and the worker must outlast that for its descendants to be found.
+    """
+    for name in ("SIGINT", "SIGTERM", "SIGUSR1", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), handler)
 
@@ -96,7 +100,7 @@ class Guard:
 
 
 def _guard() -> None:
-    handle_pause_signals(signal.SIG_IGN)
+    handle_group_signals(signal.SIG_IGN)
     workers: set[int] = set()
     for line in sys.stdin:
         action, pid = line.split()

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from frwo.core.streams import survive_closed_pipes
 from frwo.pipeline.processes import (
     adopt_orphans,
-    handle_pause_signals,
+    handle_group_signals,
     kill_descendants,
     kill_group,
 )
@@ -20,7 +20,7 @@ from frwo.pipeline.processes import (
 
 def _release(*pipes: BinaryIO) -> None:
     """A technique's own child processes must not hold the pipes open, or ignore signals."""
-    handle_pause_signals(signal.SIG_DFL)
+    handle_group_signals(signal.SIG_DFL)
     for pipe in pipes:
         os.dup2(0, pipe.fileno())
 
@@ -49,7 +49,7 @@ def main() -> None:
     # At its usual pace, the garbage collector keeps walking the libraries' objects.
     gc.set_threshold(50_000)
     # The parent decides what happens when a scheduler signals every process of a job.
-    handle_pause_signals(lambda *_: None)
+    handle_group_signals(lambda *_: None)
     adopt_orphans()
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     if hasattr(os, "register_at_fork"):
