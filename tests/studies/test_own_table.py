@@ -126,6 +126,14 @@ class Nearest:
 """
 
 
+def test_without_an_id_copies_of_a_row_stay_in_one_split(own):
+    table = TABLE.loc[TABLE.index[:300].repeat(3)].reset_index(drop=True)
+    lab = own(table, entry={"ID": None, "DROP": "client"}, ALGORITHMS=["Post Proc DP"])
+    lab.ok("--config", "main")
+    tested = table.index.isin(lab.results()["test_row_ids"][0])
+    assert tested.any() and not table["client"][tested].isin(table["client"][~tested]).any()
+
+
 def test_nobody_gains_from_meeting_a_person_again(own):
     people = loans(300).assign(repaid=np.random.default_rng(1).choice(["yes", "no"], 300))
     table = people.loc[people.index.repeat(4)].reset_index(drop=True)

@@ -143,7 +143,8 @@ def category_levels(
 
 def _check_plain(column: pd.Series) -> None:
     try:
-        values = column.dropna().unique()
+        codes, distinct = _numbered(column)
+        values: Any = [distinct[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
     except TypeError:  # Lists and the like have no hash.
         values = column.dropna().to_numpy()
     for value in values:
