@@ -12,6 +12,7 @@ from frwo.audit.comparison import FOREST, MODEL, PAST, Comparison
 from frwo.audit.frontier import frontier
 from frwo.audit.reading import column_roles
 from frwo.audit.run import Audit
+from frwo.classifiers.features import MIN_PEOPLE
 from frwo.core.intervals import Interval
 
 FORMAT_VERSION = 1
@@ -109,7 +110,7 @@ def model_summary(audit: Audit, doubts: Sequence[str]) -> dict[str, Any]:
     A model gets passed on. If a group is very small, this holds no group's confusion counts, since
     the totals minus the other groups' counts would give that group's outcomes.
     """
-    compared, are_large = audit.compared, (audit.group_people >= sentences.FEWEST_PEOPLE).all()
+    compared, are_large = audit.compared, (audit.group_people >= MIN_PEOPLE).all()
     return {
         "outcome": audit.outcome,
         "verdict": sentences.answer(audit),

@@ -7,6 +7,7 @@ import numpy as np
 from frwo.audit.comparison import FOREST, MODEL, OVERALL, PAST, Comparison
 from frwo.audit.run import Audit
 from frwo.audit.words import counted_decisions, measure_words
+from frwo.classifiers.features import MIN_PEOPLE
 from frwo.data.cases import Cases
 from frwo.data.suspicions import filled_in_outcomes
 from frwo.measures.verdict import USEFULNESS
@@ -14,8 +15,6 @@ from frwo.report.text import counted, listed
 from frwo.report.verdict_text import verdict_sentences
 
 _SMALL_GROUP = 30
-# The saved model carries these sentences, so they give no rate of a group of fewer people.
-FEWEST_PEOPLE = 5
 # Within so much of one half, a balanced error rate is that of a rule that ignores the person.
 _NEARLY_BLIND = 0.05
 
@@ -93,8 +92,9 @@ def _named(cases: Cases, measures: list[str]) -> str:
 
 
 def _shares_decided(audit: Audit) -> Iterator[str]:
+    """The saved model carries these sentences, so they give no rate of a very small group."""
     cases, compared = audit.cases, audit.compared
-    sizes, present = compared.group_sizes, np.flatnonzero(audit.group_people >= FEWEST_PEOPLE)
+    sizes, present = compared.group_sizes, np.flatnonzero(audit.group_people >= MIN_PEOPLE)
     for decider, subject in ((PAST, "The past decisions were"), (MODEL, "The model's are")):
         if decider in compared.seen and len(present) > 1:
             shares = compared.decided(decider)[present, cases.favourable] / sizes[present]
@@ -141,7 +141,7 @@ def _doubtful_groups(audit: Audit) -> Iterator[str]:
     totals = next(iter(audit.compared.seen.values())).sum(axis=2)
     lacks = [
         f"{name!r} has none with {audit.cases.label.phrase(int(own.argmin()))}"
-        if own.any() and size >= FEWEST_PEOPLE
+        if own.any() and size >= MIN_PEOPLE
         else f"{name!r} has too few"
         for name, own, size in zip(names, totals, sizes, strict=True)
         if not own.all()
