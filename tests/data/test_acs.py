@@ -16,6 +16,7 @@ def people(n=400):
     rng = np.random.default_rng(0)
     ranges = {"AGEP": (10, 80), "WKHP": (0, 60), "PWGTP": (0, 30), "PINCP": (-500, 120_000)}
     ranges |= {"SEX": (1, 3), "COW": (1, 5), "MAR": (1, 4), "POBP": (1, 6), "RAC1P": (1, 4)}
+    ranges |= {"SCHL": (1, 25), "OCCP": (10, 9800), "RELP": (0, 18)}
     table = pd.DataFrame(
         {name: rng.integers(*span, n) for name, span in ranges.items()}, dtype=float
     )
@@ -76,6 +77,16 @@ def test_the_task_is_downloaded_once_and_filtered_as_defined(census):
     assert data.model_inputs(np.arange(100)).shape == (len(kept), 10)
     assert acs_income("MA") == data and census.asked == ["/csv_pma.zip"]
     assert len(FIPS) == 52 and [FIPS[s] for s in ("CA", "NY", "TX", "WY")] == [6, 36, 48, 56]
+
+
+def test_raw_features_are_the_ten_of_folktables(census):
+    published, raw = load_dataset("ACSIncome__MA"), load_dataset("ACSIncome__MA", features="raw")
+    assert " ".join(published.features) == "AGEP SEX COW MAR POBP RAC1P"
+    inputs = raw.model_inputs(np.arange(100))
+    assert " ".join(inputs) == "AGEP COW SCHL MAR OCCP POBP RELP WKHP SEX RAC1P"
+    assert list(inputs.select_dtypes("number")) == ["AGEP", "SCHL", "WKHP"]
+    assert raw.features[published.features.columns].equals(published.features)
+    assert np.array_equal(raw.y, published.y) and census.asked == ["/csv_pma.zip"]
 
 
 @pytest.mark.parametrize(

@@ -20,28 +20,35 @@ _BY_CODE = (
     "NV NH NJ NM NY NC ND OH OK OR PA - RI SC SD TN TX UT VT VA - WA WV WI WY"
 )
 FIPS = {state: code for code, state in enumerate(_BY_CODE.split()) if state != "-"} | {"PR": 72}
-_CATEGORIES = ["SEX", "COW", "MAR", "POBP", "RAC1P"]
-_COLUMNS = ["AGEP", "PINCP", "WKHP", "PWGTP", *_CATEGORIES]
+_PUBLISHED_FEATURES = ["AGEP", "SEX", "COW", "MAR", "POBP", "RAC1P"]
+_ALL_FEATURES = ["AGEP", "COW", "SCHL", "MAR", "OCCP", "POBP", "RELP", "WKHP", "SEX", "RAC1P"]
+# The other features are categories. The codes of SCHL rise with the level of schooling.
+_NUMBERS = ["AGEP", "SCHL", "WKHP"]
 
 
-def acs_income(state: str) -> Dataset:
-    """Load ACSIncome for a state, given by its two-letter code, and download it if need be."""
+def acs_income(state: str, *, all_features: bool = False) -> Dataset:
+    """Load ACSIncome for a state, given by its two-letter code, and download it if need be.
+
+    It has the published study's six features, or with `all_features` the ten of folktables.
+    """
+    features = _ALL_FEATURES if all_features else _PUBLISHED_FEATURES
     member = f"psam_p{FIPS[state]:02}.csv"
     path = cache_folder() / member
     if not path.is_file():
         archive = f"csv_p{state.lower()}.zip"
         url = f"{os.environ.get('FRWO_ACS_URL', _CENSUS).rstrip('/')}/{archive}"
-        path = fetch(url, archive, lambda content: _workers(content, member))
+        path = fetch(url, archive, lambda content: _workers(content, member, features))
     try:
-        table = _workers(path, member)
+        table = _workers(path, member, features)
     except ValueError as error:
         raise InputError(
             f"{path} cannot be used: {error}. Delete it, and it is downloaded again."
         ) from None
+    categories = [name for name in features if name not in _NUMBERS]
     return Dataset(
         name=f"ACSIncome__{state}",
         # A missing code stays missing, and so is a category of its own.
-        features=table[["AGEP", *_CATEGORIES]].astype(dict.fromkeys(_CATEGORIES, "category")),
+        features=table[features].astype(dict.fromkeys(categories, "category")),
         y=(table["PINCP"] > 50_000).to_numpy().astype(np.int64),
         z=(table["RAC1P"] == 1).to_numpy().astype(np.int64),
         favourable_label=1,
@@ -50,15 +57,16 @@ def acs_income(state: str) -> Dataset:
     )
 
 
-def _workers(path: Path | BinaryIO, member: str) -> pd.DataFrame:
+def _workers(path: Path | BinaryIO, member: str, features: list[str]) -> pd.DataFrame:
     """Read the working adults from a Census file. A ValueError says what is wrong with the file."""
+    columns = sorted({"PINCP", "WKHP", "PWGTP", *features})
     try:
         if isinstance(path, Path) and path.suffix == ".csv":
-            table = pd.read_csv(path, usecols=_COLUMNS, dtype=float, skipinitialspace=True)
+            table = pd.read_csv(path, usecols=columns, dtype=float, skipinitialspace=True)
         else:
             # Reading a member to its end checks its CRC.
             with zipfile.ZipFile(path) as archive, archive.open(member) as file:
-                table = pd.read_csv(file, usecols=_COLUMNS, dtype=float, skipinitialspace=True)
+                table = pd.read_csv(file, usecols=columns, dtype=float, skipinitialspace=True)
     except KeyError:
         raise ValueError(f"the archive does not hold {member}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:

@@ -1,8 +1,9 @@
 """A table of people with a label and a group each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,22 @@ class Dataset:
     def n_groups(self) -> int:
         """The number of groups."""
         return int(self.z.max()) + 1
+
+    def without_cuts(self) -> Self:
+        """Drop the cuts, so that models see every number as it is.
+
+        Returns
+        -------
+        Dataset
+            The same rows and columns. Its checksum differs if there were cuts.
+
+        Examples
+        --------
+        >>> from frwo.data.builtin import load_dataset
+        >>> load_dataset("COMPAS").without_cuts().cuts
+        {}
+        """
+        return replace(self, cuts={}) if self.cuts else self
 
     def model_inputs(self, training_rows: Ints) -> pd.DataFrame:
         """Replace each column that has cuts by its indicators.
