@@ -29,10 +29,18 @@ common:
     - Forest
     - Forest Post Proc DP
     - Forest Post Proc EqOdds
-  N_TRIALS: 3    # each redraws the training and validation rows; the test rows stay
+  N_TEST_SPLITS: 1  # each draws fresh test rows
+  N_TRIALS: 3       # of each test split; each redraws the training and validation rows
   JOB_TIMEOUT: null  # seconds after which a job is ended and fails; null is no limit
 
+  # Tuning: shipped (the values in tuned_hyperparameters.yaml), none (the defaults), or nested (inside
+  # each run). null is shipped with one test split, and nested with several.
+  TUNING: null
+  TUNING_BUDGET: 4  # the candidates that nested tuning fits, of which the defaults are one
+
   # Data
+  FEATURES: published                    # numbers cut into indicators; or raw
+  DEVELOPMENT_DATASETS: []               # the report sets these apart from the held-out ones
   N_DATASET_SAMPLES: null                # use only so many rows
   DATA_SPLIT_FRACTIONS: [0.6, 0.2, 0.2]  # training, validation, test
   DATA_SPLIT_STRATIFY: zy                # by group and label; or y, or false
@@ -45,7 +53,7 @@ common:
     [Acc, AccPar, DemPar, EqOpp, TNRPar, FPRPar, FNRPar, EqOdds, PredPar, NegPredPar]
 
   # Experts
-  EXPERT_FIT: per_split                    # cross-fitted inside each split; or train
+  EXPERT_FIT: per_split                    # cross-fitted inside each split; or train, or full
   N_EXPERT_DEMOS: 2                        # folds of that cross-fitting
   SH_DEMO_CONSTRAINTS: demographic_parity  # of PostProcDemo; or equalized_odds
 

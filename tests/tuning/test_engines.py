@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from frwo.pipeline.storage.records import SweepTrial
+from frwo.techniques.search.space import nearest_value
+from frwo.techniques.search.sweep_files import SAMPLERS, SweepSpec
 from frwo.tuning import engines
 from frwo.tuning.engines import suggest_point
-from frwo.tuning.space import nearest_value
-from frwo.tuning.sweep_files import SAMPLERS, SweepSpec
 
 SQUARE = {name: {"distribution": "uniform", "min": 0.0, "max": 1.0} for name in "xy"}
 MIXED = {

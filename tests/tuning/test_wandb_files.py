@@ -13,9 +13,9 @@ from frwo.pipeline.config.yaml_files import read_yaml
 from frwo.pipeline.mirror import privacy
 from frwo.pipeline.storage.records import SweepTrial
 from frwo.pipeline.storage.store import Store
+from frwo.techniques.search.sweep_files import SAMPLERS, SweepSpec
 from frwo.tuning.engines import suggest_point
 from frwo.tuning.sweep import wanted_sweeps
-from frwo.tuning.sweep_files import SAMPLERS, SweepSpec
 from tests.lab import InlinePool, pausing_after, sets
 from tests.loans import loans
 from tests.tuning.test_engines import SQUARE, search

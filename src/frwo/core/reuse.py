@@ -27,6 +27,8 @@ class Memo:
     # By function and then by arguments, oldest first: the value, the seconds and the warnings.
     kept: dict[object, dict[str, Any]] = field(default_factory=dict)
     seconds_saved: float = 0.0
+    # Multiplies the number of results that each function keeps.
+    room: int = 1
 
 
 _memo: ContextVar[Memo | None] = ContextVar("memo", default=None)
@@ -40,6 +42,17 @@ def reusing(memo: Memo) -> Iterator[None]:
         yield
     finally:
         _memo.reset(token)
+
+
+@contextmanager
+def keeping_more(times: int) -> Iterator[None]:
+    """Keep so many times as many results in the block, for work that fits several models."""
+    memo = _memo.get() or Memo()
+    before, memo.room = memo.room, times
+    try:
+        yield
+    finally:
+        memo.room = before
 
 
 def clock() -> float:
@@ -67,7 +80,7 @@ def shared(keep: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
                 memo.seconds_saved += seconds
                 repeat_warnings(warned)
             else:
-                if len(kept) >= keep:
+                if len(kept) >= keep * memo.room:
                     del kept[next(iter(kept))]
                 start = clock()
                 with recorded_warnings() as warned:

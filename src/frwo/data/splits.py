@@ -57,8 +57,19 @@ def number_people(ids: Any) -> Ints | None:
     return people.astype(np.int64) if len(distinct) < len(people) else None
 
 
-def split_rows(dataset: Dataset, rule: SplitRule, trial: int) -> dict[str, Ints]:
-    """Draw the row numbers of each split for one trial. Every trial has the same test rows."""
+def coordinates_of(test_split: int) -> tuple[object, ...]:
+    """Name a test split in a random stream. The first needs no name."""
+    return ("test split", test_split) if test_split else ()
+
+
+def split_rows(
+    dataset: Dataset, rule: SplitRule, trial: int, test_split: int = 0
+) -> dict[str, Ints]:
+    """Draw the row numbers of each split for one trial.
+
+    The trials of one `test_split` have the same test rows. Each `test_split` draws its own afresh,
+    from the same rows in use.
+    """
     choices = {"zy": dataset.z * 2 + dataset.y, "y": dataset.y, False: np.zeros_like(dataset.y)}
     strata = choices[rule.stratify]
 
@@ -70,8 +81,9 @@ def split_rows(dataset: Dataset, rule: SplitRule, trial: int) -> dict[str, Ints]
     n_train, n_val, n_test = rule.sizes(len(dataset))
     once = stream(rule.seed, "test rows", dataset.name)
     used, _ = divide(np.arange(len(dataset)), n_train + n_val + n_test, once)
-    test, rest = divide(used, n_test, once)
-    val, train = divide(rest, n_val, stream(rule.seed, "split", dataset.name, trial))
+    which = coordinates_of(test_split)
+    test, rest = divide(used, n_test, stream(rule.seed, dataset.name, *which) if which else once)
+    val, train = divide(rest, n_val, stream(rule.seed, "split", dataset.name, trial, *which))
     return {"train": train, "val": val, "test": test}
 
 

@@ -9,7 +9,8 @@ as text, so reading it imports no model.
 - `recipe` is all that a job gets: one declaration with its settings filled in. A job never imports
   the catalog, so a change to one technique leaves the others' stored results valid.
 - `records` has the functions that read a fitted estimator's training history.
-- `config_files` writes the declared defaults and search spaces as YAML.
+- `config_files` writes the declared defaults and search spaces as YAML, and `search` reads such a
+  space and draws from it.
 """
 
 from frwo.techniques.catalog import FRWO, TECHNIQUES, full_names, short_name

@@ -70,6 +70,7 @@ _FRWO = Technique(
     label="FRWO",
     family="FRWO",
     marker="o",
+    controls=("Forest Post Proc DP", "Forest Post Proc EqOdds"),
 )
 
 # The four variants of Superhuman Fairness share these settings.
@@ -176,10 +177,7 @@ _forest_post_proc = partial(_forest_control, _POST_PROCESSING)
 # The published Post Proc fits its thresholds on a subset with balanced labels.
 _ALL_ROWS = {"balanced": False}
 
-# So common a word that a user's technique may be called this too, and then takes the place of ours.
-RULE = "Rule"
-
-_DECLARED = [
+_RESERVED = [
     _FRWO,
     _superhuman(_linear("SH", log_range(1e-7, 0.1)), name="Superhuman Fairness", marker="v"),
     _superhuman(
@@ -229,6 +227,7 @@ _DECLARED = [
         pinned={"FRWO_STATES": "table"},
         tuned_as=FRWO,
         is_control=True,
+        controls=(),
         label="",
         marker="s",
     ),
@@ -248,9 +247,16 @@ _DECLARED = [
         cost=150,
         marker="x",
     ),
+]
+# A user's technique may not take one of these names. Under any other name it takes the place of
+# ours, so that a new technique of ours never breaks a user's config.
+RESERVED_NAMES = frozenset(technique.name for technique in _RESERVED)
+
+_DECLARED = [
+    *_RESERVED,
     Technique(
         f"{_CLASSIFIERS}.rule.classifier:RuleClassifier",
-        name=RULE,
+        name="Rule",
         features="table",
         decides_by_group=False,
         measure_arguments=["measures"],

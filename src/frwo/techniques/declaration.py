@@ -65,6 +65,8 @@ class Technique:
         For the report: a short name, the family whose colour it shares, and a matplotlib marker.
     is_control : bool, default False
         Whether the report treats it as a control rather than a rival.
+    controls : sequence of str, optional
+        The techniques that post-process its own base model. The report tests whether it leads them.
 
     Attributes
     ----------
@@ -106,6 +108,7 @@ class Technique:
     family: str = ""
     marker: str = ""
     is_control: bool = False
+    controls: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         checks.choice("features", self.features, get_args(Features))

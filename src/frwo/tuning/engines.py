@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 from frwo.core.caller import PROCESS_LOCK
 from frwo.core.seeds import derive_seed
 from frwo.pipeline.storage.records import SweepTrial
-from frwo.tuning import quantiles, space
-from frwo.tuning.space import Point
-from frwo.tuning.sweep_files import SweepSpec
+from frwo.techniques.search import quantiles, space
+from frwo.techniques.search.space import Point
+from frwo.techniques.search.sweep_files import SweepSpec
 
 _MAX_REDRAWS = 30
 

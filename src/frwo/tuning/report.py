@@ -22,7 +22,7 @@ from frwo.report.tables import Cell, Column, Table, number_cell
 from frwo.report.text import wrapped
 from frwo.studies.imitation.plan import SCORING_KEYS
 from frwo.studies.reports import DAMAGE_NOTICE, failed_runs, provenance, with_run_warnings
-from frwo.tuning.space import DISTRIBUTIONS, listed_values
+from frwo.techniques.search.space import DISTRIBUTIONS, listed_values
 from frwo.tuning.sweep_session import SweepSession
 
 NAME = "tuning"

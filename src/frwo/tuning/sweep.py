@@ -19,13 +19,16 @@ from frwo.pipeline.storage.records import Session, SweepTrial
 from frwo.studies.imitation import tuned
 from frwo.studies.imitation.checks import check_settings, runnable_techniques
 from frwo.studies.imitation.layers import Layers, main_layers, refuse_locked
-from frwo.studies.imitation.plan import EQUAL_WEIGHTS, plan, searches
+from frwo.studies.imitation.plan import plan
+from frwo.studies.imitation.technique_runs import EQUAL_WEIGHTS, searches
 from frwo.techniques import TECHNIQUES, Technique, full_names
-from frwo.tuning.space import extremes
-from frwo.tuning.sweep_files import SweepSpec, read_sweep
+from frwo.techniques.search.space import extremes
+from frwo.techniques.search.sweep_files import SweepSpec, read_sweep
 
-# A sweep judges FRWO's plain searched runs, whatever main asks for.
-_ONLY_SEARCHES = {
+# A sweep judges FRWO's plain searched runs, on the rows of one test split, whatever main asks for.
+_IN_EVERY_SWEEP = {
+    "N_TEST_SPLITS": 1,
+    "TUNING": "shipped",
     "RUN_OPT_DEBIAS": True,
     "MANUAL_WEIGHT_ADJUST_LIST": [],
     "SUBDOM_WEIGHT_ADJUST_LIST": [],
@@ -194,5 +197,5 @@ def _checked_sweep(main: Layers, dataset: str, name: str, spec: SweepSpec) -> Sw
     own = values(replace(main, overrides={}).untuned(dataset))
     keys = [key for key in tuned.keys_that_reach(technique) if key in main.overrides]
     overrides = {key: settings[key] for key in keys if settings[key] != own.get(key)}
-    frozen = settings | _ONLY_SEARCHES
+    frozen = settings | _IN_EVERY_SWEEP
     return Sweep(_name(technique, dataset), dataset, name, spec, frozen, context, overrides)

@@ -4,10 +4,13 @@
 
 1. Settings. `layers` reads the base, the config and --set. `declarations` adds a user's techniques,
    `experts`, `biases` and measures to ours, and `datasets` loads the rows. `resolve` merges the
-   layers for each point of the grid, checks them by `schema` and `checks`, and adds `tuned` values.
-2. Jobs. `plan` turns the settings into jobs, with `recipes` for a technique, an expert and a bias.
+   layers for each point of the grid, checks them by `schema`, `protocol` and `checks`, and adds
+   `tuned` values.
+2. Jobs. `plan` makes a job of each of the `technique_runs`, with `recipes` for its expert, its bias
+   and its tuning.
 3. Results. `run` draws a `trial`, gets the expert's `demonstrations`, fits the technique through
-   `models`, and scores it in `evaluation`. `refit` fits a stored run's model again.
+   `models`, tunes it if that is `nested`, and scores it in `evaluation`. `refit` fits a stored
+   run's model again.
 
 `summary` and `report` arrange the stored runs into `conditions`, and get their intervals and
 verdicts from `inference`. `sharing` says what of a run on a user's table may be sent to W&B.

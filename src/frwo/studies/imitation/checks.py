@@ -19,7 +19,8 @@ from frwo.studies.imitation.biases.catalog import BIASES, DECISION_BIASES, LABEL
 from frwo.studies.imitation.datasets import is_users
 from frwo.studies.imitation.experts.catalog import EXPERTS, built_in_expert
 from frwo.studies.imitation.named_measures import MEASURE_KEYS, find_measures, subdominance_names
-from frwo.studies.imitation.plan import can_decide, expert_entry, measures_named_by, searches
+from frwo.studies.imitation.plan import can_decide, expert_entry, measures_named_by
+from frwo.studies.imitation.technique_runs import searches
 from frwo.studies.imitation.trial import split_rule
 from frwo.techniques import Technique
 from frwo.techniques.catalog import TORCH_OPTIMIZERS

@@ -15,7 +15,8 @@ from frwo.measures.measure import Measure
 from frwo.pipeline.jobs import Run
 from frwo.studies.imitation.experts.catalog import built_in_expert
 from frwo.studies.imitation.named_measures import find_measures, subdominance_measures
-from frwo.studies.imitation.plan import ADJUSTMENTS, UNBIASED, adjustment_label, expert_name
+from frwo.studies.imitation.plan import UNBIASED, expert_name
+from frwo.studies.imitation.technique_runs import ADJUSTMENTS, adjustment_label
 from frwo.studies.trials import Trials
 from frwo.techniques import FRWO, TECHNIQUES, Technique
 

@@ -14,7 +14,7 @@ from frwo.studies.imitation.biases.catalog import BIASES, Bias, user_bias
 from frwo.studies.imitation.experts.catalog import EXPERTS, Expert, technique_expert, user_expert
 from frwo.studies.imitation.schema import SCHEMA
 from frwo.techniques import TECHNIQUES, Technique
-from frwo.techniques.catalog import RULE
+from frwo.techniques.catalog import RESERVED_NAMES
 from frwo.techniques.user_defined import user_technique
 
 T = TypeVar("T")
@@ -36,12 +36,13 @@ class Declarations:
 
 def read_declarations(layer: Layer, project: Project) -> Declarations:
     """Add a layer's TECHNIQUES, EXPERTS, BIASES and MEASURES to ours, and import what they name."""
+    replaceable = TECHNIQUES.keys() - RESERVED_NAMES
 
     def add(key: str, known: dict[str, T], declare: Callable[[str, Any], T]) -> dict[str, T]:
         # The settings of a session from an earlier release lack some of the four keys.
         for name, entry in layer[key].value.items() if key in layer else ():
             with blaming(layer, key, name):
-                if name in known and name != RULE:
+                if name in known and name not in replaceable:
                     raise InputError(f"the name {name!r} is taken. Give yours another.")
                 known[name] = declare(name, entry)
         return known

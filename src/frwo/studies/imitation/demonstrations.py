@@ -26,18 +26,30 @@ def demonstrate(trial: Trial, expert: ExpertRecipe, bias: BiasRecipe | None) -> 
         altered = apply_bias(bias, trial, unbiased, {n: s.decisions for n, s in unbiased.items()})
         return {name: replace(unbiased[name], decisions=new) for name, (new, _) in altered.items()}
     splits = _with_biased_labels(trial, bias) if bias else draw_splits(trial)
-    decided = _cross_fit(trial, expert, splits)
+    decided = _decide(trial, expert, splits)
     return {name: DecidedSplit(**vars(s), decisions=decided[name]) for name, s in splits.items()}
 
 
-def _cross_fit(trial: Trial, expert: ExpertRecipe, splits: Mapping[str, Split]) -> dict[str, Ints]:
-    """Decide each fold of each split with a model that has not seen it, or else read the log."""
+def _decide(trial: Trial, expert: ExpertRecipe, splits: Mapping[str, Split]) -> dict[str, Ints]:
+    """Decide every row with a model that has not seen it, or else read the log."""
     if expert.model is None:
         return {name: np.array(s.people.logged_decisions, np.int64) for name, s in splits.items()}
+    if expert.fit != "full":
+        return _cross_fit(trial, expert, expert.model, splits)
+    train, seed = splits["train"], trial.seed("expert", expert.name)
+    decide = fit_expert(expert.model, train.people, train.y, seed, trial.n_demonstrations)
+    unseen = {name: decide(split.people) for name, split in splits.items() if name != "train"}
+    return _cross_fit(trial, expert, expert.model, {"train": train}) | unseen
+
+
+def _cross_fit(
+    trial: Trial, expert: ExpertRecipe, model: Recipe, splits: Mapping[str, Split]
+) -> dict[str, Ints]:
+    """Decide each fold of each split with a model that has learned from other folds."""
     decisions, deciders = dict[str, Ints](), {}
     for name, split in splits.items():
         people, rng = split.people, stream(trial.seed("folds", name))
-        learns_here = name == "train" or expert.fits_each_split
+        learns_here = name == "train" or expert.fit == "per_split"
         # Folds are balanced by label only where labels are learned from.
         strata = people.z * 2 + split.y * learns_here
         folds = assign_folds(strata, expert.n_folds, rng, people.persons)
@@ -46,7 +58,7 @@ def _cross_fit(trial: Trial, expert: ExpertRecipe, splits: Mapping[str, Split]) 
             if learns_here:
                 others = people.subset(folds != fold), split.y[folds != fold]
                 seed = trial.seed("expert", expert.name, name, fold)
-                deciders[fold] = fit_expert(expert.model, *others, seed, trial.n_demonstrations)
+                deciders[fold] = fit_expert(model, *others, seed, trial.n_demonstrations)
             decisions[name][folds == fold] = deciders[fold](people.subset(folds == fold))
     return decisions
 

@@ -15,7 +15,7 @@ from frwo.measures.measure import Measure
 from frwo.pipeline.jobs import Settings
 from frwo.studies.imitation.demonstrations import Splits
 from frwo.studies.imitation.named_measures import find_measures, subdominance_measures
-from frwo.studies.imitation.trial import Split
+from frwo.studies.imitation.trial import DecidedSplit, Split
 
 
 def score(
@@ -46,9 +46,7 @@ def score(
         expert, expert_by_demo = _counts(split, split.decisions)
         losses = losses_from_counts(model_by_demo, measures, "skip")
         evaluator = SubdominanceEvaluator(losses_from_counts(expert_by_demo, measures, "skip"))
-        for aggregate, kind in product(get_args(Aggregate), ("abs", "rel")):
-            value = evaluator.subdominance(losses, aggregate=aggregate, relative=kind == "rel")
-            metrics[f"{aggregate}_{kind}_subdominance_{name}"] = value
+        metrics |= _subdominances(evaluator, losses, name)
         metrics[f"dominance_rate_{name}"] = evaluator.dominance_rate(losses)
         metrics |= _values(model, reported, f"muL_{name}_")
         metrics |= _values(expert, reported, f"muE_{name}_")
@@ -65,6 +63,24 @@ def score(
         if np.isnan(evaluator.demo_losses).any():
             warn(f"On the {name} split, subdominance leaves out terms undefined for the expert.")
     return metrics, arrays
+
+
+def validation_scores(split: DecidedSplit, decisions: Ints, settings: Settings) -> dict[str, float]:
+    """Give only the subdominances that `score` would give for the validation split."""
+    losses, demo_losses = (
+        losses_from_counts(_counts(split, each)[1], subdominance_measures(settings), "skip")
+        for each in (decisions, split.decisions)
+    )
+    return _subdominances(SubdominanceEvaluator(demo_losses), losses, "val")
+
+
+def _subdominances(evaluator: SubdominanceEvaluator, losses: Floats, name: str) -> dict[str, float]:
+    return {
+        f"{aggregate}_{kind}_subdominance_{name}": evaluator.subdominance(
+            losses, aggregate=aggregate, relative=kind == "rel"
+        )
+        for aggregate, kind in product(get_args(Aggregate), ("abs", "rel"))
+    }
 
 
 def _counts(split: Split, decisions: Ints) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ from frwo.techniques import Technique, full_names
 
 # The settings that a file may give outside 'common:'.
 _BASE_TOP = ["RANDOM_SEED", "EXPERT_ALGOS", *DECLARATION_SCHEMA]
-_EXPERIMENT_TOP = ["SELECTED_DATASETS", *_BASE_TOP]
+_EXPERIMENT_TOP = ["SELECTED_DATASETS", "DEVELOPMENT_DATASETS", *_BASE_TOP]
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,9 @@ class Layers:
         return list(listed.value)
 
     def data(self, dataset: str) -> Dataset:
-        """Load a dataset."""
-        return open_dataset(dataset, settings.values(self.below_tuned[dataset]), self.project)
+        """Load a dataset, with the features that the settings ask for."""
+        layer = self.below_tuned[dataset] | self.above_tuned(dataset)
+        return open_dataset(dataset, settings.values(layer), self.project)
 
     def above_tuned(self, dataset: str) -> Layer:
         """Merge the layers that win over a dataset's tuned values."""

@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+
 from frwo.classifiers.inputs.baseline_encoder import BaselineEncoder
 from frwo.classifiers.inputs.features import FeatureCoder, GapFiller
-from frwo.core.arrays import Ints
+from frwo.core.arrays import Floats, Ints
+from frwo.core.errors import warn
 from frwo.core.predictions import checked_decisions
 from frwo.core.signatures import takes, wanted_by
 from frwo.pipeline.jobs import load_function
@@ -51,11 +54,27 @@ class FittedTechnique:
 
     def decide(self, people: People) -> Ints:
         """Return a 0 or a 1 for each row."""
-        arguments = _arguments_for(self.estimator.predict, people, random_state=self.seed)
+        return checked_decisions(self._call(self.estimator.predict, people), len(people.z))
+
+    def scores(self, people: People) -> Floats | None:
+        """Return each row's probability of a 1, or else its decision function, if there is one."""
+        try:
+            if hasattr(self.estimator, "predict_proba"):
+                scores = self._call(self.estimator.predict_proba, people)
+            elif hasattr(self.estimator, "decision_function"):
+                scores = self._call(self.estimator.decision_function, people)
+            else:
+                return None
+            return np.asarray(scores, dtype=float).reshape(len(people.z), -1)[:, -1]
+        except Exception as error:  # A technique owes only decisions, so those are still kept.
+            warn(f"The run has no test_scores: {type(error).__name__}: {error}")
+            return None
+
+    def _call(self, method: Any, people: People) -> Any:
+        arguments = _arguments_for(method, people, random_state=self.seed)
         if not self.recipe.decides_by_group:
             arguments.pop("sensitive_features", None)
-        predicted = self.estimator.predict(self.encode(people), **arguments)
-        return checked_decisions(predicted, len(people.z))
+        return method(self.encode(people), **arguments)
 
     def training_decisions(self) -> Ints:
         """Return the training rows' decisions, out of bag if the technique declares that."""

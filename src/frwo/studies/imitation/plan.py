@@ -1,12 +1,11 @@
-"""From settings to jobs: one for each dataset, trial, bias, expert, technique and adjustment."""
+"""From settings to jobs: one for each dataset, test split, trial, bias, expert and run."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from frwo.classifiers.superhuman.device import choose_device
+from frwo.core.seeds import derive_seed
 from frwo.data.dataset import Dataset
 from frwo.measures.catalog import DEFAULT_MEASURES
 from frwo.pipeline.config.grid import Point, points
@@ -23,28 +22,33 @@ from frwo.studies.imitation.named_measures import (
     SUBDOMINANCE_KEYS,
     subdominance_names,
 )
-from frwo.studies.imitation.recipes import ExpertRecipe
+from frwo.studies.imitation.protocol import PUBLISHED_PROTOCOL, protocol_columns
+from frwo.studies.imitation.recipes import ExpertRecipe, TuningRecipe
+from frwo.studies.imitation.technique_runs import (
+    as_label,
+    as_pairs,
+    candidates_of,
+    runs_of,
+    with_devices,
+    without_search,
+)
 from frwo.studies.imitation.trial import SPLIT_KEYS
 from frwo.techniques import Technique
 from frwo.techniques.base_models import BASE_MODELS
 from frwo.techniques.recipe import Recipe
 
-UNBIASED, EQUAL_WEIGHTS, NO_WEIGHTS = "unbiased", "equal", "none"
+UNBIASED = "unbiased"
 # These reach every technique's subdominance.
 SCORING_KEYS = (
     *(*SPLIT_KEYS, "N_SUBDOMINANCE_GROUPS", *SUBDOMINANCE_KEYS),
     *("EXPERT_FIT", "N_EXPERT_DEMOS"),
 )
-# The settings that only a weight search reads, and so are no part of a run with equal weights.
-_SEARCH_KEYS = ("WEIGHT_ADJUST_LIST", "OPT_DEBIAS_OPTIMIZER", "OPT_DEBIAS_LAMDA", "N_RESTARTS")
 # The settings of one run of a weight search, with the argument of the estimator that takes each.
 _SEARCH_ARGUMENTS = {
     "OPT_DEBIAS_BUDGET": "n_evaluations",
     "MANUAL_WEIGHT_ADJUST": "weight_adjustment",
     "SUBDOM_WEIGHT_ADJUST": "measure_weights",
 }
-# The settings that steer a run of FRWO, with what a label calls each.
-ADJUSTMENTS = {"MANUAL_WEIGHT_ADJUST": "manual", "SUBDOM_WEIGHT_ADJUST": "subdom"}
 _RUN = "frwo.studies.imitation.run:run"
 # The columns that make up a job's name.
 _COORDINATES = ("DATASET", "EXPERT_ALGO", "ALGORITHM", "BIAS_TYPE", "WEIGHT_ADJUST", "TRIAL")
@@ -58,6 +62,7 @@ class _Factor:
     recipe: Any = None
     code: Mapping[str, str] = field(default_factory=dict)
     measure_names: Sequence[str] = ()
+    tuning: TuningRecipe | None = None
 
 
 def plan(resolved: Settings, project: Project) -> list[Job]:
@@ -66,7 +71,7 @@ def plan(resolved: Settings, project: Project) -> list[Job]:
         job if point.is_default else _labelled(job, point)
         for point in points(resolved)
         for name, entry in point.settings["datasets"].items()
-        for job in _jobs_on(name, entry["settings"], entry["tuned"], project)
+        for job in _jobs_on(name, entry, project)
     ]
 
 
@@ -75,42 +80,78 @@ def _labelled(job: Job, point: Point) -> Job:
     return replace(job, name=name, settings={**point.columns, **job.settings})
 
 
-def _jobs_on(
-    dataset: str, settings: Settings, tuned: Mapping[str, Settings], project: Project
-) -> Iterator[Job]:
+def _jobs_on(dataset: str, entry: Settings, project: Project) -> Iterator[Job]:
+    settings = PUBLISHED_PROTOCOL | entry["settings"]
     data = open_dataset(dataset, settings, project)
     layer = {key: LocatedValue(value, lambda *_: "the session") for key, value in settings.items()}
     declared = read_declarations(layer, project)
     common = {key: settings[key] for key in (*SCORING_KEYS, "PERF_MEAS_OBJECTIVE_NAMES")}
+    common |= protocol_columns(dataset, settings)
     runs = [
-        _technique_factor(run, common, declared)
+        run
         for name in settings["ALGORITHMS"]
-        for run in _runs_of(name, declared.techniques[name], {**settings, **tuned.get(name, {})})
+        for run in runs_of(name, declared.techniques[name], settings | entry["tuned"].get(name, {}))
     ]
     # Side by side, the runs that share a forest or a base fit find it still in memory.
-    runs.sort(key=lambda run: _base_model_of(run.settings))
+    runs.sort(key=_base_model_of)
     experts = [_expert_factor(*expert, common, declared) for expert in experts_on(data, settings)]
-    scored_on = [name for key in MEASURE_KEYS for name in settings[key]]
-    size = common["N_DATASET_SAMPLES"] or len(data)
     by_labels = _biases_by_labels(settings, declared)
-    for trial, (labels, biases) in product(range(settings["N_TRIALS"]), by_labels.items()):
-        for run, bias, expert in product(runs, biases, experts):
-            merged = {"DATASET": data.name, "TRIAL": trial, **common, **bias.settings}
-            merged |= {**expert.settings, **run.settings, "DATA_CHECKSUM": data.checksum}
-            used = {*scored_on, *run.measure_names, *expert.measure_names}
-            if definitions := sorted(used & declared.measures.keys()):
-                merged["MEASURES"] = {name: settings["MEASURES"][name] for name in definitions}
-            coordinates = {key: merged[key] for key in _COORDINATES}
-            yield Job(
-                name=" / ".join(map(str, coordinates.values())),
-                functions={"run": _RUN, **run.code, **expert.code, **bias.code},
-                settings=coordinates | merged,
-                data=data,
-                group=f"{data.name} {trial} {labels}",
-                cost=declared.techniques[merged["ALGORITHM"]].cost * size**0.5,
-                arguments={"recipe": run.recipe, "expert": expert.recipe, "bias": bias.recipe},
-                timeout=settings.get(JOB_TIMEOUT),
-            )
+    for test_split in range(settings["N_TEST_SPLITS"]):
+        seed = derive_seed(settings["RANDOM_SEED"], "nested tuning", data.name, test_split)
+        factors = [_technique_factor(run, common, declared) for run in runs]
+        factors = [_with_tuning(factor, entry, seed, common, declared) for factor in factors]
+        for trial, (labels, biases) in product(range(settings["N_TRIALS"]), by_labels.items()):
+            repetition = {"DATASET": data.name, "TEST_SPLIT": test_split, "TRIAL": trial, **common}
+            for run, bias, expert in product(factors, biases, experts):
+                job = _job(data, settings, declared, repetition, run, expert, bias)
+                yield replace(job, group=f"{data.name} {test_split} {trial} {labels}")
+
+
+def _job(
+    data: Dataset,
+    settings: Settings,
+    declared: Declarations,
+    repetition: Settings,
+    run: _Factor,
+    expert: _Factor,
+    bias: _Factor,
+) -> Job:
+    merged = {**repetition, **bias.settings, **expert.settings, **run.settings}
+    merged["DATA_CHECKSUM"] = data.checksum
+    scored_on = [name for key in MEASURE_KEYS for name in settings[key]]
+    used = {*scored_on, *run.measure_names, *expert.measure_names}
+    if definitions := sorted(used & declared.measures.keys()):
+        merged["MEASURES"] = {name: settings["MEASURES"][name] for name in definitions}
+    coordinates = {key: merged[key] for key in _COORDINATES}
+    test_set = [f"test split {merged['TEST_SPLIT']}"] if settings["N_TEST_SPLITS"] > 1 else []
+    arguments = {"recipe": run.recipe, "expert": expert.recipe, "bias": bias.recipe}
+    n_fits = len(run.tuning.candidates) if run.tuning else 1
+    n_rows = settings["N_DATASET_SAMPLES"] or len(data)
+    return Job(
+        name=" / ".join(map(str, [*coordinates.values(), *test_set])),
+        functions={"run": _RUN, **run.code, **expert.code, **bias.code},
+        settings=coordinates | merged,
+        data=data,
+        cost=declared.techniques[merged["ALGORITHM"]].cost * n_fits * n_rows**0.5,
+        arguments=arguments | ({"tuning": run.tuning} if run.tuning else {}),
+        timeout=settings.get(JOB_TIMEOUT),
+    )
+
+
+def _with_tuning(
+    factor: _Factor, entry: Settings, seed: int, common: Settings, declared: Declarations
+) -> _Factor:
+    """Give a run its candidates for one test split, if nested tuning has any for it."""
+    run = factor.settings
+    if (search := entry.get("searches", {}).get(run["ALGORITHM"])) is None:
+        return factor
+    technique, budget = declared.techniques[run["ALGORITHM"]], entry["settings"]["TUNING_BUDGET"]
+    points = candidates_of(run, technique, search["space"], budget, seed)
+    if len(points) == 1:
+        return factor
+    recipes = [_technique_factor({**run, **point}, common, declared).recipe for point in points]
+    tuning = TuningRecipe(search["metric"], tuple(zip(points, recipes, strict=True)))
+    return replace(factor, tuning=tuning)
 
 
 def _base_model_of(run: Settings) -> str:
@@ -132,12 +173,6 @@ def _recipe(
     return technique.recipe({**values, **lists}, declared.as_measures(subdominance_names(common)))
 
 
-def _with_devices(technique: Technique, values: Settings) -> dict[str, Any]:
-    """Choose each device that is left open, since a result depends on it."""
-    keys = technique.keys_of_kind("device")
-    return {**values, **{key: values.get(key) or choose_device(None) for key in keys}}
-
-
 def _technique_factor(run: Settings, common: Settings, declared: Declarations) -> _Factor:
     technique = declared.techniques[run["ALGORITHM"]]
     recipe = _recipe(technique, run, common, declared)
@@ -146,54 +181,6 @@ def _technique_factor(run: Settings, common: Settings, declared: Declarations) -
     imitates = not technique.searches_weights or "OPT_DEBIAS_BUDGET" in run
     recipe = replace(recipe, arguments={**recipe.arguments, **search}, sees_demonstrations=imitates)
     return _Factor(run, recipe, recipe.code, measures_named_by(technique, run))
-
-
-def searches(settings: Settings) -> list[tuple[str, int]]:
-    """List each weight search's optimizer and budget."""
-    swap = settings["OPT_DEBIAS_OPTIMIZER"]
-    listed = settings["WEIGHT_ADJUST_LIST"]
-    return list(dict.fromkeys((swap or f"{lib}/{name}", budget) for _, lib, name, budget in listed))
-
-
-def _without_search(values: Settings) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if key not in _SEARCH_KEYS}
-
-
-def _runs_of(name: str, technique: Technique, settings: Settings) -> Iterator[dict[str, Any]]:
-    """Yield the settings that reach each of the technique's runs."""
-    values = {key: settings[key] for key in technique.keys if key in settings}
-    shared = _with_devices(technique, {"ALGORITHM": name, **values, **technique.pinned})
-    if not technique.searches_weights:
-        yield shared | {"WEIGHT_ADJUST": NO_WEIGHTS}
-        return
-    shared = _without_search(shared)
-    searched = [
-        {
-            **shared,
-            "WEIGHT_ADJUST": f"opt_debias/{optimizer}/{budget}",
-            "OPT_DEBIAS_OPTIMIZER": optimizer,
-            "OPT_DEBIAS_BUDGET": budget,
-            "OPT_DEBIAS_LAMDA": settings["OPT_DEBIAS_LAMDA"],
-            "N_RESTARTS": settings["N_RESTARTS"],
-        }
-        for optimizer, budget in searches(settings)
-    ]
-    equal = shared | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}
-    for run in (equal, *(searched if settings["RUN_OPT_DEBIAS"] else ())):
-        yield run
-        for shift in settings["MANUAL_WEIGHT_ADJUST_LIST"]:
-            yield _relabelled(run | {"MANUAL_WEIGHT_ADJUST": shift})
-    for run, scales in product(searched, settings["SUBDOM_WEIGHT_ADJUST_LIST"]):
-        yield _relabelled(run | {"SUBDOM_WEIGHT_ADJUST": scales})
-
-
-def _relabelled(run: dict[str, Any]) -> dict[str, Any]:
-    return run | {"WEIGHT_ADJUST": run["WEIGHT_ADJUST"] + adjustment_label(run)}
-
-
-def adjustment_label(run: Settings) -> str:
-    """Word a run's adjustment for the end of its label, as in " + manual(Acc=0.5)"."""
-    return "".join(f" + {word}({_pairs(run[k])})" for k, word in ADJUSTMENTS.items() if k in run)
 
 
 def expert_entry(entry: Any) -> tuple[str, Settings]:
@@ -209,7 +196,7 @@ def can_decide(name: str, data: Dataset) -> bool:
 
 
 def _expert_label(name: str, values: Settings | None) -> str:
-    return f"{name}({_pairs(values)})" if values else name
+    return f"{name}({as_pairs(values)})" if values else name
 
 
 def expert_name(run: Settings) -> str:
@@ -239,8 +226,8 @@ def _expert_factor(
         # A technique's configured and tuned values stay out, so a sweep cannot move its own target.
         values = {**technique.defaults, **columns, **columns.get("EXPERT_SETTINGS", {})}
         if technique.searches_weights:
-            values = _without_search(values)
-        model = _recipe(technique, _with_devices(technique, values), common, declared)
+            values = without_search(values)
+        model = _recipe(technique, with_devices(technique, values), common, declared)
         arguments, measure_names = dict(model.arguments), measures_named_by(technique, values)
         if expert.takes_weights:
             weights = columns.get("EXPERT_WEIGHTS") or dict.fromkeys(DEFAULT_MEASURES, 1.0)
@@ -250,8 +237,8 @@ def _expert_factor(
             model, arguments=arguments, record=None, sees_demonstrations=expert.imitates_labels
         )
         code = {f"expert_{role}": target for role, target in model.code.items()}
-    fits_each_split = common["EXPERT_FIT"] == "per_split"
-    recipe = ExpertRecipe(columns["EXPERT_ALGO"], model, fits_each_split, common["N_EXPERT_DEMOS"])
+    fit, n_folds = common["EXPERT_FIT"], common["N_EXPERT_DEMOS"]
+    recipe = ExpertRecipe(columns["EXPERT_ALGO"], model, fit, n_folds)
     return _Factor(columns, recipe, code, measure_names)
 
 
@@ -262,19 +249,9 @@ def _biases_by_labels(settings: Settings, declared: Declarations) -> dict[str, l
         for entry in settings[listed_in]:
             (name, *values), bias = entry, declared.biases[entry[0]]
             recipe = bias.recipe(entry, listed_in)
-            label = f"{name}({', '.join(map(_short, values))})"
+            label = f"{name}({', '.join(map(as_label, values))})"
             if recipe.alters_labels and DECISION_BIASES in bias.lists:
                 label += " on labels"
             factor = _Factor({"BIAS_TYPE": label, "BIAS": entry}, recipe, recipe.code)
             groups.setdefault(label if recipe.alters_labels else "", []).append(factor)
     return groups
-
-
-def _short(value: Any) -> str:
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-
-
-def _pairs(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={_short(value)}" for name, value in sorted(values.items()))

@@ -1,10 +1,12 @@
-"""What a job is told of its expert and its bias. It is plain data, so planning loads no model."""
+"""What a job is told besides its technique. It is plain data, so planning loads no model."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from frwo.techniques.recipe import Recipe
+
+ExpertFit = Literal["per_split", "train", "full"]
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,30 @@ class ExpertRecipe:
         Its name in results, from which its seeds are derived.
     model : Recipe or None
         Its estimator, or None for the dataset's logged decisions.
-    fits_each_split : bool
-        Whether it learns inside each split. Otherwise the training folds' models decide them all.
+    fit : {"per_split", "train", "full"}
+        What decides the validation and test rows: models that are cross-fitted inside those splits,
+        the models of the training folds, or one model that has learned from every training row.
     n_folds : int
         The folds of its cross-fitting.
     """
 
     name: str
     model: Recipe | None
-    fits_each_split: bool
+    fit: ExpertFit
     n_folds: int
+
+
+@dataclass(frozen=True)
+class TuningRecipe:
+    """The candidates among which a job chooses, under nested tuning.
+
+    Attributes
+    ----------
+    metric : str
+        The validation figure that the winner has lowest.
+    candidates : tuple of (mapping, Recipe)
+        The values of the tuned settings, each with the technique that they give.
+    """
+
+    metric: str
+    candidates: tuple[tuple[Mapping[str, Any], Recipe], ...]

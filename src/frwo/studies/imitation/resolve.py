@@ -15,6 +15,8 @@ from frwo.studies.imitation import tuned
 from frwo.studies.imitation.checks import check_settings, runnable_techniques
 from frwo.studies.imitation.layers import Layers, main_layers, read_layers, refuse_locked
 from frwo.studies.imitation.plan import expert_entry
+from frwo.studies.imitation.protocol import check_protocol, tuning_of
+from frwo.techniques.search.sweep_files import read_sweep
 
 
 def resolve(
@@ -26,7 +28,8 @@ def resolve(
     -------
     Resolved
         A point's settings are ``{"datasets": {name: {"settings": ..., "tuned": ...}}}``, where
-        "tuned" has values by technique. A config with cases or a grid lists its "points", and any
+        "tuned" has values by technique. Under nested tuning, "searches" is a third entry, with each
+        technique's metric and space. A config with cases or a grid lists its "points", and any
         other has the settings of its one point at the top.
     """
     layers = read_layers(project, config, overrides)
@@ -41,6 +44,7 @@ def resolve(
     sources = {
         (dataset, name): (dataset, layers.techniques[name].tuned_as or name)
         for dataset, settings in used
+        if settings["TUNING"] == "shipped"
         for name in settings["ALGORITHMS"]
     }
     untuned = {run: s for run, s in sources.items() if s not in entries and s[1] in searched}
@@ -62,23 +66,43 @@ def _resolve_point(layers: Layers, entries: tuned.Entries, notes: list[str]) -> 
     datasets: dict[str, Any] = {}
     for dataset in layers.selected:
         data, layer = layers.data(dataset), layers.untuned(dataset)
+        check_protocol(layer, list(layers.below_tuned))
         check_settings(data, layer, layers.techniques)
         listed, above = layer["ALGORITHMS"], layers.above_tuned(dataset)
         names, skipped = runnable_techniques(data, listed.value, layers.techniques)
         notes += skipped
+        settings = values(layer) | {"ALGORITHMS": names, "TUNING": tuning_of(values(layer))}
+        datasets[dataset] = {"settings": settings, "tuned": {}}
+        if settings["TUNING"] == "nested":
+            datasets[dataset]["searches"] = _nested_searches(layers, dataset, names)
+        if settings["TUNING"] != "shipped":
+            continue
         places = {name: (dataset, layers.techniques[name].tuned_as or name) for name in names}
         used = {name: entries[place] for name, place in places.items() if place in entries}
         tuned.warn_of_other_settings(
             data, layers.below_tuned[dataset], layer, layers.overrides, used
         )
-        found = {
+        datasets[dataset]["tuned"] = {
             name: {key: value for key, value in entry.values.items() if key not in above}
             for name, entry in used.items()
         }
-        datasets[dataset] = {"settings": values(layer) | {"ALGORITHMS": names}, "tuned": found}
     if not any(each["settings"]["ALGORITHMS"] for each in datasets.values()):
         raise InputError(f"{listed.where}: no technique in ALGORITHMS takes this many groups.")
     return {"datasets": datasets}
+
+
+def _nested_searches(layers: Layers, dataset: str, names: list[str]) -> dict[str, Any]:
+    """Read what each technique's sweep would search. A setting that --set or a grid fixes stays."""
+    sources = {name: layers.techniques[name].tuned_as or name for name in names}
+    documents = tuned.sweep_documents(layers.project, layers.techniques, sources.values())
+    fixed, searches = layers.above_tuned(dataset), {}
+    for name, source in sources.items():
+        if source in documents:
+            spec = read_sweep(documents[source], layers.schema, layers.techniques[source])
+            keys = set(layers.techniques[name].keys) - set(fixed)
+            space = {key: parameter for key, parameter in spec.parameters.items() if key in keys}
+            searches[name] = {"metric": spec.metric, "space": space}
+    return searches
 
 
 def _warn_of_stale(used: tuned.Entries, searched: dict[str, list[str]], project: Project) -> None:

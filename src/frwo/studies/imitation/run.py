@@ -1,6 +1,7 @@
 """One run: get the expert's decisions, fit a technique on the training split, and score it."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from frwo.pipeline.jobs import Outcome, Settings
 from frwo.studies.imitation.demonstrations import demonstrate
 from frwo.studies.imitation.evaluation import score
 from frwo.studies.imitation.models import FittedTechnique, fit_technique
-from frwo.studies.imitation.recipes import BiasRecipe, ExpertRecipe
+from frwo.studies.imitation.nested import fit_best_candidate
+from frwo.studies.imitation.recipes import BiasRecipe, ExpertRecipe, TuningRecipe
 from frwo.studies.imitation.trial import DecidedSplit, Trial, trial_of
 from frwo.techniques.recipe import Recipe
 
@@ -24,16 +26,22 @@ def run(
     recipe: Recipe,
     expert: ExpertRecipe,
     bias: BiasRecipe | None,
+    tuning: TuningRecipe | None = None,
 ) -> Outcome:
     """Fit the recipe's technique, and score its decisions on all three splits.
 
     They are scored against the splits as the technique met them, and again without the bias.
+    With `tuning`, the best of its candidates takes the recipe's place.
     """
     trial = trial_of(settings, dataset)
     unbiased = demonstrate(trial, expert, None)
     observed = demonstrate(trial, expert, bias) if bias else unbiased
     start = clock()
-    fitted = fit_on_training_split(recipe, trial, observed["train"])
+    fit = partial(fit_on_training_split, trial=trial, train=observed["train"])
+    if tuning:
+        fitted, tuned = fit_best_candidate(tuning, fit, observed["val"], settings)
+    else:
+        fitted, tuned = fit(recipe), {}
     decisions = {
         name: fitted.training_decisions() if name == "train" else fitted.decide(split.people)
         for name, split in observed.items()
@@ -55,8 +63,11 @@ def run(
         else:
             metrics[name] = value
     metrics["seconds"], arrays["test_decisions"] = seconds, np.packbits(decisions["test"])
+    if (scores := fitted.scores(observed["test"].people)) is not None:
+        arrays["test_scores"] = scores.astype(np.float32)
     shared = _test_rows(observed["test"], unbiased["test"])
-    return Outcome(metrics, arrays, shared | {"group_names": np.array(dataset.group_names, str)})
+    shared["group_names"] = np.array(dataset.group_names, str)
+    return Outcome(metrics | tuned, arrays, shared)
 
 
 def fit_on_training_split(recipe: Recipe, trial: Trial, train: DecidedSplit) -> FittedTechnique:

@@ -4,7 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -24,6 +24,8 @@ from frwo.studies.imitation.biases.catalog import (
 )
 from frwo.studies.imitation.experts.catalog import EXPERTS, Expert
 from frwo.studies.imitation.named_measures import MEASURE_KEYS
+from frwo.studies.imitation.protocol import PROTOCOL_SCHEMA
+from frwo.studies.imitation.recipes import ExpertFit
 from frwo.techniques import TECHNIQUES, Technique, full_names
 from frwo.techniques.user_defined import json_value, plain_entry
 
@@ -196,7 +198,7 @@ _FIXED_SCHEMA = {
     "DATA_SPLIT_FRACTIONS": Annotated[list[_POSITIVE], AfterValidator(_fractions)],  # type: ignore[valid-type]
     "DATA_SPLIT_STRATIFY": checked_by(_stratify),
     "N_SUBDOMINANCE_GROUPS": whole(1),
-    "EXPERT_FIT": one_of(("per_split", "train"), "a way to fit experts"),
+    "EXPERT_FIT": one_of(get_args(ExpertFit), "a way to fit experts"),
     "N_EXPERT_DEMOS": whole(2),
     "SH_DEMO_CONSTRAINTS": one_of(("demographic_parity", "equalized_odds"), "a constraint"),
     "RUN_OPT_DEBIAS": bool,
@@ -216,6 +218,7 @@ def study_schema(
     return {
         **DECLARATION_SCHEMA,
         **_FIXED_SCHEMA,
+        **PROTOCOL_SCHEMA,
         **dict.fromkeys(MEASURE_KEYS, _measure_list(find_measure, declared)),
         "EXPERT_ALGOS": _each(_check_expert, 1, experts=experts, measures=declared),
         LABEL_BIASES: _each(_check_bias, biases=biases, listed_in=LABEL_BIASES),

@@ -12,7 +12,7 @@ from frwo.core.arrays import Bools, Ints
 from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed, stream
 from frwo.data.dataset import GROUP_COLUMN, Dataset
-from frwo.data.splits import SplitRule, number_people, random_halves, split_rows
+from frwo.data.splits import SplitRule, coordinates_of, number_people, random_halves, split_rows
 
 SPLIT_KEYS = ("RANDOM_SEED", "DATA_SPLIT_FRACTIONS", "DATA_SPLIT_STRATIFY", "N_DATASET_SAMPLES")
 
@@ -74,10 +74,12 @@ class Trial:
     rule: SplitRule
     number: int
     n_demonstrations: int
+    test_split: int = 0
 
     def seed(self, *coordinates: object) -> int:
         """Derive the seed of one of this trial's random streams."""
-        return derive_seed(self.rule.seed, self.dataset.name, self.number, *coordinates)
+        place = (self.dataset.name, self.number, *coordinates_of(self.test_split))
+        return derive_seed(self.rule.seed, *place, *coordinates)
 
 
 def split_rule(settings: Mapping[str, Any]) -> SplitRule:
@@ -88,15 +90,15 @@ def split_rule(settings: Mapping[str, Any]) -> SplitRule:
 
 def trial_of(settings: Mapping[str, Any], dataset: Dataset) -> Trial:
     """Return the trial that a run's settings describe."""
-    n_demonstrations = settings["N_SUBDOMINANCE_GROUPS"]
-    return Trial(dataset, split_rule(settings), settings["TRIAL"], n_demonstrations)
+    n_demonstrations, test_split = settings["N_SUBDOMINANCE_GROUPS"], settings["TEST_SPLIT"]
+    return Trial(dataset, split_rule(settings), settings["TRIAL"], n_demonstrations, test_split)
 
 
 @shared(keep=6)
 def draw_splits(trial: Trial) -> dict[str, Split]:
     """Draw a trial's "train", "val" and "test" splits. Each demonstration is half of its split."""
     data = trial.dataset
-    rows = split_rows(data, trial.rule, trial.number)
+    rows = split_rows(data, trial.rule, trial.number, trial.test_split)
     numbers = np.arange(len(data))
     ids = numbers if data.people is None else data.people
     features = data.model_inputs(rows["train"])

@@ -109,7 +109,8 @@ def _entry(document: Document, dataset: str, technique: Technique, schema: Schem
 def keys_that_reach(technique: Technique) -> list[str]:
     """List the settings that can change the objective of a technique's sweep."""
     of_experts = [key for expert in EXPERTS.values() for key in expert.keys]
-    keys = [*_OF_EVERY_SWEEP, "EXPERT_ALGOS", *of_experts, *DECLARATION_SCHEMA, *technique.keys]
+    keys = [*_OF_EVERY_SWEEP, "FEATURES", "EXPERT_ALGOS", *of_experts]
+    keys += [*DECLARATION_SCHEMA, *technique.keys]
     return [key for key in dict.fromkeys(keys) if key not in technique.keys_of_kind("device")]
 
 
@@ -151,7 +152,8 @@ def missing_message(missing: Sequence[tuple[str, str]], project: Project) -> str
     hint = f" {shown(proposed)} may hold them: if so, rename it to {TUNED_FILE}."
     return (
         f"There are no tuned values for {', '.join(names)} on {', '.join(datasets)}. Find them "
-        f"with\n  {tune}\nor run with the base's values by adding {allow}."
+        f"with\n  {tune}\nor run with the base's values by adding {allow}. "
+        "With TUNING set to nested, the run tunes for itself."
         + (hint if proposed.is_file() else "")
     )
 

@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 from frwo.core.errors import InputError, first_few, warn
 from frwo.pipeline.config.settings import Schema, check_value, list_of, number, one_of, whole
 from frwo.pipeline.config.yaml_files import Document
-from frwo.tuning import quantiles
-from frwo.tuning.space import DISTRIBUTIONS, count_values, extremes
+from frwo.techniques.search import quantiles
+from frwo.techniques.search.space import DISTRIBUTIONS, count_values, extremes
 
 _FIELD_TYPES = {
     "distribution": one_of(DISTRIBUTIONS, "a distribution that frwo searches"),

@@ -13,8 +13,14 @@ from frwo.pipeline.config.settings import Schema, check_value, number, one_of, w
 from frwo.pipeline.config.yaml_files import Document
 from frwo.pipeline.storage.records import SweepTrial
 from frwo.techniques import Technique
-from frwo.tuning.space import DISTRIBUTIONS, count_points, count_untried, count_values, grid_values
-from frwo.tuning.sweep_parameters import read_parameter, refuse_nested
+from frwo.techniques.search.space import (
+    DISTRIBUTIONS,
+    count_points,
+    count_untried,
+    count_values,
+    grid_values,
+)
+from frwo.techniques.search.sweep_parameters import read_parameter, refuse_nested
 
 SAMPLERS = ("sweeps", "optuna/TPE", "optuna/GP")
 # Validation figures only, so that no test row can steer a sweep.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from frwo.tuning.space import DISTRIBUTIONS, Parameter
+from frwo.techniques.search.space import DISTRIBUTIONS, Parameter
 
 # A distribution is cut off at the quantiles that lie this many standard deviations into a normal.
 _TAIL = 4
