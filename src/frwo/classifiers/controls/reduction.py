@@ -45,15 +45,20 @@ def _reduce(unfitted: Any, x: Floats, y: Ints, z: Ints) -> Any:
     return reduction.fit(x, y, sensitive_features=z)
 
 
-def draw_from_mixture(reduction: Any, x: Floats, seed: int, row_ids: Ints) -> Ints:
-    """Decide rows by a fitted `ExponentiatedGradient`, with a draw for each row's id."""
+def _chance_of_one(reduction: Any, x: Floats) -> Floats:
     first, inverse = distinct_rows(x)
     chance: Any = sum(
         weight * reduction.predictors_[number].predict(x[first])
         for number, weight in reduction.weights_.items()
         if weight > 0
     )
-    return draw(chance[inverse], seed, row_ids).astype(np.int64)
+    # Rounding can carry the weights' sum just past 1.
+    return np.asarray(np.minimum(chance[inverse], 1.0))
+
+
+def draw_from_mixture(reduction: Any, x: Floats, seed: int, row_ids: Ints) -> Ints:
+    """Decide rows by a fitted `ExponentiatedGradient`, with a draw for each row's id."""
+    return draw(_chance_of_one(reduction, x), seed, row_ids).astype(np.int64)
 
 
 @dataclass
@@ -68,6 +73,11 @@ class ReductionClassifier:
         forest = clone(self.estimator).set_params(oob_score=False)
         self.reduction_ = _reduce(forest, X, y, sensitive_features)
         return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        """Return each row's probabilities of the decisions 0 and 1 under the mixture."""
+        chance = _chance_of_one(self.reduction_, X)
+        return np.column_stack([1 - chance, chance])
 
     def predict(self, X: Floats, row_ids: Ints) -> Ints:
         """Draw each row's decision from the mixture."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from frwo.classifiers.base import Rows, TrainingRows
@@ -30,9 +31,14 @@ class UnconstrainedClassifier:
         self.scorer_, self.training_proba_ = fit_scorer(self.estimator, self.coder_, pool, seed=0)
         return self
 
+    def predict_proba(self, X: pd.DataFrame, sensitive_features: Ints) -> Floats:
+        """Return the base model's chances of the labels 0 and 1."""
+        scores = self.scorer_.scores(Rows(self.coder_.codes(X), sensitive_features))
+        return np.column_stack([1 - scores, scores])
+
     def predict(self, X: pd.DataFrame, sensitive_features: Ints) -> Bools:
         """Return each row's decision."""
-        return self.decide(self.scorer_.scores(Rows(self.coder_.codes(X), sensitive_features)))
+        return self.decide(self.predict_proba(X, sensitive_features)[:, 1])
 
     def decide(self, scores: Floats, row_ids: Ints | None = None) -> Bools:
         """Return the decisions for these scores. Nothing is drawn, so the ids do not matter."""

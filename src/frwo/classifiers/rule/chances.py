@@ -150,11 +150,11 @@ class LabelModel:
     scorer: Scorer
     bins: Bins | None
 
-    def chance(self, sample: Sample) -> Floats:
+    def chance(self, rows: Rows) -> Floats:
         """Return each row's chance of the positive label."""
         if self.bins is not None:
-            return self.scorer.of_inputs(_as_floats(self.bins, sample.x))
-        return self.scorer.scores(Rows(sample.x, sample.outcomes.groups, sample.raw))
+            return self.scorer.of_inputs(_as_floats(self.bins, rows.x))
+        return self.scorer.scores(rows)
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ def components(
     groups, comes the chance of that cell, less what it would be if the features said nothing about
     the group. With a weight of 0 on these, the score is the base model's own.
     """
-    chance = label_model.chance(sample)
+    chance = label_model.chance(Rows(sample.x, sample.outcomes.groups, sample.raw))
     terms = [chance[:, None]]
     for label, label_chance in enumerate([1 - chance, chance]):
         if group_model is None:

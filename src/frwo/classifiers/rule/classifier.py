@@ -8,38 +8,31 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from frwo.classifiers.base import FairClassifier, Rows, TrainingRows, requested
+from frwo.classifiers.base import Rows, requested
 from frwo.classifiers.base_models.scoring import check_base_model
-from frwo.classifiers.inputs.containers import take_rows
-from frwo.classifiers.inputs.features import MIN_PEOPLE, FeatureCoder, feature_table
-from frwo.classifiers.rule.bins import Bins
-from frwo.classifiers.rule.chances import Learner
+from frwo.classifiers.inputs.features import feature_table
 from frwo.classifiers.rule.doubts import other_doubts, unmet_limits
 from frwo.classifiers.rule.fitting import Fit, HeldOut, fit_rule
 from frwo.classifiers.rule.frontier import search_frontier, trace_frontier
 from frwo.classifiers.rule.goal import Goal
 from frwo.classifiers.rule.noise import Noise, losses
+from frwo.classifiers.rule.reading import SampleReader
 from frwo.classifiers.rule.reasons import NEGLIGIBLE, name_reasons
 from frwo.classifiers.rule.sample import (
-    FEWEST_TO_HOLD_OUT,
-    Outcomes,
     Sample,
-    group_columns,
     read_groups,
 )
 from frwo.core import checks, columns
 from frwo.core.arrays import Bools, Floats, Ints
-from frwo.core.caller import for_caller
 from frwo.core.errors import InputError, warn
 from frwo.measures.catalog import find_measure
-from frwo.measures.counts import check_sample_weight
 from frwo.measures.measure import Measure, MeasureLike
 
 # Each column's importance is measured on about so many rows at most.
 _ROWS_FOR_IMPORTANCE = 10_000
 
 
-class RuleClassifier(FairClassifier):
+class RuleClassifier(SampleReader):
     """A fair decision rule that is one score of the features and one cut-off.
 
     It draws nothing at random, and by default it reads groups only while fitting. So the same
@@ -110,8 +103,6 @@ class RuleClassifier(FairClassifier):
     True
     """
 
-    _decides_by_group = False
-
     __metadata_request__fit = requested("row_ids", "demonstrations")
     __metadata_request__decision_function = requested()
 
@@ -133,10 +124,6 @@ class RuleClassifier(FairClassifier):
         self.costs = costs
         self.selection_rate = selection_rate
         self.random_state = random_state
-
-    @property
-    def _takes_text_and_gaps(self) -> bool:
-        return True
 
     def fit(
         self,
@@ -175,23 +162,17 @@ class RuleClassifier(FairClassifier):
         checks.choice("group_use", self.group_use, ("training", "decision"))
         if self.estimator is not None:
             check_base_model(self.estimator)
-        paired = {"demonstrations": demonstrations, "sample_weight": sample_weight}
-        train = self._read_training_rows(X, y, None, row_ids, **paired)
-        columns.check_paired(X=X, y=y, sensitive_features=sensitive_features)
-        sample = self._read_sample(train, sensitive_features, **paired)
-        is_tiny = sample.outcomes.n_people < FEWEST_TO_HOLD_OUT
+        sample = self._read_sample(X, y, sensitive_features, row_ids, demonstrations, sample_weight)
         if self.group_use == "training":
             self._blank_group_columns(sample)
+        is_tiny = sample.outcomes.is_tiny
         if is_tiny:
             sample = sample.with_equal_rows_merged()
         goal = Goal.read(
             self.limits, self.measures, self.costs, self.selection_rate, sample.outcomes
         )
 
-        assert self.coder_ is not None
-        bins, classes = Bins.learn(sample.x, self.coder_), columns.plain_values(self.classes_)
-        learner = Learner(self.estimator, self.coder_, bins, classes, self.seed_)
-        fit = fit_rule(sample, learner, goal, self.group_use == "decision", is_tiny)
+        fit = fit_rule(sample, self._learner(sample), goal, self.group_use == "decision")
         self._keep(fit, sample)
 
         unmet = unmet_limits(fit.held_out, self.groups_, is_tiny)
@@ -348,49 +329,6 @@ class RuleClassifier(FairClassifier):
         declared = {each.name: each for each in self.held_out_.goal.reported}
         return self.held_out_, find_measure(measure, declared)
 
-    def _read_sample(
-        self, train: TrainingRows, sensitive_features: Any, demonstrations: Any, sample_weight: Any
-    ) -> Sample:
-        """Learn `groups_` and `coder_`, and return the rows that have any weight."""
-        n_rows, raw, table = len(train.y), train.raw, feature_table(train.raw)
-        weights = check_sample_weight(sample_weight, n_rows)
-        weights = np.ones(n_rows) if weights is None else weights
-        kept = np.flatnonzero(weights)
-        if np.ptp(train.y[kept]) == 0:
-            raise InputError("Only one class has any sample_weight. Fitting needs rows of both.")
-        if len(kept) < n_rows:
-            raw, table = take_rows(raw, kept), table.iloc[kept]
-            if sensitive_features is not None:
-                sensitive_features = columns.as_frame(sensitive_features).iloc[kept]
-        groups, self.groups_ = read_groups(sensitive_features, len(kept))
-        if not self.groups_:
-            raise InputError("sensitive_features is missing in every row. Pass None for no groups.")
-        past = None
-        if demonstrations is not None:
-            decided = columns.positives(
-                demonstrations, "demonstrations", self.classes_, self.pos_label_
-            )
-            past = decided[kept].astype(int)
-        people = kept if train.people is None else train.people[kept]
-        weights = weights[kept] / weights[kept].mean()
-        outcomes = Outcomes(train.y[kept], groups, len(self.groups_), weights, people, past)
-        self.coder_ = FeatureCoder.learn(
-            table, None if train.people is None else people, MIN_PEOPLE
-        )
-        # Only a user's base model may read X as it came.
-        return Sample(self._code(table), None if self.estimator is None else raw, outcomes)
-
-    def _blank_group_columns(self, sample: Sample) -> None:
-        """Make constant the features that only say what the group is, so no score can use them."""
-        if copies := group_columns(sample.x, sample.outcomes):
-            sample.x[:, copies] = 0
-            names = [self._column_names()[position] for position in copies]
-            option = for_caller("--group-use decision", "group_use='decision'")
-            warn(
-                f"The columns {names} only say what the group is, so the rule ignores them. "
-                f"Drop them, or let the rule read the group with {option}."
-            )
-
     def _keep(self, fit: Fit, sample: Sample) -> None:
         """Set the fitted attributes. `held_out_` has a line for each row, and is never saved."""
         self.score_, self.held_out_ = fit.score, fit.held_out
@@ -413,10 +351,6 @@ class RuleClassifier(FairClassifier):
         by_decision = weights * np.array([~is_selected, is_selected])
         totals = by_decision.sum(axis=1, keepdims=True)
         self.mean_reasons_ = by_decision @ reasons / np.where(totals > 0, totals, 1)
-
-    def _column_names(self) -> list[str]:
-        numbered = (f"x{position}" for position in range(self.n_features_in_))
-        return list(getattr(self, "feature_names_in_", numbered))
 
     def _read_features(self, X: Any) -> Floats:
         return super()._read_new_rows(X, None).x

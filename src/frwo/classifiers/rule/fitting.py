@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from frwo.classifiers.rule.base_fit import label_models, pool_common_rows
 from frwo.classifiers.rule.chances import Learner, components
 from frwo.classifiers.rule.goal import Goal
 from frwo.classifiers.rule.linear_score import LinearScore, log_odds
 from frwo.classifiers.rule.sample import Outcomes, Sample, Split, draw_splits
 from frwo.classifiers.rule.search import Choice, Search, cut_at_share
 from frwo.classifiers.rule.tree_score import TreeScore
-from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.arrays import Floats, Ints
+from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed, stream
 
 Score = TreeScore | LinearScore
@@ -20,8 +22,6 @@ FEWEST_IN_GROUP = 10
 # So many rows, over all splits, are enough to imitate the models on, and to find the rough weights
 # that guide the trees.
 _MOST_TO_IMITATE, _MOST_FOR_ROUGH_SEARCH = 30_000, 9_000
-# Where so many people have the same features, each has little say in their own score.
-_MANY_EQUAL_PEOPLE = 20
 _WIDEST_LINEAR = 2_000
 
 
@@ -109,12 +109,10 @@ class Fit:
     fidelity: float
 
 
-def fit_rule(sample: Sample, learner: Learner, goal: Goal, by_group: bool, is_tiny: bool) -> Fit:
+def fit_rule(sample: Sample, learner: Learner, goal: Goal, by_group: bool) -> Fit:
     """Fit a rule, with a cut-off for each group if `by_group`. A tiny table holds no rows out."""
-    everyone = np.arange(len(sample.x))
-    splits = [Split(everyone, everyone)]
-    if not is_tiny:
-        splits = draw_splits(sample.outcomes, learner.seed, bool(goal.limits))
+    is_tiny = sample.outcomes.is_tiny
+    splits = draw_splits(sample.outcomes, learner.seed, bool(goal.limits))
     held_rows = np.concatenate([split.held_out for split in splits])
     outcomes = sample.outcomes.take(held_rows)
     searched = outcomes if is_tiny else _without_small_groups(outcomes)
@@ -130,12 +128,7 @@ def fit_rule(sample: Sample, learner: Learner, goal: Goal, by_group: bool, is_ti
         ]
     )
     if len(splits) > 1:
-        # The rule decides equal rows alike, so the search must not part them by their folds.
-        first, kind = distinct_rows(sample.x[held_rows])
-        n_people = np.bincount(kind[distinct_rows(kind, outcomes.people)[0]])
-        is_common = n_people[kind] >= _MANY_EQUAL_PEOPLE
-        if is_common.any():
-            terms[is_common] = pooled.scores(sample.x[held_rows[first]])[kind[is_common]]
+        pool_common_rows(terms, sample.x[held_rows], outcomes.people, pooled.scores)
     n_terms, belongs = terms.shape[1], np.zeros((outcomes.n_groups + 1, 0))
     if by_group:
         # A group's cut-off is a weight on belonging to it. Centring leaves the common cut-off for
@@ -166,25 +159,48 @@ def _contrasted_groups(outcomes: Outcomes) -> Ints:
     return np.setdiff1d(np.flatnonzero(sizes), sizes.argmax())
 
 
-def _imitate_models(
-    sample: Sample, splits: list[Split], learner: Learner, goal: Goal, groups: Ints, is_tiny: bool
-) -> tuple[list[Score], float]:
-    """Fit each split's models, and return scores that imitate them, with their fidelity."""
+@dataclass(frozen=True)
+class _Components:
+    """One split's components, on some rows that its models learned from and some held-out ones."""
+
+    rows: Ints
+    terms: Floats
+    rough_rows: Ints
+    rough_terms: Floats
+
+
+def _fit_components(
+    sample: Sample, splits: list[Split], learner: Learner, groups: Ints
+) -> list[_Components]:
+    """Fit each split's models of the label and of the group, and compute their components."""
     rng = stream(learner.seed, "subsamples")
 
     def at_most(size: int, rows: Ints) -> Ints:
         return rows if len(rows) <= size else np.sort(rng.choice(rows, size, replace=False))
 
-    imitated, targets, rough_rows, rough_terms = [], [], [], []
-    for split in splits:
-        learn = sample.take(split.learn)
-        models = learner.fit_label(learn), learner.fit_groups(learn, groups)
+    found = []
+    for split, label_model in zip(splits, label_models(sample, splits, learner), strict=True):
+        group_model = learner.fit_groups(sample.take(split.learn), groups)
         rows = at_most(_MOST_TO_IMITATE // len(splits), split.learn)
-        rough_rows.append(at_most(_MOST_FOR_ROUGH_SEARCH // len(splits), split.held_out))
-        terms = components(*models, sample.take(np.append(rows, rough_rows[-1])), groups)
-        imitated.append(sample.take(rows))
-        targets.append(terms[: len(rows)])
-        rough_terms.append(terms[len(rows) :])
+        rough_rows = at_most(_MOST_FOR_ROUGH_SEARCH // len(splits), split.held_out)
+        both = sample.take(np.append(rows, rough_rows))
+        terms = components(label_model, group_model, both, groups)
+        found.append(_Components(rows, terms[: len(rows)], rough_rows, terms[len(rows) :]))
+    return found
+
+
+# Only for the default base model: a hash of a user's would miss what a frozen one has learned.
+_shared_components = shared(keep=1)(_fit_components)
+
+
+def _imitate_models(
+    sample: Sample, splits: list[Split], learner: Learner, goal: Goal, groups: Ints, is_tiny: bool
+) -> tuple[list[Score], float]:
+    """Fit each split's models, and return scores that imitate them, with their fidelity."""
+    fit_components = _shared_components if learner.estimator is None else _fit_components
+    found = fit_components(sample.without_past(), splits, learner, groups)
+    imitated = [sample.take(each.rows) for each in found]
+    targets = [each.terms.copy() for each in found]
 
     scores: list[Score]
     if is_tiny or _is_linear(learner, imitated[0], targets[0][:, 0]):
@@ -199,16 +215,18 @@ def _imitate_models(
 
     rough_weights: Floats = np.ones(1)
     if len(groups):
-        outcomes = _without_small_groups(sample.outcomes.take(np.concatenate(rough_rows)))
-        search = Search(np.vstack(rough_terms), outcomes, goal, allow_for_noise=False)
+        rough_rows = np.concatenate([each.rough_rows for each in found])
+        outcomes = _without_small_groups(sample.outcomes.take(rough_rows))
+        rough_terms = np.vstack([each.rough_terms for each in found])
+        search = Search(rough_terms, outcomes, goal, allow_for_noise=False)
         rough_weights = search.run(derive_seed(learner.seed, "rough search"), effort=0.4).weights
     seed = derive_seed(learner.seed, "trees")
     scores = [
         TreeScore.imitate(learner.bins, rows, terms, rough_weights, seed)
         for rows, terms in zip(imitated, targets, strict=True)
     ]
-    imitation = scores[0].scores(sample.x[rough_rows[0]]) @ rough_weights
-    return scores, _explained_share(rough_terms[0] @ rough_weights, imitation)
+    imitation = scores[0].scores(sample.x[found[0].rough_rows]) @ rough_weights
+    return scores, _explained_share(found[0].rough_terms @ rough_weights, imitation)
 
 
 def _is_linear(learner: Learner, rows: Sample, chance: Floats) -> bool:

@@ -64,6 +64,11 @@ class Outcomes:
         """The number of different people."""
         return len(pd.unique(self.people))
 
+    @property
+    def is_tiny(self) -> bool:
+        """Whether there are too few people to hold any out."""
+        return self.n_people < FEWEST_TO_HOLD_OUT
+
     def people_by_group(self) -> Ints:
         """Count the people in each known group."""
         first = distinct_rows(self.groups, self.people)[0]
@@ -87,6 +92,10 @@ class Sample:
         """Return the rows at these positions."""
         raw = None if self.raw is None else take_rows(self.raw, rows)
         return Sample(self.x[rows], raw, self.outcomes.take(rows))
+
+    def without_past(self) -> "Sample":
+        """Return the rows without their past decisions, and so the same for any decision-maker."""
+        return replace(self, outcomes=replace(self.outcomes, past=None))
 
     def with_equal_rows_merged(self) -> "Sample":
         """Replace equal rows by one that has their weight, in an order set by their content."""
@@ -112,7 +121,11 @@ def draw_splits(outcomes: Outcomes, seed: int, has_limits: bool) -> list[Split]:
 
     Cross-fitting makes the most of a small table, but its rule is the mean of the folds' scores,
     whose gaps are wider than theirs. So limits get one split, which judges the very rule.
+    A tiny table is not divided: its one split has every row on both sides.
     """
+    if outcomes.is_tiny:
+        everyone = np.arange(len(outcomes.y))
+        return [Split(everyone, everyone)]
     n_rows, n_people = len(outcomes.y), outcomes.n_people
     people, rng = outcomes.people if n_people < n_rows else None, stream(seed, "splits")
     if has_limits or n_people > _MOST_TO_CROSS_FIT:

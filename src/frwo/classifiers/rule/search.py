@@ -68,7 +68,7 @@ class Search:
     def __init__(
         self, components: Floats, outcomes: Outcomes, goal: Goal, allow_for_noise: bool = True
     ) -> None:
-        self._components, self._outcomes, self._goal = components, outcomes, goal
+        self._components, self._goal = components, goal
         order = np.argsort(outcomes.cells, kind="stable")
         self._sorted = np.ascontiguousarray(components[order].T, dtype=np.float32)
         self._weights = outcomes.weights[order].astype(np.float32)
