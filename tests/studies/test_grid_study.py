@@ -8,7 +8,6 @@ from frwo.pipeline.config.settings import number, whole
 from frwo.pipeline.config.yaml_files import read_yaml
 from frwo.pipeline.jobs import Job
 from frwo.studies.grid_study import grid_study, refuse
-from frwo.studies.trends import error_bars, numeric_axes
 from frwo.studies.trials import Comparison, Metric, Trials, count_trials, split_by
 
 SETTINGS = {"N_TRIALS": (whole(1), 2), "BIAS": (number(), 0.5), "COLOUR": (str, "gold")}
@@ -61,15 +60,3 @@ def test_a_summary_leaves_out_failed_runs_and_metrics_that_no_run_has():
     (summary,) = COINS.summarise([*runs, {"converged": False, "BIAS": 0.5}])
     assert (summary.title, summary.header) == ("1 to 2 trials", ["Bias", "Heads"])
     assert summary.rows == [["0.1", "2.0 ± 1.4"], ["0.9", "8.0"]]
-
-
-def test_trends_follow_only_axes_of_several_numbers():
-    def point(size, flag):
-        varied = [["size", size], ["flag", flag], ["name", str(size)], ["fixed", 1]]
-        return Trials("", [{"VARIED": varied, "heads": size + luck} for luck in (-1, 1)])
-
-    rows = [point(10, False), point(20, True)]
-    means, errors = error_bars(rows, "heads")
-    assert numeric_axes(rows) == ["size"] and means.tolist() == [10, 20]
-    # The standard error is 1, and Student's 97.5% point at one degree of freedom is 12.706.
-    assert errors.ravel() == pytest.approx([12.706] * 4, abs=1e-3)

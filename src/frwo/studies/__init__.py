@@ -6,5 +6,6 @@ and `reports` builds a stored session's report. `user_tables` has the keys that 
 table, and `overrides` turns Python objects into settings.
 
 A study of a grid is made from three shared parts. `grid_study` reads its config and gathers its
-jobs, `trials` arranges its finished runs into tables, and `trends` plots them along the grid.
+jobs, `trials` arranges its finished runs into tables, and `trends` plots them against each setting
+of the grid, on a `setting_axis`.
 """

@@ -50,9 +50,9 @@ class Trials:
         """The grid's values at this point."""
         return dict(self.first["VARIED"])
 
-    def label(self, without: str = "", case: bool = True) -> str:
-        """Name the point by its case and the grid's values, but for the setting `without`."""
-        varied = {key: value for key, value in self.varied.items() if key != without}
+    def label(self, case: bool = True) -> str:
+        """Name the point by the grid's values, and by its case unless `case` is false."""
+        varied = self.varied
         # A prefix such as "ENV_PARAMS." is left out where it can be spared.
         short = {key.rpartition(".")[2]: value for key, value in varied.items()}
         named = short if len(short) == len(varied) else varied

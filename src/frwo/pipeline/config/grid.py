@@ -57,8 +57,7 @@ class Point:
     @property
     def name(self) -> str:
         """The case and the grid's values, such as "greedy, N_STEPS=100"."""
-        pairs = [f"{key}={_text(value)}" for key, value in self.varied.items()]
-        return ", ".join(filter(None, [self.case, *pairs])) or "default"
+        return ", ".join(filter(None, [self.case, pairs_text(self.varied)])) or "default"
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -72,7 +71,13 @@ class Point:
         return {"case": self.case, "varied": self.columns["VARIED"], "settings": settings}
 
 
-def _text(value: Any) -> str:
+def pairs_text(varied: Mapping[str, Any], without: str = "") -> str:
+    """Write some settings as "A=1, B=2", leaving out the one named `without`."""
+    return ", ".join(f"{key}={value_text(v)}" for key, v in varied.items() if key != without)
+
+
+def value_text(value: Any) -> str:
+    """Write a setting's value for a reader: text as it is, and anything else as JSON."""
     # Sorted, so that a point has the same name after a trip through the store.
     as_json = functools.partial(json.dumps, ensure_ascii=False, sort_keys=True)
     return value if isinstance(value, str) else as_json(value)

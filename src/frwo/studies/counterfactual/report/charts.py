@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 
 from frwo.report import charts
 from frwo.report.charts import Chart, SeriesStyle, titled_panels
+from frwo.report.tables import Table
 from frwo.studies.counterfactual.catalog import GAP, METHODS
 from frwo.studies.counterfactual.results import PointResults
-from frwo.studies.trends import BARS, draw_trends, numeric_axes
+from frwo.studies.trends import Measurement, trends
 from frwo.studies.trials import Trials
 
 _POINTS_PER_CHART = 6
@@ -69,20 +70,20 @@ def _mark(axes: Axes, method: Trials, unfairness: str) -> None:
     style.plot(axes, x, y, markersize=6.5)
 
 
-def trend_charts(points: Sequence[PointResults]) -> Iterator[Chart]:
-    """Plot value and unfairness along each numeric axis of the grid, with the other axes fixed."""
-    workflow = points[0].workflow
-    shown = "value", list(workflow.unfairness)[-1]
-    headings = {column: heading for column, heading, _ in workflow.metrics if column in shown}
-    for key in numeric_axes([point.rows[0] for point in points]):
-        by_rest: dict[str, dict[str, list[Trials]]] = {}
-        for row in (row for point in points for row in point.rows):
-            by_rest.setdefault(row.label(without=key), {}).setdefault(row.name, []).append(row)
-        for rest, lines in by_rest.items():
-            title = f"Value and unfairness by {key}" + (f": {rest}" if rest else "")
-            styles = {name: style for name, style in _legend(points).items() if name in lines}
-            draw = partial(draw_trends, key, lines, styles, headings)
-            yield Chart(f"trend {key} {rest}", title, BARS, draw)
+def ablation_charts(points: Sequence[PointResults]) -> Iterator[Chart | Table]:
+    """Plot and tabulate the metrics of one workflow against each setting of the grid."""
+    measurements = [
+        Measurement(
+            row.name,
+            {key: value for key, value in row.varied.items() if key != "METHODS"},
+            {metric.heading: row.interval(metric.column) for metric in point.workflow.metrics},
+            len(row.runs),
+            row.first["CASE"],
+        )
+        for point in points
+        for row in point.rows
+    ]
+    return trends(measurements, "Method", _STYLES)
 
 
 def gap_chart(point: PointResults) -> Chart:

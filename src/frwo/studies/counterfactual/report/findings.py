@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from frwo.pipeline.jobs import Run
+from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
 from frwo.report.text import counted
 from frwo.studies.counterfactual.catalog import METHODS
@@ -27,10 +28,11 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     rows = [row for point in points for row in point.rows]
     ran = [method for method in METHODS if any(row.name == method for row in rows)]
     check_ran(algorithm, ran)
-    answer, trade_offs = [], []
+    answer, trade_offs = [], list[Chart]()
     for alike in by_workflow([point for point in points if point.workflow.unfairness]):
         answer += _unfairness_over(alike)
-        trade_offs += [*charts.trade_off_charts(alike), *charts.trend_charts(alike)]
+        trade_offs += charts.trade_off_charts(alike)
+    ablations = [item for alike in by_workflow(points) for item in charts.ablation_charts(alike)]
     first, details = points[0], {point.name: point.sentences() for point in points}
     if len(points) == 1:
         answer, details = first.sentences(), {}
@@ -42,6 +44,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     convergence = [chart for point in learned for chart in charts.convergence_charts(point)]
     sections = [
         Section("Value against unfairness", trade_offs),
+        Section("Ablations", ablations),
         Section("What preprocessing removes", gaps),
         Section("Results", list(map(tables.results_table, points))),
         Section("How sure", [table for point in points for table in tables.interval_tables(point)]),

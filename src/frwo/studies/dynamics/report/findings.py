@@ -42,12 +42,12 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
             details = {row.name: [promises.sentence(lenders, row)] for row in audited}
     for family in families:
         answer += _answer(family)
-        tag = f" ({family.name})" if len(families) > 1 else ""
+        place = family.name if len(families) > 1 else ""
+        tag = f" ({place})" if place else ""
         drawn = family.only(r for r in family.rows if algorithm in (None, r.first["ALGORITHM"]))
         sections += [
-            Section(
-                f"Outcomes{tag}", [*outcomes.trend_charts(family), *outcomes.mean_tables(family)]
-            ),
+            Section(f"Ablations{tag}", list(outcomes.ablation_charts(family, place))),
+            Section(f"Outcomes{tag}", list(outcomes.mean_tables(family))),
             Section(f"Is the difference real?{tag}", list(outcomes.difference_tables(family))),
             Section(f"Over time{tag}", list(outcomes.curve_charts(drawn))),
         ]

@@ -12,9 +12,11 @@ from frwo.report.tables import Table
 from frwo.studies.dynamics.declarations import StudyMeasure
 from frwo.studies.dynamics.measures import CURVE_STEPS
 from frwo.studies.dynamics.results import FamilyTrials, PointTrials, interval_column
-from frwo.studies.trends import BARS, draw_trends, numeric_axes
+from frwo.studies.trends import Measurement, trends
 
 _MAX_COLUMNS, _MAX_PANELS, _MAX_LINES, _MAX_POINTS = 6, 9, 14, 3
+# These choose the lines of an ablation, and never its x axis.
+_METHOD_KEYS = ("AGENT", "CLASSIFIER")
 _BANDS = "Lines are means over trials, and bands their 95% intervals."
 _CUT = "An interval that stops at the end of its measure's range is given by its two ends."
 MEANS = f"Each entry is the mean over trials, ± half its 95% interval. {_CUT}"
@@ -57,20 +59,24 @@ def difference_tables(family: FamilyTrials) -> Iterator[Table]:
         )
 
 
-def trend_charts(family: FamilyTrials) -> Iterator[Chart]:
-    """Chart the headline measures against each setting to which the grid gives several numbers."""
-    headings = {measure.column: measure.heading for measure in family.headlines}
-    for key in numeric_axes(family.rows) if headings else ():
-        lines: dict[str, list[PointTrials]] = {}
-        for row in family.rows:
-            lines.setdefault(row.label(without=key) or row.first["ALGORITHM"], []).append(row)
-        styles = {name: line_style(n, marker=True) for n, name in enumerate([*lines][:_MAX_LINES])}
-        yield Chart(
-            f"{family.name}_against_{key}",
-            f"Outcomes as {key.rpartition('.')[2]} changes",
-            BARS + _left_out("lines", len(lines), _MAX_LINES),
-            partial(draw_trends, key, lines, styles, headings),
+def ablation_charts(family: FamilyTrials, place: str) -> Iterator[Chart | Table]:
+    """Plot and tabulate the headline measures against each setting of the grid.
+
+    `place` tells the family's figures from those of others.
+    """
+    headlines = family.headlines
+    measurements = [
+        Measurement(
+            row.first["CLASSIFIER"] or row.first["AGENT"],
+            {key: value for key, value in row.varied.items() if key not in _METHOD_KEYS},
+            {measure.heading: row.interval(measure.column) for measure in headlines},
+            len(row.runs),
+            row.case,
+            place,
         )
+        for row in family.rows
+    ]
+    return trends(measurements, "Agent")
 
 
 def curve_charts(family: FamilyTrials) -> Iterator[Chart]:

@@ -12,7 +12,6 @@ from frwo.report.text import wrapped
 from frwo.studies.dynamics.declarations import StudyMeasure, describe
 from frwo.studies.dynamics.report.outcomes import MEANS
 from frwo.studies.dynamics.results import FamilyTrials, PointTrials, plus_minus
-from frwo.studies.trends import BARS, error_bars
 
 _DAY_ONE = [
     describe("lending", f"promised_{name}") for name in ("approval", "approval_gap", "recall_gap")
@@ -28,7 +27,8 @@ def items(audited: FamilyTrials) -> Iterator[Table | Chart]:
     yield Chart(
         "promise_and_effect",
         "The promise on day one, and the effect on credit",
-        f"On the left, nearer 0 is fairer. On the right, above 0 is a gain in credit. {BARS}",
+        "On the left, nearer 0 is fairer. On the right, above 0 is a gain in credit. Points are "
+        "means over trials, and bars their 95% intervals.",
         partial(_draw, audited),
     )
     yield audited.table(
@@ -73,7 +73,8 @@ def _draw(audited: FamilyTrials) -> Figure:
     for axes, series in zip(grid, (gaps, changes), strict=True):
         axes.axvline(0, color=GREY, linewidth=0.6)
         for shift, measure in zip(np.linspace(-0.15, 0.15, len(series)), series, strict=True):
-            mean, errors = error_bars(audited.rows, measure.column)
+            mean, low, high = np.transpose([row.band(measure.column) for row in audited.rows])
+            errors = np.maximum([mean - low, high - mean], 0)
             style = series[measure].style(markersize=4, elinewidth=0.8)
             axes.errorbar(mean, rows + shift, xerr=errors, **style)
     grid[0].set_yticks(rows, ["\n".join(wrapped(row.name, 30)) for row in audited.rows])

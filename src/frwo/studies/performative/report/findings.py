@@ -10,6 +10,7 @@ from frwo.pipeline.jobs import Run
 from frwo.report.document import Findings, Section
 from frwo.report.text import counted, listed
 from frwo.studies.performative.report import groups, scenarios
+from frwo.studies.performative.report.ablations import ablation_charts
 from frwo.studies.performative.report.shifted_rows import shifted_rows
 from frwo.studies.performative.series import Problem, arrange
 from frwo.studies.performative.settings import model_of
@@ -44,6 +45,7 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     answer, details, limits, caveats, sections = [_tally(done)], {}, [], [_VERDICTS], []
     if not all(problem.is_table for problem in problems):
         caveats.append(_POINTS)
+    sections.append(Section("Ablations", list(ablation_charts(problems))))
     for problem in problems:
         items = groups.items(problem) if problem.is_table else scenarios.items(problem)
         sections.append(Section(problem.name, [*items, *shifted_rows(problem)]))
