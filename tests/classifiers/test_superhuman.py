@@ -1,4 +1,9 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.preprocessing import StandardScaler
@@ -6,11 +11,14 @@ from sklearn.preprocessing import StandardScaler
 from frwo import FrwoWarning, SuperhumanClassifier, SuperhumanNetworkClassifier
 from frwo.classifiers.base import TrainingRows
 from frwo.classifiers.demonstrations import Demonstrations
-from frwo.classifiers.superhuman import network
-from frwo.classifiers.superhuman.linear import gradient
+from frwo.classifiers.inputs.raw_encoder import RawEncoder
+from frwo.classifiers.superhuman import network, training
+from frwo.classifiers.superhuman.encoding import Encoded
+from frwo.classifiers.superhuman.linear import score_slope
 from frwo.classifiers.superhuman.neural import loss_slope
 from frwo.classifiers.superhuman.training import History, TrainingProblem, uncentred_weights
 from frwo.core.arrays import distinct_rows
+from frwo.core.reuse import Memo, reusing
 from frwo.measures.catalog import DEFAULT_MEASURES
 from frwo.measures.counts import confusion_counts, tally
 from tests import oracles
@@ -18,6 +26,12 @@ from tests.reference import BASELINES
 
 STEP = BASELINES["superhuman_step"]
 SMALL_NETWORK = {"hidden_nodes": 16, "base_fit_epochs": 150, "base_fit_learning_rate": 1e-2}
+
+
+@pytest.fixture(params=["cells of equal rows", "a cell for each row"])
+def cells(request, monkeypatch):
+    limit = 1 if request.param == "cells of equal rows" else np.inf
+    monkeypatch.setattr(training, "_ROWS_WORTH_A_BINOMIAL", limit)
 
 
 class Example:
@@ -29,9 +43,12 @@ class Example:
         self.drawn = (37 * i + 11 * j) % 101 < 25 + 4 * np.minimum(rows.priors, 20)
         counts = confusion_counts(rows.y, rows.priors >= 3, rows.z, 2, self.masks)
         pool = TrainingRows(rows.x, rows.y, rows.z, [0, 1])
-        self.problem = TrainingProblem(pool, Demonstrations(self.masks, counts), measures, None)
-        first, cell = distinct_rows(rows.x, rows.z, rows.y)
+        demos = Demonstrations(self.masks, counts)
+        self.problem = TrainingProblem(Encoded.of(None, rows.x), pool, demos, measures, None)
+        first, cell = distinct_rows(rows.z, rows.y, rows.x)
         self.selected = tally(cell, len(first), self.masks & self.drawn)
+        if len(self.problem.n_in_cell) == len(rows.y):
+            self.selected = (self.masks & self.drawn)[:, np.argsort(cell, kind="stable")]
 
 
 def fit(model, rows, **more):
@@ -40,10 +57,10 @@ def fit(model, rows, **more):
     )
 
 
-def test_one_step_matches_its_authors(train):
+def test_one_step_matches_its_authors(train, cells):
     example = Example(train, STEP["features"])
     problem = example.problem
-    losses = problem.losses(example.selected, problem.n_in_demos)
+    losses = problem.demo_losses(example.selected)
     slopes = problem.evaluator.slopes(losses, 1e-3)
     weights = uncentred_weights(problem.evaluator.terms(losses, slopes).sum(axis=1))
     got = {
@@ -52,15 +69,15 @@ def test_one_step_matches_its_authors(train):
         "alpha": slopes,
         "weights": weights,
         "subdom_sum": weights.sum(),
-        "gradient_published": gradient(problem, example.selected, weights, fixed=False),
-        "gradient_fixed": gradient(problem, example.selected, weights, fixed=True),
+        "gradient_published": score_slope(problem, example.selected, weights, False) @ problem.x,
+        "gradient_fixed": score_slope(problem, example.selected, weights, True) @ problem.x,
     }
     for name, value in got.items():
         np.testing.assert_allclose(value, STEP[name], rtol=0, atol=1e-8, err_msg=name)
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-def test_the_whole_loop_matches_a_row_by_row_version(train, fixed, monkeypatch):
+def test_the_whole_loop_matches_a_row_by_row_version(train, cells, fixed, monkeypatch):
     # Expected decisions replace the draws on both sides, so the two can be compared exactly.
     monkeypatch.setattr(
         TrainingProblem, "sample", lambda self, p, rng: self.n_in_demos * p[self.x_of_cell]
@@ -98,13 +115,40 @@ def test_each_restart_fits_the_encoder_on_the_half_that_its_base_model_sees(trai
     assert np.array_equal(model.predict(table), expit(logits) >= train.y.mean())
 
 
-def test_draws_follow_each_rows_probability(train):
+def test_draws_follow_each_rows_probability(train, cells):
     problem = Example(train, DEFAULT_MEASURES).problem
     p = np.random.default_rng(0).random(len(problem.x))
     drawn = problem.sample(p, np.random.default_rng(1))
     mean = problem.n_in_demos * p[problem.x_of_cell]
     variance = (mean * (1 - p[problem.x_of_cell])).sum()
     assert ((drawn - mean) ** 2).sum() == pytest.approx(variance, rel=0.2)
+    assert abs((drawn - mean).sum()) < 4 * variance**0.5
+    assert not problem.sample(0 * p, np.random.default_rng(1)).any()
+    assert np.array_equal(problem.sample(p**0, np.random.default_rng(1)), problem.n_in_demos)
+
+
+def test_each_demonstration_has_draws_of_its_own(train, cells):
+    problem = Example(train, DEFAULT_MEASURES).problem
+    drawn = problem.sample(np.full(len(problem.x), 0.5), np.random.default_rng(1))
+    surplus = 2 * drawn.astype(int) - problem.n_in_demos
+    in_both = (problem.n_in_demos[0].astype(int) * problem.n_in_demos[1]).sum()
+    assert abs(surplus[0] @ surplus[1]) < 4 * in_both**0.5
+
+
+def test_variants_share_an_encoding_only_of_the_same_table(train):
+    table = pd.DataFrame({"priors": train.priors}).assign(town=np.where(train.priors > 1, "a", "b"))
+    other = table.assign(town=np.where(train.priors > 2, "a", "b"))
+
+    def fitted(X, fixed):
+        model = SuperhumanClassifier(encoder=RawEncoder(), fixed=fixed, n_iterations=2)
+        model.set_params(n_restarts=1, random_state=0)
+        return model.fit(X, train.y, demonstrations=train.priors >= 3)
+
+    with reusing(Memo()):
+        first, twin, changed = fitted(table, False), fitted(table, True), fitted(other, True)
+    assert twin.encoder_ is first.encoder_
+    assert np.array_equal(twin.coef_, fitted(table, True).coef_)
+    assert np.array_equal(changed.coef_, fitted(other, True).coef_)
 
 
 @pytest.mark.parametrize(
@@ -159,13 +203,14 @@ def test_keeps_the_restart_with_the_lowest_reported_subdominance(train):
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-def test_the_network_matches_plain_torch_on_every_row(train, fixed):
+def test_the_network_matches_plain_torch_on_every_row(train, cells, fixed, monkeypatch):
     torch = pytest.importorskip("torch")
-    example, x = Example(train, DEFAULT_MEASURES), torch.tensor(train.x, dtype=torch.float32)
+    monkeypatch.setattr(network, "BLOCK_ROWS", 50)
+    example, x = Example(train, DEFAULT_MEASURES), torch.tensor(train.x)
     nn = torch.nn
     plain = nn.Sequential(
         nn.Linear(7, 9), nn.ReLU(), nn.Linear(9, 4), nn.ReLU(), nn.Linear(4, 2), nn.Softmax(dim=1)
-    )
+    ).double()
     for parameter, start in zip(
         plain.parameters(), network.random_start(7, 9, 0).parameters, strict=True
     ):
@@ -189,9 +234,9 @@ def test_the_network_matches_plain_torch_on_every_row(train, fixed):
         terms = torch.where(torch.tensor(example.drawn), p, 1 - p).log() if fixed else p
         step((torch.tensor(weights[:, None] * example.masks) * terms).sum() / 6)
         slope = loss_slope(example.problem, ours.chances(), example.selected, weights, fixed)
-        ours.descend(ours.tensor(slope), 1e-3)
+        ours.descend(slope, 1e-3)
     for got, expected in zip(ours.parameters(), plain.parameters(), strict=True):
-        np.testing.assert_allclose(got, expected.detach().numpy(), atol=2e-5)
+        np.testing.assert_allclose(got, expected.detach().numpy(), rtol=0, atol=1e-10)
 
 
 def test_the_network_returns_its_last_best_iteration(train):
@@ -215,6 +260,36 @@ def test_the_rate_is_boosted_after_one_step_until_gamma_is_high(
     assert used == pytest.approx([1e-5 * rate for rate in rates])
 
 
+RUN = """
+import frwo
+from frwo.data.builtin import load_dataset
+
+data = load_dataset("COMPAS")
+X, y, z, past = data.features[:1500], data.y[:1500], data.z[:1500], data.logged_decisions[:1500]
+model = frwo.SuperhumanNetworkClassifier(
+    encoder=frwo.BaselineEncoder(), fixed=True, n_restarts=1, device="cpu", random_state=0
+)
+model.fit(X, y, sensitive_features=z, demonstrations=past)
+print(model.restart_objectives_[0], *model.predict_proba(X)[:, 1])
+"""
+
+
+def test_a_network_is_the_same_on_a_processor_with_other_instructions():
+    if pytest.importorskip("torch").backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        pytest.skip("this processor has no AVX2")
+
+    def run(torch_kernels, numpy_kernels):
+        chosen = {"ATEN_CPU_CAPABILITY": torch_kernels, "OPENBLAS_CORETYPE": numpy_kernels}
+        environment = os.environ | chosen | {"OMP_NUM_THREADS": "1"}
+        printed = subprocess.check_output([sys.executable, "-c", RUN], env=environment)
+        subdominance, *chances = map(float, printed.split())
+        return subdominance, chances
+
+    plain, vectorised = run("default", "Nehalem"), run("avx2", "Haswell")
+    assert plain[0] == pytest.approx(vectorised[0], abs=1e-9)
+    assert plain[1] == pytest.approx(vectorised[1], abs=1e-6)
+
+
 def test_a_gpu_repeats_itself_and_is_close_to_the_cpu(train):
     if not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("there is no CUDA GPU")
@@ -223,4 +298,4 @@ def test_a_gpu_repeats_itself_and_is_close_to_the_cpu(train):
         for device in ("cuda", "cuda", "cpu")
     )
     assert np.array_equal(first, second)
-    np.testing.assert_allclose(first, cpu, atol=1e-3)
+    np.testing.assert_allclose(first, cpu, atol=1e-8)

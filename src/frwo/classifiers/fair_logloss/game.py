@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import FrwoError
+from frwo.core.reuse import shared
 
 _TOLERANCE = 1e-10
 _MAX_STEPS = 200
@@ -76,15 +77,16 @@ class Lagrangian:
         loss = np.where(clipped, np.log(size) + capped * scores, np.logaddexp(0, scores))
         loss += mu * predictor - self.y * scores
         slope = self.share * np.where(clipped, 0.0, p * (1 - p))
+        # A matrix times its own transpose takes half the work. Only rounding is below zero here.
+        weighted = self.x.T * np.sqrt(np.maximum(slope * (1 + mu * (1 - 2 * p)), 0))
         return Iterate(
             theta,
             lambdas,
             value=float(self.share @ loss + self.C / 2 * theta @ theta),
             gradient=self.x.T @ (self.share * (adversary - self.y)) + self.C * theta,
             gaps=self.mu_per_lambda.T @ (self.share * predictor),
-            theta_curvature=(self.x.T * (slope * (1 + mu * (1 - 2 * p)))) @ self.x
-            + self.C * np.eye(len(theta)),
-            mixed_curvature=(self.x.T * slope) @ self.mu_per_lambda,
+            theta_curvature=weighted @ weighted.T + self.C * np.eye(len(theta)),
+            mixed_curvature=self.x.T @ (slope[:, None] * self.mu_per_lambda),
             lambda_curvature=(self.mu_per_lambda.T * (self.share * clipped / size**2))
             @ self.mu_per_lambda,
         )
@@ -101,6 +103,7 @@ class Lagrangian:
             here = _backtrack(move, here.theta, step, here.value, -predicted_change)
         raise FrwoError("Fair LogLoss did not converge. Scale the features, or raise C.")
 
+    @shared(keep=16)
     def saddle_point(self, start: Floats) -> Iterate:
         """Maximise that minimum over the multipliers, which closes the gaps between the groups."""
         here = self.minimise_theta(start, np.zeros(self.mu_per_lambda.shape[1]))

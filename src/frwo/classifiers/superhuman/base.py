@@ -1,22 +1,21 @@
 """The base class of the linear and the neural Superhuman Fairness estimators."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.base import clone
 
 from frwo.classifiers.base import Rows, TrainingRows
 from frwo.classifiers.demonstrations import Demonstrations, ImitatingClassifier
 from frwo.classifiers.inputs.features import feature_table
+from frwo.classifiers.superhuman.encoding import encode
 from frwo.classifiers.superhuman.training import TrainingProblem
 from frwo.core import checks
 from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.errors import InputError, warn
 from frwo.core.seeds import derive_seed, stream
-from frwo.core.signatures import takes
 from frwo.data.splits import draw_stratified
 from frwo.measures.counts import losses_from_counts
 from frwo.measures.dominance import SubdominanceEvaluator
@@ -87,19 +86,15 @@ class SuperhumanBase(ImitatingClassifier):
                 "The base fit takes half of the people, and that half lacks one of the labels. "
                 "Fitting needs more people with each label."
             )
-        encoder = None
-        if self.encoder is not None:
-            table, encoder = feature_table(train.raw), clone(self.encoder)
-            counts_people = train.people is not None and takes(encoder.fit, "row_ids")
-            ids = {"row_ids": np.asarray(train.people)[half]} if counts_people else {}
-            encoder.fit(table[half], train.y[half], **ids)
-            train = replace(train, x=np.asarray(encoder.transform(table), dtype=float))
+        encoded = encode(self.encoder, train, half)
+        x, y, encoder = encoded.x[encoded.x_of_row[half]], train.y[half], encoded.encoder
         if demos is None:
-            return np.nan, self._train(train.x[half], train.y[half], None, seed), encoder
-        problem = TrainingProblem(train, demos, self.measures, self.n_training_demonstrations)
-        trained = self._train(train.x[half], train.y[half], problem, seed)
+            return np.nan, self._train(x, y, None, seed), encoder
+        n_used = self.n_training_demonstrations
+        problem = TrainingProblem(encoded, train, demos, self.measures, n_used)
+        trained = self._train(x, y, problem, seed)
         decided = problem.decisions(expit(self._logits(trained.parameters, problem.x)))
-        counts = problem.counts(decided * problem.n_in_all_demos, problem.n_in_all_demos)
+        counts = problem.demo_counts(decided * problem.n_in_all_demos)
         judged_on = self.selection_measures or self.measures
         losses = losses_from_counts(counts, judged_on, "skip")
         return SubdominanceEvaluator(demos.losses(judged_on)).subdominance(losses), trained, encoder

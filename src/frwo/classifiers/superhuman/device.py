@@ -6,6 +6,9 @@ import sys
 
 from frwo.core.errors import InputError
 
+# A CPU takes so many rows at a time, so that their activations stay in its cache.
+BLOCK_ROWS = 1024
+
 
 @functools.cache
 def _has_cuda() -> bool:

@@ -5,22 +5,20 @@ from scipy.special import expit
 
 from frwo.classifiers.base_models.regression import base_regression, linear_scores
 from frwo.classifiers.superhuman.base import Restart, SuperhumanBase
-from frwo.classifiers.superhuman.training import History, TrainingProblem, uncentred_weights
+from frwo.classifiers.superhuman.training import Counts, History, TrainingProblem, uncentred_weights
 from frwo.core.arrays import Floats, Ints
 from frwo.core.seeds import stream
 
 
-def gradient(problem: TrainingProblem, selected: Floats, weights: Floats, fixed: bool) -> Floats:
-    """Compute the step direction for the coefficients.
+def score_slope(problem: TrainingProblem, selected: Counts, weights: Floats, fixed: bool) -> Floats:
+    """Compute each distinct row's weight in the step direction for the coefficients.
 
-    It is each demonstration's mean features over the selected rows, less their centre, summed with
-    that demonstration's weight.
+    That direction is each demonstration's mean features over the selected rows, less their centre,
+    summed with that demonstration's weight.
     """
-    sums = selected @ problem.x[problem.x_of_cell]
-    means = sums / problem.n_in_demos.sum(axis=1, keepdims=True)
     # The published centre divides by the whole pool, so it is half of what it should be.
-    centre = means.mean(axis=0) if fixed else sums.mean(axis=0) / problem.n_in_cell.sum()
-    return np.asarray(weights @ (means - centre))
+    centre_size = problem.demo_sizes if fixed else problem.n_in_cell.sum()
+    return problem.weigh(weights / problem.demo_sizes - weights.mean() / centre_size, selected)
 
 
 class SuperhumanClassifier(SuperhumanBase):
@@ -95,14 +93,16 @@ class SuperhumanClassifier(SuperhumanBase):
         if problem is None:
             return Restart([theta, np.array(intercept)], slopes, {})
         rng, history = stream(seed, "decisions"), History(problem)
-        p = expit(problem.x @ theta + intercept)
+        features = problem.x
+        p = expit(features @ theta + intercept)
         for _ in range(self.n_iterations):
             selected = problem.sample(p, rng)
-            losses = problem.losses(selected, problem.n_in_demos)
+            losses = problem.demo_losses(selected)
             weights = uncentred_weights(problem.evaluator.terms(losses, slopes).sum(axis=1))
-            theta = theta - self.learning_rate * gradient(problem, selected, weights, self.fixed)
+            gradient = features.T @ score_slope(problem, selected, weights, self.fixed)
+            theta = theta - self.learning_rate * gradient
             slopes = problem.evaluator.slopes(losses, self.lamda)
-            p = expit(problem.x @ theta + intercept)
+            p = expit(features @ theta + intercept)
             history.add(p, weights.sum(), slopes)
             if history.has_stalled:
                 break

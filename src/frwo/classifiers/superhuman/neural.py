@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from frwo.classifiers.superhuman.base import Restart, SuperhumanBase
-from frwo.classifiers.superhuman.device import choose_device
-from frwo.classifiers.superhuman.training import History, TrainingProblem, uncentred_weights
+from frwo.classifiers.superhuman.device import BLOCK_ROWS, choose_device
+from frwo.classifiers.superhuman.training import Counts, History, TrainingProblem, uncentred_weights
 from frwo.core import checks
-from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import FrwoError, require_extra
 from frwo.core.seeds import stream
 
@@ -18,18 +19,16 @@ if TYPE_CHECKING:
 
 
 def loss_slope(
-    problem: TrainingProblem, p: Floats, selected: Floats, weights: Floats, fixed: bool
+    problem: TrainingProblem, p: Floats, selected: Counts, weights: Floats, fixed: bool
 ) -> Floats:
     """Compute the derivative of the loss by each distinct row's log-odds.
 
     The fixed loss weighs the log-probabilities of the decisions that were drawn. The published one
     weighs the probability of a 1 whatever was drawn, which pushes every probability down.
     """
-    present, ones = (
-        np.bincount(problem.x_of_cell, weights @ cells) / len(weights)
-        for cells in (problem.n_in_demos, selected)
-    )
-    return ones - present * p if fixed else present * p * (1 - p)
+    shares = weights / len(weights)
+    present = problem.weigh(shares, problem.n_in_demos)
+    return problem.weigh(shares, selected) - present * p if fixed else present * p * (1 - p)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -55,7 +54,8 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         The rate is multiplied by the factor after the first iteration, and divided again once this
         share of the demonstrated losses is matched.
     device : str, optional
-        A torch device. The default is a CUDA GPU if there is one.
+        A torch device. The default is a CUDA GPU if there is one. Training is in double precision,
+        except on "mps", which has none.
     encoder, measures, selection_measures, n_iterations, lamda, n_restarts
         As in `SuperhumanClassifier`.
     n_demonstrations, n_training_demonstrations, sensitive_columns, pos_label, random_state
@@ -85,12 +85,13 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
     learning_rate: float = 1e-5
 
     def _logits(self, parameters: list[Floats], x: Floats) -> Floats:
-        first, inverse = distinct_rows(x)
         w1, b1, w2, b2, w3, b3 = (array.astype(float) for array in parameters)
-        hidden = np.maximum(np.maximum(x[first] @ w1.T + b1, 0) @ w2.T + b2, 0)
-        # Rounded to the precision of training, which hides how a row's place affects the sums.
-        logits = (hidden @ (w3[1] - w3[0]) + (b3[1] - b3[0])).astype(np.float32)
-        return np.asarray(logits[inverse], dtype=float)
+        # Rounding to single precision hides how a row's place in its batch affects the sums.
+        logits = np.empty(len(x), dtype=np.float32)
+        for rows in gen_batches(len(x), BLOCK_ROWS):
+            hidden = np.maximum(np.maximum(x[rows] @ w1.T + b1, 0) @ w2.T + b2, 0)
+            logits[rows] = hidden @ (w3[1] - w3[0]) + (b3[1] - b3[0])
+        return logits.astype(float)
 
     def _train(self, x: Floats, y: Ints, problem: TrainingProblem | None, seed: int) -> Restart:
         require_extra("torch", "nn", type(self).__name__)
@@ -119,12 +120,12 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         p = _finite(network.chances())
         for _ in range(self.n_iterations):
             selected = problem.sample(p, rng)
-            losses = problem.losses(selected, problem.n_in_demos)
+            losses = problem.demo_losses(selected)
             hinges = problem.evaluator.terms(losses, slopes).sum(axis=1)
             published = uncentred_weights(hinges, rng.permutation(len(hinges)))
             weights = hinges - hinges.mean() if self.fixed else published
             slope = loss_slope(problem, p, selected, weights, self.fixed)
-            network.descend(network.tensor(slope), rate)
+            network.descend(slope, rate)
             slopes = problem.evaluator.slopes(losses, self.lamda)
             p = _finite(network.chances())
             history.add(p, published.sum(), slopes)

@@ -1,24 +1,41 @@
 """What the training loops of all four Superhuman Fairness variants share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frwo.classifiers.base import TrainingRows
 from frwo.classifiers.demonstrations import Demonstrations
+from frwo.classifiers.superhuman.encoding import Encoded
 from frwo.core.arrays import Bools, Floats, Ints, distinct_rows
 from frwo.measures.counts import losses_from_counts, tally
 from frwo.measures.dominance import SubdominanceEvaluator
 from frwo.measures.measure import MeasureLike
 
 Measures = Sequence[MeasureLike]
+# Numbers of rows by cell, in whichever type is the most compact.
+Counts = NDArray[Any]
+# A binomial draw costs about as much as so many draws for single rows.
+_ROWS_WORTH_A_BINOMIAL = 30
 
 
 class TrainingProblem:
-    """The training rows and the demonstrations, compressed into cells of equal rows.
+    """The training rows and the demonstrations, as counts in cells.
 
-    A cell is a distinct triple of features, group and label. As published, a rate with an empty
-    denominator counts as 0 in training.
+    Where rows repeat often, a cell is a distinct triple of group, label and features. Otherwise
+    each row is a cell. As published, a rate with an empty denominator counts as 0 in training.
+
+    Parameters
+    ----------
+    encoded : Encoded
+        The rows' features.
+    train, demos, measures
+        The rows' labels and groups, the demonstrations, and the losses to train on.
+    n_used : int or None
+        How many of the demonstrations train, counting from the first. None means all.
 
     Attributes
     ----------
@@ -27,40 +44,85 @@ class TrainingProblem:
     n_in_cell : ndarray of shape (n_cells,)
         The number of rows in each cell.
     n_in_all_demos, n_in_demos : ndarray of shape (n_demonstrations, n_cells)
-        The same within each demonstration: all of them, and the first `n_used`, which train.
+        The same within each demonstration: all of them, and those that train. They are booleans
+        where each row is a cell.
+    demo_sizes : ndarray of shape (n_demonstrations,)
+        The number of rows in each demonstration that trains.
     evaluator : SubdominanceEvaluator
         Measures losses against those of the demonstrations that train.
     """
 
     def __init__(
-        self, train: TrainingRows, demos: Demonstrations, measures: Measures, n_used: int | None
+        self,
+        encoded: Encoded,
+        train: TrainingRows,
+        demos: Demonstrations,
+        measures: Measures,
+        n_used: int | None,
     ) -> None:
-        first_x, x_of_row = distinct_rows(train.x)
-        first, cell = distinct_rows(x_of_row, train.groups, train.y)
+        classes = train.groups * 2 + train.y
+        first, cell = distinct_rows(classes, encoded.x_of_row)
+        self.n_in_all_demos: Counts
+        if len(cell) >= _ROWS_WORTH_A_BINOMIAL * len(first):
+            self.n_in_cell = tally(cell, len(first))
+            self.n_in_all_demos = tally(cell, len(first), demos.rows).astype(np.int64)
+        else:
+            first = np.argsort(cell, kind="stable")
+            self.n_in_cell = np.ones(len(first))
+            self.n_in_all_demos = demos.rows.take(first, axis=1)
+        self.x, self.x_of_cell = encoded.x, encoded.x_of_row[first]
+        self.n_in_demos = self.n_in_all_demos[:n_used]
         self.measures = measures
         self.threshold = float(train.y.mean())
-        self.x, self.x_of_cell = train.x[first_x], x_of_row[first]
-        self.n_in_cell = tally(cell, len(first))
-        self.n_in_all_demos = tally(cell, len(first), demos.rows)
-        self.n_in_demos = self.n_in_all_demos[:n_used]
         demo_losses = losses_from_counts(demos.counts[:n_used], measures, "zero")
         self.evaluator = SubdominanceEvaluator(demo_losses)
-        self._classes = np.eye(2 * train.n_groups)[train.groups[first] * 2 + train.y[first]]
-        self._trials = self.n_in_demos.astype(np.int64)
+        # The cells are sorted by group and label, so each pair of those is one slice.
+        bounds = np.searchsorted(classes[first], np.arange(2 * train.n_groups + 1))
+        self._classes = [slice(*ends) for ends in pairwise(bounds)]
+        self._class_sizes = self._by_class(self.n_in_cell)
+        self._demo_class_sizes = demos.counts.sum(axis=-1)
+        self.demo_sizes = self._demo_class_sizes[:n_used].sum(axis=(1, 2))
 
-    def counts(self, selected: Floats | Ints, present: Floats) -> Floats:
-        """Return confusion counts, given the rows `present` in each cell and those decided 1."""
-        ones = selected @ self._classes
-        counts = np.stack([present @ self._classes - ones, ones], axis=-1)
-        return counts.reshape(*present.shape[:-1], -1, 2, 2)
+    def _by_class(self, cells: Counts) -> Floats:
+        """Add up the cells of each group and label."""
+        kind = np.uint32 if cells.dtype == bool else None  # The default is twice as wide and slow.
+        sums = np.stack([cells[..., each].sum(axis=-1, dtype=kind) for each in self._classes], -1)
+        return sums.reshape(*cells.shape[:-1], -1, 2).astype(float)
 
-    def losses(self, selected: Floats | Ints, present: Floats) -> Floats:
-        """Return the losses that go with `counts`."""
-        return losses_from_counts(self.counts(selected, present), self.measures, "zero")
+    def _counts(self, selected: Counts, class_sizes: Floats) -> Floats:
+        ones = self._by_class(selected)
+        return np.stack([class_sizes - ones, ones], axis=-1)
 
-    def sample(self, p: Floats, rng: np.random.Generator) -> Floats:
+    def demo_counts(self, selected: Counts) -> Floats:
+        """Return the first demonstrations' confusion counts, given each cell's rows decided 1."""
+        return self._counts(selected, self._demo_class_sizes[: len(selected)])
+
+    def demo_losses(self, selected: Counts) -> Floats:
+        """Return the losses that go with `demo_counts`."""
+        return losses_from_counts(self.demo_counts(selected), self.measures, "zero")
+
+    def pool_losses(self, selected: Floats) -> Floats:
+        """Return the losses on all rows, given each cell's rows that are decided 1."""
+        return losses_from_counts(self._counts(selected, self._class_sizes), self.measures, "zero")
+
+    def sample(self, p: Floats, rng: np.random.Generator) -> Counts:
         """Draw how many rows of each demonstration and cell are decided 1, with probability `p`."""
-        return rng.binomial(self._trials, p[self.x_of_cell]).astype(float)
+        p = p[self.x_of_cell]
+        if self.n_in_demos.dtype != bool:
+            return rng.binomial(self.n_in_demos, p)
+        # Each 64 random bits make two draws of 32, which is several times quicker than floats.
+        limits = np.minimum(p * 2.0**32, 2.0**32 - 1).astype(np.uint32)
+        drawn = np.empty_like(self.n_in_demos)
+        for line in drawn:
+            bits = rng.bit_generator.random_raw((len(p) + 1) // 2).view(np.uint32)
+            np.less(bits[: len(p)], limits, out=line)
+        drawn &= self.n_in_demos
+        return drawn
+
+    def weigh(self, weights: Floats, cells: Counts) -> Floats:
+        """Add up the cells' counts for each distinct x, with a weight for each demonstration."""
+        # A matrix product would first copy all the counts as floats.
+        return np.bincount(self.x_of_cell, np.einsum("d,dc->c", weights, cells))
 
     def decisions(self, p: Floats) -> Bools:
         """Decide each cell by whether its probability reaches the base rate."""
@@ -97,7 +159,7 @@ class History:
         """Record an iteration that ended with the probabilities `p`."""
         problem = self.problem
         selected = problem.decisions(p) * problem.n_in_cell
-        losses = problem.losses(selected, problem.n_in_cell)
+        losses = problem.pool_losses(selected)
         no_worse = losses <= problem.evaluator.demo_losses
         self.n_matched.append(int(no_worse.sum()))
         row = {"subdom_sum": subdom_sum, "positive_share": selected.sum() / problem.n_in_cell.sum()}
