@@ -103,7 +103,7 @@ class Lagrangian:
             here = _backtrack(move, here.theta, step, here.value, -predicted_change)
         raise FrwoError("Fair LogLoss did not converge. Scale the features, or raise C.")
 
-    @shared(keep=16)
+    @shared(keep=8)
     def saddle_point(self, start: Floats) -> Iterate:
         """Maximise that minimum over the multipliers, which closes the gaps between the groups."""
         here = self.minimise_theta(start, np.zeros(self.mu_per_lambda.shape[1]))

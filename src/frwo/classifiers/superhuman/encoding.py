@@ -48,7 +48,7 @@ def encode(encoder: Any, train: TrainingRows, half: Bools) -> Encoded:
     return _fit_and_encode(encoder, table, train.y, train.people, half)
 
 
-@shared(keep=6)
+@shared(keep=3)
 def _fit_and_encode(
     encoder: Any, table: _Table, y: Ints, people: Ints | None, half: Bools
 ) -> Encoded:

@@ -207,8 +207,7 @@ def random_start(n_inputs: int, hidden_nodes: int, seed: int) -> Checkpoint:
     return Checkpoint(parameters, np.zeros((2, sum(array.size for array in parameters))), 0)
 
 
-# Enough for the restarts of every setting that nested tuning tries, for both networks.
-@shared(keep=48)
+@shared(keep=12)
 def base_fit(
     x: Floats, y: Ints, hidden_nodes: int, epochs: int, rate: float, device: str, seed: int
 ) -> Checkpoint:
