@@ -72,6 +72,12 @@ common:
 datasets:
   COMPAS: {}
   Adult: {}
+  GermanCredit: {}
+  BankMarketing: {}
+  TaiwanCredit: {}
+  CommunitiesCrime: {}
+  PortugueseStudents: {}
+  SUPPORT2: {}
   ACSIncome__MA: {}  # downloaded on first use; any state's two letters will do
   ACSIncome__MS: {}
   # Loans:           # a table of your own: see docs/own-data.md

@@ -18,7 +18,8 @@ class Recipe:
     """A declaration with its settings filled in, reduced to what can change a result.
 
     `arguments` go to the estimator's constructor, and `sees_demonstrations` says whether its `fit`
-    is offered the expert's decisions. The other fields are described in `Technique`.
+    is offered the expert's decisions. With `raw_features`, "baseline" features come from
+    `RawEncoder`. The other fields are described in `Technique`.
     """
 
     estimator: str
@@ -31,6 +32,7 @@ class Recipe:
     needs_torch: bool = False
     record: str | None = None
     sees_demonstrations: bool = True
+    raw_features: bool = False
 
     @property
     def code(self) -> dict[str, str]:

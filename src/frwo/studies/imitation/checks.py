@@ -1,5 +1,6 @@
 """Checks of settings against each other, the data and what is installed."""
 
+import functools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,7 +17,6 @@ from frwo.core.errors import (
 from frwo.data.dataset import Dataset
 from frwo.pipeline.config.settings import Layer, values
 from frwo.studies.imitation.biases.catalog import BIASES, DECISION_BIASES, LABEL_BIASES
-from frwo.studies.imitation.datasets import is_users
 from frwo.studies.imitation.experts.catalog import EXPERTS, built_in_expert
 from frwo.studies.imitation.named_measures import MEASURE_KEYS, find_measures, subdominance_names
 from frwo.studies.imitation.plan import can_decide, expert_entry, measures_named_by
@@ -26,6 +26,7 @@ from frwo.techniques import Technique
 from frwo.techniques.catalog import TORCH_OPTIMIZERS
 
 _MIN_SPLIT_ROWS = 10
+_REPEAT_ROWS = "Give the dataset CUTS and leave FEATURES as published"
 
 
 def runnable_techniques(
@@ -98,10 +99,11 @@ def _check_table_states(data: Dataset, layer: Layer, techniques: Mapping[str, Te
         for technique in listed
         if technique.searches_weights
     )
-    if uses_table and _rows_seldom_repeat(data, layer):
+    if uses_table and _rows_seldom_repeat(data):
         warn(
             f"Most rows of {data.name} are one of a kind. FRWO with table states leaves a row that "
-            "it has not seen to the forest, so will score as that does. Give the dataset CUTS."
+            "it has not seen to the forest, so will score as that does. "
+            f"{_REPEAT_ROWS}."
         )
 
 
@@ -118,10 +120,11 @@ def _check_experts(data: Dataset, layer: Layer, techniques: Mapping[str, Techniq
         technique = None if name in EXPERTS else techniques.get(name)
         if not can_decide(name, data):
             warn(f"The expert {name} has no decisions for {data.name}, and is skipped there.")
-        elif expert.needs_repeated_rows and _rows_seldom_repeat(data, layer):
+        elif expert.needs_repeated_rows and _rows_seldom_repeat(data):
             warn(
                 f"Most rows of {data.name} are one of a kind, and {name} decides 0 for any "
-                "row that it has not seen. Give the dataset CUTS, or choose another expert."
+                "row that it has not seen. "
+                f"{_REPEAT_ROWS}, or choose another expert."
             )
         elif expert.package:
             require_extra(expert.package, "boosting", place)
@@ -134,9 +137,8 @@ def _check_experts(data: Dataset, layer: Layer, techniques: Mapping[str, Techniq
             _check_has_group(measure, data, layer, place)
 
 
-def _rows_seldom_repeat(data: Dataset, layer: Layer) -> bool:
-    if not is_users(values(layer)):
-        return False
+@functools.lru_cache(maxsize=8)
+def _rows_seldom_repeat(data: Dataset) -> bool:
     return bool(data.model_inputs(np.arange(len(data))).duplicated().mean() < 0.5)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from frwo.core.arrays import Ints, distinct_rows
 from frwo.core.errors import InputError, suggest, unknown_name, warn
 from frwo.core.warning_log import repeat_warnings
+from frwo.data.acs import FIPS
 from frwo.data.builtin import DATASETS, load_dataset
 from frwo.data.dataset import GROUP_COLUMN, Dataset
 from frwo.data.labelled import LabelledTable, find_doubts
@@ -31,6 +32,9 @@ OWN_DATASET = (
     "under 'datasets:', as 'Name: {PATH: ..., LABEL: ..., POSITIVE: ..., GROUP: ...}' or "
     "'Name: my_module:my_function'"
 )
+# Under any other name a user's dataset takes the place of ours, so that a new one of ours never
+# breaks a user's config.
+_RESERVED = {"COMPAS", "Adult", *(f"ACSIncome__{state}" for state in FIPS)}
 _MIN_GROUP_SIZE = 10
 # The latest dataset of each name, with the command's project, its entry and its warnings.
 _opened: dict[str, tuple[Project, dict[str, Any], Dataset, list[warnings.WarningMessage]]] = {}
@@ -44,7 +48,7 @@ def is_users(settings: Mapping[str, Any]) -> bool:
 def check_entry(name: str, layer: Layer, where: str) -> None:
     """Refuse an entry under 'datasets:' unless it stands for exactly one source of rows."""
     described, entry = [key for key in layer if key in ENTRY_SCHEMA], values(layer)
-    if name in DATASETS and described:
+    if name in _RESERVED and described:
         raise InputError(
             f"{layer[described[0]].where}: {name} is a built-in dataset, so it takes no "
             f"{described[0]}. Give your own table another name."
@@ -62,8 +66,9 @@ def open_dataset(name: str, settings: Mapping[str, Any], project: Project) -> Da
 
     A user's is loaded once for each `project` object, and so once for each command or call.
     """
+    form = settings.get("FEATURES", "published")
     if not is_users(settings):
-        return load_dataset(name)
+        return load_dataset(name, form)
     entry = {key: settings[key] for key in ENTRY_SCHEMA if key in settings}
     if name not in _opened or _opened[name][0] is not project or _opened[name][1] != entry:
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -71,7 +76,7 @@ def open_dataset(name: str, settings: Mapping[str, Any], project: Project) -> Da
             _opened[name] = project, entry, load(name, entry, project), caught
     # Every config that uses the dataset needs its warnings, for its own page.
     repeat_warnings(_opened[name][3])
-    return _opened[name][2]
+    return _opened[name][2].without_cuts() if form == "raw" else _opened[name][2]
 
 
 def _from_loader(name: str, entry: Mapping[str, Any], project: Project) -> Dataset:

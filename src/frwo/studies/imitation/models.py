@@ -12,6 +12,7 @@ import numpy as np
 
 from frwo.classifiers.inputs.baseline_encoder import BaselineEncoder
 from frwo.classifiers.inputs.features import FeatureCoder, GapFiller
+from frwo.classifiers.inputs.raw_encoder import RawEncoder
 from frwo.core.arrays import Floats, Ints
 from frwo.core.errors import warn
 from frwo.core.predictions import checked_decisions
@@ -24,22 +25,24 @@ from frwo.techniques.recipe import Features, Recipe, SeedOf
 Encode = Callable[[People], Any]
 
 
-def learn_encoding(features: Features, training: People, with_group: bool = True) -> Encode:
+def learn_encoding(
+    features: Features, training: People, with_group: bool = True, is_raw: bool = False
+) -> Encode:
     """Return the encoding into one of the forms of `X` that `Technique` describes."""
     table_of = attrgetter("inputs" if with_group else "features")
     if features == "table":
         return lambda people: table_of(people).copy()
     if features == "baseline":
-        encoder = _published_encoder().fit(table_of(training))
+        encoder = _baselines_encoder(is_raw).fit(table_of(training))
         return lambda people: encoder.transform(table_of(people))
     coder = FeatureCoder.learn(table_of(training), training.persons)
     filler = GapFiller.learn(coder.codes(table_of(training)))
     return lambda people: filler.indicators(coder, coder.codes(table_of(people)))
 
 
-def _published_encoder() -> BaselineEncoder:
+def _baselines_encoder(is_raw: bool) -> BaselineEncoder | RawEncoder:
     # The study saves no model, so its baselines keep rare text, as published.
-    return BaselineEncoder(min_people=1)
+    return (RawEncoder if is_raw else BaselineEncoder)(min_people=1)
 
 
 @dataclass(frozen=True)
@@ -106,9 +109,9 @@ def fit_technique(
     """
     features, extra = recipe.features, {}
     if features == "baseline" and takes(load_function(recipe.estimator), "encoder"):
-        features, extra = "table", {"encoder": _published_encoder()}
+        features, extra = "table", {"encoder": _baselines_encoder(recipe.raw_features)}
     estimator = recipe.build(seed_of, **extra)
-    encode = learn_encoding(features, training, with_group=recipe.decides_by_group)
+    encode = learn_encoding(features, training, recipe.decides_by_group, recipe.raw_features)
     arguments = _arguments_for(estimator.fit, training, **demonstrations)
     with _one_torch_thread() if recipe.needs_torch else nullcontext():
         estimator.fit(encode(training), y.copy(), **arguments)

@@ -32,7 +32,7 @@ def fit_best_candidate(
     record : dict
         The winner's `tuned_values`, and `tuning_candidates`: each one's values and its objective.
     """
-    best, tried, failures = None, [], []
+    best, tried, failures = None, list[dict[str, Any]](), []
     for values, recipe in tuning.candidates:
         with (
             keeping_more(len(tuning.candidates)),

@@ -170,7 +170,8 @@ def _recipe(
     """Fill in a technique's recipe, with a user's measures in place of their names."""
     keys = technique.keys_of_kind("measures", "rewards")
     lists = {key: declared.as_measures(values[key]) for key in keys if values.get(key)}
-    return technique.recipe({**values, **lists}, declared.as_measures(subdominance_names(common)))
+    recipe = technique.recipe({**values, **lists}, declared.as_measures(subdominance_names(common)))
+    return replace(recipe, raw_features=common["FEATURES"] == "raw")
 
 
 def _technique_factor(run: Settings, common: Settings, declared: Declarations) -> _Factor:

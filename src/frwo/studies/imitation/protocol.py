@@ -3,6 +3,7 @@
 from typing import Any
 
 from frwo.core.errors import InputError, unknown_name
+from frwo.data.builtin import FEATURE_FORMS
 from frwo.pipeline.config.settings import Layer, list_of, one_of, values, whole
 from frwo.pipeline.jobs import Settings
 
@@ -10,7 +11,7 @@ PROTOCOL_SCHEMA = {
     "N_TEST_SPLITS": whole(1),
     "TUNING": one_of(("shipped", "none", "nested"), "a way to tune") | None,
     "TUNING_BUDGET": whole(1),
-    "FEATURES": one_of(("published", "raw"), "a form of the features"),
+    "FEATURES": one_of(FEATURE_FORMS, "a form of the features"),
     "DEVELOPMENT_DATASETS": list_of(str),
 }
 # What a sweep runs under, and what a session means if it was stored without these settings.
