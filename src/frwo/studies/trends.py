@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 from frwo.core.checks import is_number
 from frwo.core.grouping import grouped
@@ -209,6 +209,7 @@ class _Trend:
     ) -> None:
         """Draw one method's results, `shift` points to the right. A lacking one leaves a gap."""
         found = {text: each.results.get(heading) for text, each in line.items()}
+        moved = ScaledTranslation(shift / 72, 0, axes.figure.dpi_scale_trans)
         apart = [[text] for text in self.axis.positions if text not in self.axis.joined]
         for texts in (self.axis.joined, *apart):
             mean, low, high = np.transpose([astuple(found.get(t) or _UNKNOWN) for t in texts])
@@ -217,7 +218,7 @@ class _Trend:
             drawn = axes.errorbar(x, mean, np.maximum(errors, 0), **look)
             axes.autoscale_view()
             for artist in drawn.get_children():
-                artist.set_transform(offset_copy(axes.transData, axes.figure, shift, 0, "points"))
+                artist.set_transform(axes.transData + moved)
 
     def table(self, method_kind: str, intervals: str) -> Table:
         rows = [

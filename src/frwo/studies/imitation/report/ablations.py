@@ -15,8 +15,8 @@ from frwo.report.charts import GREY, Chart, SeriesStyle
 from frwo.report.tables import Table
 from frwo.studies.imitation.biases.catalog import BIASES, DECISION_BIASES, LABEL_BIASES
 from frwo.studies.imitation.conditions import HEADLINE, Condition, Variant
-from frwo.studies.imitation.plan import ADJUSTMENTS
 from frwo.studies.imitation.report.styles import variant_styles
+from frwo.studies.imitation.technique_runs import ADJUSTMENTS
 from frwo.studies.trends import Measurement, trends
 
 _EXPERT, _BIAS, _NO_BIAS = "The expert", "bias", "none"
@@ -138,7 +138,7 @@ def _line_names(conditions: Sequence[Condition]) -> dict[Variant, str]:
     def line(variant: Variant) -> tuple[Any, ...]:
         return *role(variant), variant.first["WEIGHT_ADJUST"] if role(variant) in repeated else ""
 
-    names = {}
+    names: dict[Variant, str] = {}
     for alike in grouped((v for each in conditions for v in each.variants.values()), line):
         first, name = alike[0], alike[0].name
         if any(each.name != name for each in alike):
