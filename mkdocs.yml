@@ -57,11 +57,11 @@ nav:
       - Speed and memory: benchmarks.md
   # scripts/site_pages.py makes each of these pages from the docstrings of the package in its name.
   - Python reference:
-      - reference/frwo.md
-      - reference/frwo.measures.md
-      - reference/frwo.dynamics.md
-      - reference/frwo.performative.md
-      - reference/frwo.counterfactual.md
+      - frwo: reference/frwo.md
+      - frwo.measures: reference/frwo.measures.md
+      - frwo.dynamics: reference/frwo.dynamics.md
+      - frwo.performative: reference/frwo.performative.md
+      - frwo.counterfactual: reference/frwo.counterfactual.md
 
 # Source files and examples get a page when the manual links to them.
 not_in_nav: /repository/

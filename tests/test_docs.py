@@ -4,11 +4,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from frwo.pipeline.config.yaml_edit import edit_yaml
 from frwo.pipeline.config.yaml_files import parse_yaml
-from tests.lab import TINY
+from tests.lab import FRWO, TINY, sets
 from tests.loans import loans
 from tests.promises.freeze import SWEEP
 from tests.promises.surface import flags
@@ -92,12 +93,32 @@ def test_the_sessions_page_runs_as_written(make_lab):
     assert "main: quick vs longer:" in printed and "To be removed: session quick" in printed
 
 
-def test_the_python_example_closes_the_real_tools_gaps(capsys):
-    exec(block("python.md", "python"), {})
+def test_the_python_example_closes_the_real_tools_gaps(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks("python.md", "python")), names := {})
+    assert list(names["model"].classes_) == [0, 1] and (tmp_path / "model.frwo").exists()
     tool, model = (
         np.array(line.strip("[]").split(), float) for line in capsys.readouterr().out.splitlines()
     )
     assert (model[1:] < tool[1:]).all() and model[0] < 0.4
+
+
+def test_the_measures_examples_give_the_values_in_their_comments():
+    examples = blocks("measures.md", "python")
+    assert len(examples) == 2
+    for example in examples:
+        *setup, call, comment = example.splitlines()
+        exec("\n".join(setup), names := {"array": np.array})
+        np.testing.assert_allclose(eval(call, names), eval(comment.lstrip("# "), names))
+
+
+def test_the_measures_config_declares_measures_that_a_run_reports(make_lab):
+    lab = make_lab(N_TRIALS=1, ALGORITHMS=[FRWO], EXPERT_ALGOS=["Dummy"])
+    example = parse_yaml(block("measures.md", "yaml")).data
+    lab.ok(*sets(**example, SELECTED_DATASETS=["COMPAS"]))
+    runs = lab.results()
+    assert runs["converged"].all()
+    assert runs[["muL_test_FdrGap", "muL_test_WorstFpr"]].notna().all(axis=None)
 
 
 def test_the_config_and_results_examples(lab, monkeypatch):
@@ -123,12 +144,25 @@ def test_the_tutorial_prints_what_it_says(lab):
     assert len(rows) == 5
     for name, *figures in rows:
         assert re.search(rf"{name} \(\w+\)( \u2020)? " + r" \[[^]]*\] ".join(figures), printed)
-    assert (lab.root / "compas.html").exists() and (lab.root / "decided.csv").exists()
+
+    tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8").replace("\N{MINUS SIGN}", "-")
+    page = " ".join(re.sub("<[^>]+>", " ", (lab.root / "compas.html").read_text("utf-8")).split())
+    steps = re.findall(r"^\| (Alternative \d \| \S+) \| (.+) \|$", tutorial, re.M)
+    assert len(steps) == 4
+    for start, end in ([re.escape(part.replace(" | ", " ")) for part in step] for step in steps):
+        assert re.search(rf"{start} \S+ \S+ {end}", page)
+    for figure in ("of 0.0306", "860 people", "and 848", "decide 246", "AUC of 0.67"):
+        assert figure.removeprefix("of ") in tutorial and figure in page
+    person = pd.read_csv(lab.root / "decided.csv", index_col="person").loc[2]
+    decided = [2, person["predicted_two_year_recid"], f"{person['rule_score']:.3f}"]
+    assert " | ".join(map(str, [*decided, *person["reason_1":"reason_3"]])) in tutorial
 
 
 def test_the_examples_for_a_table_of_ones_own(lab):
     lab.write("loans.csv", loans().to_csv(index=False))
     assert "Decisions: decided.csv" in run_commands(lab, "own-data.md")
+    lab.write("later.csv", loans(seed=1).to_csv(index=False))
+    assert "four-fifths rule" in run_commands(lab, "audit.md")
     entry = parse_yaml(block("own-data.md", "yaml")).data["datasets"]["Loans"]
     base = (lab.root / "configs/base.yaml").read_text("utf-8")
     lab.write("configs/base.yaml", edit_yaml(base, {("datasets", "Loans"): entry}))
