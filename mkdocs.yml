@@ -84,6 +84,7 @@ theme:
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
+  - sane_lists  # A numbered list keeps its numbers after a block of code.
   - toc: {permalink: true, toc_depth: 3}
 
 plugins:
