@@ -288,6 +288,18 @@ def test_a_loader_that_gives_no_usable_data_is_refused(lab, entry, message):
     assert message in lab.refused(*sets(datasets={"Mine": entry}, SELECTED_DATASETS=["Mine"]))
 
 
+def test_the_manuals_datasets_are_read_by_their_loaders(lab):
+    lab.write(
+        "my_data.py",
+        "from frwo.data.builtin import DATASETS\n"
+        "from tests.loans import loans as read_loans\n"
+        "def simulate(): return DATASETS['COMPAS']()\n",
+    )
+    lab.write("configs/experiments/own.yaml", blocks("extending.md", "yaml")[1])
+    planned = lab.ok("--config", "own", "--dry-run").out
+    assert "Loans / " in planned and "Simulated / " in planned
+
+
 def test_the_manuals_snippets(lab, monkeypatch):
     bias, from_python = blocks("extending.md", "python")
     lab.write("harsh.py", bias)
