@@ -172,7 +172,7 @@ def _stored(project: Project, reference: str, unfinished: Sequence[_Unfinished])
         row = overview(project, store, session, tally, states)
         read_failures = failures.failed_trials if session.is_sweep else failures.failed_runs
         failed = read_failures(store, session.id) if row.failed else []
-        lost = failures.lost_runs(store, session)
+        lost = failures.lost_runs(session, store.links(session.id))
     return SessionStatus(
         *(row.name, row.SESSION_ID, row.kind, row.state, row.configs),
         *(row.planned, row.stored, row.failed + len(lost)),

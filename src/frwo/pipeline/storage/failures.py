@@ -1,7 +1,9 @@
 """What has failed in a stored session, found without reading the runs that succeeded."""
 
+from collections.abc import Iterable
+
 from frwo.core.tracebacks import failure_cause
-from frwo.pipeline.storage.records import Session
+from frwo.pipeline.storage.records import Link, Session
 from frwo.pipeline.storage.store import Store
 
 
@@ -26,10 +28,8 @@ def failed_trials(store: Store, session_id: str) -> list[tuple[str, str]]:
     ]
 
 
-def lost_runs(store: Store, session: Session) -> list[tuple[str, str]]:
+def lost_runs(session: Session, links: Iterable[Link]) -> list[tuple[str, str]]:
     """Return the name and the last cause of each pending run that kept losing its worker."""
     causes = session.environment.get("losses", {})
-    query = "SELECT name FROM links WHERE session = ? AND key = ? AND result IS NULL"
-    return [
-        (name, why) for key, why in causes.items() for (name,) in store.read(query, session.id, key)
-    ]
+    pending = (link for link in links if link.result_id is None)
+    return [(link.name, causes[link.key]) for link in pending if link.key in causes]

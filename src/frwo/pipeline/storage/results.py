@@ -9,6 +9,7 @@ import pandas as pd
 from frwo.core.errors import warn
 from frwo.pipeline.config.project import find_project
 from frwo.pipeline.storage import records
+from frwo.pipeline.storage.failures import lost_runs
 from frwo.pipeline.storage.lookup import (
     REDUCED_ADVICE,
     copies_of,
@@ -100,9 +101,7 @@ def session_notices(session: Session, config: str | None, n_stored: int) -> list
 
 def loss_notices(session: Session, links: Iterable[Link]) -> list[str]:
     """Return a sentence for each run that kept losing its worker, and still has no result."""
-    causes = session.environment.get("losses", {})
-    lost = (link for link in links if link.result_id is None and link.key in causes)
-    return [f"{link.name} is pending: {causes[link.key]}." for link in lost]
+    return [f"{name} is pending: {cause}." for name, cause in lost_runs(session, links)]
 
 
 def load_sweeps(root: str | Path | None = None) -> pd.DataFrame:
