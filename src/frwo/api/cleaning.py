@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from frwo.api.sessions import unfinished_states
+from frwo.api.unfinished import find_unfinished
 from frwo.core import checks
 from frwo.core.caller import for_caller
 from frwo.core.errors import InputError, warn
 from frwo.core.sizes import size_text
 from frwo.pipeline.config.project import Project, find_project
-from frwo.pipeline.execution.control import Control
 from frwo.pipeline.storage import lookup, removal
 from frwo.pipeline.storage.database import StoreError
 from frwo.pipeline.storage.records import Session
@@ -126,11 +126,10 @@ def _claim(project: Project, sessions: Sequence[Session], claims: ExitStack) -> 
     """Lock the interrupted ones among the sessions against a resume, and forget their states."""
     _refuse_active(project, sessions)  # One may have been resumed while the question stood.
     ids = {session.id for session in sessions}
-    for control in map(Control, (project.run_state, project.tuning_state)):
-        for state in control.states():
-            if (state.session or state.id) in ids:
-                claims.enter_context(control.running(state))
-                control.forget(state.id)
+    for each in find_unfinished(project):
+        if each.session_id in ids:
+            claims.enter_context(each.control.running(each.state))
+            each.control.forget(each.state.id)
 
 
 def _shrink(project: Project, store: Store) -> None:

@@ -10,9 +10,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from frwo.api.unfinished import find_unfinished
 from frwo.core.errors import InputError
 from frwo.pipeline.config.project import Project, find_project
-from frwo.pipeline.execution.control import Control
 from frwo.pipeline.storage import lookup
 from frwo.pipeline.storage.records import Session
 from frwo.pipeline.storage.store import Store
@@ -92,8 +92,7 @@ def overviews(project: Project) -> list[tuple[Session, Overview]]:
 
 def unfinished_states(project: Project) -> dict[str, str]:
     """Map the id of each running, paused or interrupted run and sweep to that state."""
-    folders = (project.run_state, project.tuning_state)
-    return {s.session or s.id: s.status for folder in folders for s in Control(folder).states()}
+    return {each.session_id: each.state.status for each in find_unfinished(project)}
 
 
 def overview(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from frwo.api.unfinished import Unfinished, find_unfinished
 from frwo.pipeline.config.project import Project, find_project
 from frwo.pipeline.execution.activity import (
     MAX_FAILURES_LISTED,
@@ -15,7 +16,7 @@ from frwo.pipeline.execution.activity import (
     RunningJob,
     read_activity,
 )
-from frwo.pipeline.execution.control import Control, SessionState
+from frwo.pipeline.execution.control import SessionState
 from frwo.pipeline.session_references import as_references
 
 
@@ -39,16 +40,13 @@ class SessionStatus:
 
 
 @dataclass(frozen=True)
-class _Unfinished:
+class _Watched:
     """A running, paused or interrupted session, with its status if it has published one."""
 
     state: SessionState
     kind: str
+    id: str
     live: SessionStatus | None
-
-    @property
-    def id(self) -> str:
-        return self.state.session or self.state.id
 
     def answers_to(self, reference: str) -> bool:
         return reference in (self.id, self.state.id, self.live and self.live.name)
@@ -113,24 +111,23 @@ def running_jobs(sessions: Sequence[str], root: str | Path | None) -> list[Runni
     return [job for each in named if each.live for job in each.live.running]
 
 
-def _unfinished(project: Project) -> list[_Unfinished]:
+def _unfinished(project: Project) -> list[_Watched]:
     """Find the unfinished runs and sweeps, with those that are running first."""
-    controls = {"run": Control(project.run_state), "tune": Control(project.tuning_state)}
     found = [
-        _Unfinished(state, kind, _live(control, state, kind))
-        for kind, control in controls.items()
-        for state in control.states()
+        _Watched(each.state, each.kind, each.session_id, _live(each))
+        for each in find_unfinished(project)
     ]
     return sorted(found, key=lambda each: each.state.status != "running")
 
 
-def _live(control: Control, state: SessionState, kind: str) -> SessionStatus | None:
+def _live(unfinished: Unfinished) -> SessionStatus | None:
+    state, kind, control = unfinished
     activity = read_activity(control.activity_file(state.id))
     if state.status != "running" or activity is None:  # A killed session leaves its file behind.
         return None
     activity = activity.at(time.time())
     return SessionStatus(
-        id=state.session or state.id,
+        id=unfinished.session_id,
         kind=kind,
         state="running",
         **vars(activity.progress),
@@ -151,7 +148,7 @@ def _latest(project: Project) -> list[SessionStatus]:
     return [_stored(project, session_id, []) for (session_id,) in rows]
 
 
-def _stored(project: Project, reference: str, unfinished: Sequence[_Unfinished]) -> SessionStatus:
+def _stored(project: Project, reference: str, unfinished: Sequence[_Watched]) -> SessionStatus:
     """Look a session up in the store, and read it from there unless it has an activity file."""
     from frwo.api.sessions import overview
     from frwo.pipeline.storage import failures, lookup, tallies

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from frwo.api.unfinished import find_unfinished
 from frwo.core.caller import for_caller
 from frwo.core.errors import InputError
 from frwo.pipeline.config.project import Project
@@ -21,8 +22,7 @@ def choose_unfinished(
 
 def _ids(project: Project, sessions: str | Iterable[str]) -> list[str]:
     """Turn names and starts of ids into ids. A session that the store lacks is known by its id."""
-    folders = (project.run_state, project.tuning_state)
-    known = [state.id for folder in folders for state in Control(folder).states()]
+    known = [each.state.id for each in find_unfinished(project)]
     references = as_references(sessions)
     if not project.store_file.is_file() or all(each in known for each in references):
         return references
