@@ -8,6 +8,7 @@ from typing import Any
 
 import gin
 
+from frwo.core.encodable import encodable
 from frwo.core.errors import InputError
 from frwo.core.outputs import Outputs
 from frwo.dynamics.gin.config import run_gin_config
@@ -61,7 +62,7 @@ def run_gin(
     _register_classifiers()
     report = run_gin_config(config, [bindings] if isinstance(bindings, str) else bindings)
     if output:
-        outputs.write({output: report_text(report) + "\n"})
+        outputs.write({output: encodable(report_text(report)) + "\n"})
     return report
 
 

@@ -21,6 +21,7 @@ from frwo.audit.page.document import audit_report
 from frwo.audit.page.tables import loss_tables
 from frwo.audit.page.wording import describe_columns
 from frwo.classifiers.saving import save_model
+from frwo.core.encodable import encodable
 from frwo.core.errors import warn
 from frwo.core.intervals import Interval
 from frwo.pipeline.study import Summary
@@ -84,7 +85,7 @@ class FitResult:
 
     @property
     def page(self) -> str:
-        return self._report.page()
+        return encodable(self._report.page())
 
     @property
     def summary(self) -> Summary:
@@ -129,10 +130,10 @@ class FitResult:
     def __str__(self) -> str:
         # Any one of the doubts can void the verdict, so they must be read with it.
         doubts = [f"Check this first. {doubt}" for doubt in self.doubts]
-        return "\n\n".join([" ".join(self.answer), *doubts, *self.limits])
+        return encodable("\n\n".join([" ".join(self.answer), *doubts, *self.limits]))
 
     def __repr__(self) -> str:
-        return f"<FitResult for {self.audit.table.raw.name}: {self.verdict}>"
+        return encodable(f"<FitResult for {self.audit.table.raw.name}: {self.verdict}>")
 
     def _repr_html_(self) -> str:
         """Give the page's content without its styles, which would change the whole notebook's."""
@@ -141,7 +142,7 @@ class FitResult:
             parts += [f"<h3>{section.title}</h3>"] if section.items or section.lines else []
             parts += [item._repr_html_() for item in section.items]
             parts += [f"<p>{html.escape(line)}</p>" for line in section.lines]
-        return "\n".join(parts)
+        return encodable("\n".join(parts))
 
 
 def _model_to_save(audit: Audit, doubts: list[str]) -> TableModel | None:

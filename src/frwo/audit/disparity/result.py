@@ -17,6 +17,7 @@ from frwo.audit.disparity.page.as_data import audit_as_data, flat_tables
 from frwo.audit.disparity.strata import PooledGroup
 from frwo.audit.files import PathLike, check_output
 from frwo.core.caller import for_caller
+from frwo.core.encodable import encodable
 from frwo.core.errors import InputError
 from frwo.core.outputs import Outputs
 from frwo.pipeline.study import Summary
@@ -103,7 +104,7 @@ class AuditResult:
 
     @property
     def page(self) -> str:
-        return render("audit.html", **self._page_parts)
+        return encodable(render("audit.html", **self._page_parts))
 
     @property
     def summaries(self) -> list[Summary]:
@@ -165,8 +166,7 @@ class AuditResult:
         paths = check_audit_paths(out, json, self.audit.table.raw.name)
         files: dict[Path, str | bytes] = {}
         if paths.page and paths.workbook:
-            # A file's name may not be valid UTF-8.
-            files[paths.page] = self.page.encode(errors="backslashreplace")
+            files[paths.page] = self.page
             files[paths.workbook] = self._workbook()
         if paths.json:
             files[paths.json] = json_format.dumps(self.figures, indent=1) + "\n"
@@ -179,7 +179,8 @@ class AuditResult:
         said = [("Finding", line) for line in self._paragraphs()]
         said += [("Warning", line) for line in self.warnings]
         said += [("Terms", line) for line in sentences.definitions(self.audit)]
-        about = pd.DataFrame([*said, *self.provenance.items()], columns=["about", "text"])
+        rows = [(head, encodable(text)) for head, text in (*said, *self.provenance.items())]
+        about = pd.DataFrame(rows, columns=["about", "text"])
         write_sheets({**self.tables, "about": about}, file := io.BytesIO())
         return file.getvalue()
 
@@ -192,13 +193,13 @@ class AuditResult:
         return "\n\n".join(map(_on_one_line, self._paragraphs()))
 
     def __repr__(self) -> str:
-        return f"<AuditResult for {self.audit.table.raw.name}: {self.finding}>"
+        return encodable(f"<AuditResult for {self.audit.table.raw.name}: {self.finding}>")
 
     def _repr_html_(self) -> str:
         """Give the page's content without its styles, which would change the whole notebook's."""
-        return render("audit_body.html", **self._page_parts)
+        return encodable(render("audit_body.html", **self._page_parts))
 
 
 def _on_one_line(text: str) -> str:
     """Turn line breaks into spaces, and so too any codes that would steer a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", encodable(text))

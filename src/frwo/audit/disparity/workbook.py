@@ -9,6 +9,8 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils import get_column_letter
 
+from frwo.core.encodable import encodable
+
 _WIDEST_COLUMN = 60
 
 
@@ -30,7 +32,7 @@ def write_sheets(tables: Mapping[str, pd.DataFrame], file: BinaryIO) -> None:
 def _cell(sheet: Any, value: Any) -> Any:
     if not isinstance(value, str):
         return None if pd.isna(value) else value
-    text = value.encode(errors="backslashreplace").decode()
+    text = encodable(value)
     cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", text))
     cell.data_type = "s"  # A group's name that starts with "=" is no formula.
     return cell

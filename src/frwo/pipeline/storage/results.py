@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from frwo.core.encodable import encodable
 from frwo.core.errors import warn
 from frwo.pipeline.config.project import find_project
 from frwo.pipeline.storage import records
@@ -172,7 +173,7 @@ def run_row(session: Session, link: Link, result: Result) -> dict[str, Any]:
         "converged": result.converged,
         **result.metrics,
         # A message may quote a file name that is not valid Unicode, which pandas cannot hold.
-        **{key: text.encode(errors="backslashreplace").decode() for key, text in messages if text},
+        **{key: encodable(text) for key, text in messages if text},
         **records.unpack_arrays(result.arrays),
         **records.unpack_arrays(result.shared),
     }
