@@ -82,7 +82,7 @@ def test_a_job_fails_at_its_timeout_and_a_later_session_tries_it_again(lab):
     assert "Nothing is running" in said and "failed, 2/2 runs done, 1 failed" in said
     assert "failed: hung / COMPAS" in said and "JOB_TIMEOUT of 1 s" in said
     (lab.root / "hang").unlink()
-    assert "2 runs, 1 stored, 1 jobs to run" in lab.ok(*sets(JOB_TIMEOUT=600)).out
+    assert "2 runs, 1 stored, 1 job to run" in lab.ok(*sets(JOB_TIMEOUT=600)).out
 
 
 @pytest.mark.usefixtures("with_a_hung_case")

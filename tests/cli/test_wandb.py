@@ -62,7 +62,7 @@ def test_an_outage_then_syncs_a_stored_session_and_a_colleagues_pull(lab, server
     server.stop()
     outcome = lab.ok()
     assert "lacks 2 of these runs. frwo-sync sends them" in outcome.out
-    assert "2 runs are left" in sync(lab, status=1).err
+    assert "leaves 2 runs for" in sync(lab, status=1).err
     first = lab.results()
 
     server.start()
@@ -104,16 +104,16 @@ def test_a_run_counts_as_sent_only_when_the_server_has_it(stored, server, refuse
 
     server.refuses = refuses
     said = sync(stored, status=1)
-    assert cause in said.err and "1 runs are left" in said.err and "up to date" not in said.out
+    assert cause in said.err and "leaves 1 run for" in said.err and "up to date" not in said.out
     server.refuses = lambda kind, run: None
-    assert "Sent 1 runs" in sync(stored).out
+    assert "Sent 1 run." in sync(stored).out
     assert len(server.runs) == 2
     assert_mirrors(server, stored.results())
 
 
 def test_an_upload_that_never_ends_is_not_counted_as_sent(stored, server, impatient):
     server.refuses = lambda kind, run: 500 if kind == "upload" else None
-    assert "2 runs are left" in sync(stored, status=1).err
+    assert "leaves 2 runs for" in sync(stored, status=1).err
 
 
 @pytest.mark.parametrize("n_kept", [0, 1])
@@ -145,7 +145,7 @@ def test_many_refused_runs_do_not_stop_those_behind_them(stored, server):
     server.refuses = lambda kind, run: (
         400 if kind == "UpsertBucket" and run.config.get("note") != "b" else None
     )
-    assert "4 runs are left" in sync(stored, status=1).err
+    assert "leaves 4 runs for" in sync(stored, status=1).err
     assert_mirrors(server, stored.results())
 
 
@@ -161,7 +161,7 @@ def test_a_wrong_key_or_entity_is_named(stored, server):
     stored.env["WANDB_ENTITY"] = f"not-{ENTITY}"
     assert "permission denied" in sync(stored, status=1).err
     stored.env["WANDB_API_KEY"] = "w" * 40
-    assert "2 runs are left" in sync(stored, status=1).err
+    assert "leaves 2 runs for" in sync(stored, status=1).err
     assert not server.runs
 
 
@@ -201,7 +201,7 @@ def test_a_pull_goes_past_a_run_that_it_cannot_fetch(stored, server, make_lab):
     assert "1 of the runs" in sync(colleague, "--pull", status=1).err
     assert len(colleague.results()) == 1
     server.refuses = lambda kind, run: None
-    assert "Pulled 1 new runs" in sync(colleague, "--pull").out
+    assert "Pulled 1 new run from" in sync(colleague, "--pull").out
 
 
 def test_a_damaged_result_is_not_sent_and_a_pull_mends_it(stored, server):
@@ -211,7 +211,7 @@ def test_a_damaged_result_is_not_sent_and_a_pull_mends_it(stored, server):
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.execute("UPDATE results SET metrics = '{' WHERE rowid = 1")
     said = sync(stored, "--again", status=1)
-    assert "is damaged" in said.err and "Sent 1 runs" in said.out and "up to date" not in said.out
+    assert "is damaged" in said.err and "Sent 1 run." in said.out and "up to date" not in said.out
     sync(stored, "--pull")
     assert numbers(stored.results()) == expected
 

@@ -323,7 +323,9 @@ def test_runs_that_are_missing_or_failed_are_counted(lab, reviewer):
     lab.ok(*sets(ALGORITHMS=["Probe"]), pool=pausing_after(1))
     send(lab, reviewer)
     printed = verify(reviewer, *TRUST).out
-    assert "no result for 1 of the 2 runs" in printed and "1 runs failed then, and fail" in printed
+    assert (
+        "no result for 1 of the 2 runs" in printed and "1 run failed both then and now" in printed
+    )
     (reviewer.root / "fail").unlink()
     assert "it runs now, but failed then" in verify(reviewer, *TRUST).out
 

@@ -72,7 +72,7 @@ def test_nothing_needs_wandb(script, lab, monkeypatch):
         runpy.run_path(str(file))
     assert script("linear", "--rounds", 2)[0] == 0
     lab.write("bare.yaml", "STUDY: performative\ncommon: {ROUNDS: 2}")
-    assert "1 runs succeeded" in lab.ok("--config", "bare.yaml").out
+    assert "1 run succeeded" in lab.ok("--config", "bare.yaml").out
 
 
 def test_the_scenario_of_ones_own_ends_at_its_closed_forms(capsys):

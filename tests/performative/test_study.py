@@ -307,7 +307,7 @@ def test_without_torch_only_what_needs_it_is_refused(lab, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     assert "'nn' extra" in lab.refused(*RUN)
     lab.write("configs/studies/trial.yaml", f"STUDY: performative\ncommon:\n  {LOANS}ROUNDS: 1")
-    assert "1 runs succeeded" in lab.ok(*RUN).out
+    assert "1 run succeeded" in lab.ok(*RUN).out
 
 
 def test_exported_rows_can_be_joined_to_the_file_and_names_need_not_match_in_case(lab, applicants):

@@ -94,7 +94,7 @@ def test_a_damaged_result_is_named_left_out_and_computed_again(
     assert exported.status == 1 and name in exported.err and "Exported 3 runs" in exported.out
 
     again = lab.ok()
-    assert "damaged" in again.err and "3 stored, 1 jobs to run" in again.out
+    assert "damaged" in again.err and "3 stored, 1 job to run" in again.out
     assert numbers(lab.results()) == expected
 
 
@@ -109,7 +109,7 @@ def test_a_report_is_made_from_the_intact_runs_and_says_so(lab):
 def test_damaged_shared_arrays_are_mended_by_the_next_run(lab, original):
     spoil(lab, "shared", "arrays", zeros)
     session = original.results()["SESSION_ID"][0]
-    assert "3 stored, 1 jobs to run" in lab.ok().out
+    assert "3 stored, 1 job to run" in lab.ok().out
     assert numbers(lab.results(session=session)) == numbers(original.results())
 
 
@@ -117,7 +117,7 @@ def test_resuming_computes_a_damaged_run_again(lab, original):
     session = original.results()["SESSION_ID"][0]
     Control(lab.root / ".experiment_state").mark_paused(SessionState(session, "paused", 0))
     spoil(lab, "results", "metrics", zeros)
-    assert "1 jobs to run" in lab.ok(command="frwo-resume").out
+    assert "1 job to run" in lab.ok(command="frwo-resume").out
     assert numbers(lab.results(session=session)) == numbers(original.results())
 
 
@@ -173,7 +173,7 @@ def test_every_command_names_a_damaged_page_and_repair_restores_the_store(lab, o
     with pytest.raises(frwo.InputError, match="is damaged"):
         lab.results()
 
-    assert "4 results and 1 sessions" in sync(lab, "--repair").out
+    assert "4 results and 1 session." in sync(lab, "--repair").out
     assert (lab.root / f"{STORE}.damaged-1").read_bytes() == damaged
     assert numbers(lab.results()) == numbers(original.results())
     repaired = (lab.root / STORE).read_bytes()

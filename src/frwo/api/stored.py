@@ -17,6 +17,7 @@ from frwo.pipeline.jobs import Job, load_function
 from frwo.pipeline.storage import lookup, results
 from frwo.pipeline.storage.records import Link, Session, trial_number
 from frwo.pipeline.storage.store import Store
+from frwo.report.text import counted
 from frwo.studies.registry import STUDIES
 
 _READ_BACK_ERROR = 1e-12
@@ -82,7 +83,9 @@ def load_fitted(row: Mapping[str, Any] | pd.DataFrame, root: str | Path | None =
 def _as_dict(row: Any) -> dict[str, Any]:
     if isinstance(row, pd.DataFrame):
         if len(row) != 1:
-            raise InputError(f"row must be one run, such as runs.iloc[0], not {len(row)} runs.")
+            raise InputError(
+                f"row must be one run, such as runs.iloc[0], not {counted(len(row), 'run')}."
+            )
         row = row.iloc[0]
     if not isinstance(row, Mapping | pd.Series) or "SESSION_ID" not in row:
         raise InputError(

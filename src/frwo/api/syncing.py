@@ -25,6 +25,7 @@ from frwo.pipeline.storage.lookup import (
 from frwo.pipeline.storage.records import Session
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.storage.transfer import export_sessions, import_sessions
+from frwo.report.text import counted
 from frwo.studies.sharing import shareable_by_study
 
 
@@ -144,10 +145,11 @@ def push_results(
                     sent.append(item)
                     advance()
         except MirrorError as error:
-            left, retry = len(items) - len(sent), for_caller("frwo-sync", "frwo.push_results")
-            raise MirrorError(f"{error} {left} runs are left; {retry} sends them later.") from None
+            rest = counted(len(items) - len(sent), "run")
+            retry = for_caller("frwo-sync", "frwo.push_results")
+            raise MirrorError(f"{error} That leaves {rest} for {retry} to send later.") from None
         state = "lacks what is damaged here" if store.met_damage else "is up to date"
-        display.say(f"Sent {len(sent)} runs. W&B ({ledger.destination}) {state}.")
+        display.say(f"Sent {counted(len(sent), 'run')}. W&B ({ledger.destination}) {state}.")
         tell_of_withheld_rows(ledger, sent, display)
         return Sent(len(sent), len(sessions), store.met_damage)
 
@@ -179,7 +181,7 @@ def pull_results(
         before = store.count_runs()
         pull(SentLedger(store, destination), display.progress)
         n_new = store.count_runs() - before
-        display.say(f"Pulled {n_new} new runs from {destination}.")
+        display.say(f"Pulled {counted(n_new, 'new run')} from {destination}.")
         for notice in reduced_notices(store):
             display.say(notice)
     return n_new

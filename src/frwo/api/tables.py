@@ -29,6 +29,7 @@ from frwo.data.tables.reader import TableLike
 from frwo.measures.catalog import DEFAULT_MARGIN, check_margin, find_measures
 from frwo.measures.measure import Measure, MeasureLike
 from frwo.pipeline.study import Summary
+from frwo.report.text import counted
 from frwo.techniques import short_name
 
 if TYPE_CHECKING:
@@ -297,7 +298,7 @@ def predict_table(
         fitted = replace(fitted, layout=replace(fitted.layout, id=str(id)))
     display.say("Reading the table...")
     raw = fitted.read(table, options)
-    display.say(f"{raw.name}: {len(raw):,} rows, read as {raw.form}. Deciding...")
+    display.say(f"{raw.name}: {counted(len(raw), 'row')}, read as {raw.form}. Deciding...")
     added = fitted.predict_raw(raw, n_reasons)
     if path:
         display.say("Writing...")
@@ -383,7 +384,7 @@ def _name_of(table: TableLike) -> str:
 
 def _show_reading(table: LabelledTable, display: Display) -> None:
     if not display.quiet:
-        title = f"{len(table.raw):,} rows, read as {table.raw.form}"
+        title = f"{counted(len(table.raw), 'row')}, read as {table.raw.form}"
         notes = [f"{heading}: {line}" for heading, line in describe_coding(table).items()]
         rows = [list(column.values()) for column in describe_columns(table)]
         summary = Summary(title, ["Column", "Role", "Type", "Empty"], rows, [*notes, ""])

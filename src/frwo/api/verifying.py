@@ -35,6 +35,7 @@ from frwo.pipeline.storage import lookup
 from frwo.pipeline.storage.records import Result, Session
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.storage.transfer import reading_export
+from frwo.report.text import counted
 
 _MAX_RUNS_SHOWN, _MAX_CHANGES_SHOWN = 10, 8
 _HEADINGS = {"setting": "Settings", "data": "Data", "version": "Versions", "code": "Code"}
@@ -185,11 +186,11 @@ def verify_export(
                 raise InputError(f"{file} holds no finished run to verify.")
             drawn = sample_jobs(planned, sample, seed) if sample else planned
             if len(drawn) < len(planned):
-                drawn_of = f"{len(drawn)} of {len(planned)} jobs"
+                drawn_of = f"{len(drawn)} of {counted(len(planned), 'job')}"
                 verifier.notes.append(
                     f"This is a sample of {drawn_of}, drawn with the seed {seed}."
                 )
-            display.say(f"Verifying {file}: {len(drawn)} jobs to run.")
+            display.say(f"Verifying {file}: {counted(len(drawn), 'job')} to run.")
             call = Call(scratch, None, n_workers, None, display, lambda: 0, time.time())
             verifier.rerun(drawn, partial(_run_afresh, call, chosen[0][0]))
     verification = _conclusion(verifier)
@@ -247,7 +248,7 @@ def _conclusion(verifier: Verifier) -> Verification:
     )
     notes = list(dict.fromkeys(verifier.notes))
     if n_failed := sum(bool(detail) for *_, verdict, _, detail in rows if verdict == "identical"):
-        notes.append(f"{n_failed} runs failed then, and fail now.")
+        notes.append(f"{counted(n_failed, 'run')} failed both then and now.")
     if dropped := sorted({name for c in verifier.checks for name in c.agreement.dropped}):
         notes.append(
             f"This frwo no longer computes {first_few(dropped, 5)}, so they are not compared."

@@ -16,8 +16,10 @@ from frwo.pipeline.config.project import TUNED_FILE
 )
 def main(folder: Path, preset: str | None) -> None:
     """Write the project's files, and say what to run first."""
+    from frwo.report.text import counted
+
     written = frwo.init_project(folder, preset)
-    print(f"Wrote {len(written)} files to edit, in {folder / 'configs'} and beside it.")
+    print(f"Wrote {counted(len(written), 'file')} to edit, in {folder / 'configs'} and beside it.")
     if any(path.name == TUNED_FILE for path in written):
         print("In that project folder, run: frwo --config main")
     else:

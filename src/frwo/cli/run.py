@@ -58,6 +58,7 @@ def _run(**options: Any) -> int:
                 print(f"  {name:<28}{question}".rstrip())
         return DONE
     from frwo.pipeline.config.settings import parse_assignments
+    from frwo.report.text import counted
 
     options["overrides"] = parse_assignments("--set", options.pop("set") or ())
     options["annotate"] = parse_assignments("--annotate", options["annotate"] or ())
@@ -67,6 +68,6 @@ def _run(**options: Any) -> int:
     for run in runs.itertuples():
         place = f"{run.CONFIG_NAME}: {run.name}"
         print(f"stored  {place}" if run.stored else f"to run  {place}  [{run.reason}]")
-    n_jobs = runs.loc[~runs["stored"], "key"].nunique()
-    print(f"{len(runs)} runs: {runs['stored'].sum()} stored, {n_jobs} jobs to run.")
+    jobs = counted(runs.loc[~runs["stored"], "key"].nunique(), "job")
+    print(f"{counted(len(runs), 'run')}: {runs['stored'].sum():,} stored, {jobs} to run.")
     return DONE

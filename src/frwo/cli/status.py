@@ -69,7 +69,7 @@ def _lines(status: SessionStatus) -> Iterator[str]:
     for failures in by_cause[:_MAX_CAUSES]:
         yield f"  failed: {first_few([each.name for each in failures], 1)}: {failures[0].cause}"
     if n_unlisted := status.failed - sum(map(len, by_cause[:_MAX_CAUSES])):
-        yield f"  failed: {n_unlisted:,} others"
+        yield f"  failed: {n_unlisted:,} more"
 
 
 def _job_line(job: RunningJob) -> str:

@@ -26,6 +26,8 @@ from frwo.pipeline.config.project import find_project, shown
 )
 def main(pull: bool, export: str | None, source: str | None, repair: bool, **options: Any) -> int:
     """Move the results. The status is a failure if damaged ones had to stay behind."""
+    from frwo.report.text import counted
+
     root, receives = options["root"], pull or source or repair
     if options["session"] and receives:
         raise InputError("--session chooses what is sent or exported. Leave it out here.")
@@ -34,22 +36,26 @@ def main(pull: bool, export: str | None, source: str | None, repair: bool, **opt
     if repair:
         _repair(root)
     elif source:
-        print(f"Imported {frwo.import_results(source, root)} new runs.")
+        print(f"Imported {counted(frwo.import_results(source, root), 'new run')}.")
     elif pull:
         frwo.pull_results(root, wandb=options["wandb"])
     elif export:
         sent = frwo.export_results(export, options["session"], root)
-        print(f"Exported {sent.n_runs} runs of {sent.n_sessions} sessions to {export}.")
+        runs, sessions = counted(sent.n_runs, "run"), counted(sent.n_sessions, "session")
+        print(f"Exported {runs} of {sessions} to {export}.")
     else:
         sent = frwo.push_results(**options)
     return FAILED if not receives and sent.met_damage else DONE
 
 
 def _repair(root: str | None) -> None:
+    from frwo.report.text import counted
+
     kept = frwo.repair_store(root)
     if kept is None:
         print(f"Nothing in {shown(find_project(root).store_file)} is damaged.")
         return
-    print(f"The store is rebuilt, with {kept.n_results} results and {kept.n_sessions} sessions.")
+    results, sessions = counted(kept.n_results, "result"), counted(kept.n_sessions, "session")
+    print(f"The store is rebuilt, with {results} and {sessions}.")
     print("Run your configs again to compute what was lost, or add it with --import or --pull.")
     print(f"The damaged file is kept as {shown(kept.damaged_file)}.")

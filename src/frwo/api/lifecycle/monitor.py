@@ -8,6 +8,7 @@ from frwo.core.durations import duration
 from frwo.core.errors import first_few
 from frwo.pipeline.execution.activity import Activity, Progress, RunningJob, write_activity
 from frwo.pipeline.execution.control import Control
+from frwo.report.text import counted
 
 _SECONDS_BETWEEN_LOOKS = 0.15
 _SECONDS_BETWEEN_WRITES = 0.5
@@ -146,7 +147,7 @@ class Monitor:
             advice = f" JOB_TIMEOUT ends it at {duration(job.timeout)}."
         else:
             advice = "" if self._named_again_at else " JOB_TIMEOUT sets a limit, in seconds."
-        more = f" {len(due) - 1} more are slow too." if len(due) > 1 else ""
+        more = f" The same goes for {counted(len(due) - 1, 'other job')}." if len(due) > 1 else ""
         where = " in another session" if job.worker is None else ""
         self._named_again_at |= {each.key: 2 * each.seconds for each in due}
         self._display.complain(

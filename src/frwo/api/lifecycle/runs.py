@@ -32,6 +32,7 @@ from frwo.pipeline.storage.lookup import open_store
 from frwo.pipeline.storage.records import Link, Result, Session
 from frwo.pipeline.storage.results import run_row, session_notices, session_rows
 from frwo.pipeline.storage.store import Store
+from frwo.report.text import counted
 from frwo.studies.registry import STUDIES
 
 
@@ -111,7 +112,8 @@ class RunWork(Work):
         jobs = [job for config_jobs in pending.values() for job in config_jobs]
         links = store.links(session.id)
         stored = sum(link.result_id is not None for link in links)
-        display.say(f"{self.title}: {len(links)} runs, {stored} stored, {len(jobs)} jobs to run.")
+        planned, to_run = counted(len(links), "run"), counted(len(jobs), "job")
+        display.say(f"{self.title}: {planned}, {stored:,} stored, {to_run} to run.")
         if jobs and self.state.can_be_default:
             self._warn_unless_default()
         progress = Progress(session.name, session.config_names, len(links), stored)
@@ -124,7 +126,7 @@ class RunWork(Work):
             causes = latest.environment.get("losses", {}) | causes
             store.save_session(latest.with_environment(losses=causes))
         n_left = sum(map(len, sessions.pending_jobs(store, session, self.jobs).values()))
-        return f"{n_left} jobs" if n_left > len(self.lost) else None
+        return counted(n_left, "job") if n_left > len(self.lost) else None
 
     def _run(
         self,
@@ -187,10 +189,11 @@ class RunWork(Work):
         for line in self._failure_lines(runs):
             display.complain(line)
         n_failed = sum(not result.converged for _, result in runs)
-        display.say(f"\n{self.title}: {len(runs) - n_failed} runs succeeded, {n_failed} failed.")
+        succeeded = counted(len(runs) - n_failed, "run")
+        display.say(f"\n{self.title}: {succeeded} succeeded, {n_failed:,} failed.")
         if n_warned := sum(bool(result.metrics["warnings"]) for _, result in runs):
             where = "The report's page and the `warnings` column say of what."
-            display.say(f"{n_warned} runs warned. {where}")
+            display.say(f"{counted(n_warned, 'run')} warned. {where}")
         if typed_command():
             first, root = session.config_names[0], self.call.root
             display.say(f"Results: {shown(store.path)}, or frwo.load_results({first!r}) in Python.")

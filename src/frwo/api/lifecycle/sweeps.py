@@ -33,6 +33,7 @@ from frwo.pipeline.storage.lookup import open_store
 from frwo.pipeline.storage.results import trial_table
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.study import Summary
+from frwo.report.text import counted
 from frwo.tuning.proposal import check_proposal_is_free, current_objective, propose, tuned_path
 from frwo.tuning.sweep import Sweep, wanted_sweeps
 from frwo.tuning.sweep_session import SweepSession, under_current_code
@@ -125,7 +126,8 @@ class SweepWork(Work):
         display = self.call.display
         counts = {each.sweep.name: (each.n_ended, each.total) for each in self.claimed}
         done, total = map(sum, zip(*counts.values(), strict=True))
-        display.say(f"Tuning: {len(counts)} sweeps, {total} trials, {done} done.")
+        planned = f"{counted(len(counts), 'sweep')}, {counted(total, 'trial')}"
+        display.say(f"Tuning: {planned}, {done:,} done.")
         monitor.progress |= {each.sweep.name: _progress(each) for each in self.claimed}
         with (
             JobLocks(store) as locks,
@@ -144,7 +146,7 @@ class SweepWork(Work):
                 best = f", best {session.winner.objective:.4f}" if session.winner else ""
                 monitor.expect(advance(part=name, outcome=f"trial {trial.number}: {outcome}{best}"))
         n_left = sum(not session.is_over for session in self.claimed)
-        return f"{n_left} of {len(self.claimed)} sweeps" if n_left else None
+        return f"{n_left} of {counted(len(self.claimed), 'sweep')}" if n_left else None
 
     def finish(self, store: Store) -> bool:
         if any(session.winner for session in self.claimed):
@@ -192,11 +194,12 @@ def _progress(session: SweepSession) -> Progress:
 
 def _failure_line(session: SweepSession) -> str:
     name, log = session.sweep.name, shown(session.log_file)
+    ended = counted(session.n_ended, "trial")
     if session.winner or not session.is_over:
-        return f"{name}: {session.n_failed} of its {session.n_ended} trials failed. See {log}"
+        return f"{name}: {session.n_failed} of its {ended} failed. See {log}"
     n_left = session.total - session.n_ended
-    rest = f", and the other {n_left} are left out" if n_left > 0 else ""
-    return f"{name} is given up: its {session.n_ended} trials failed{rest}. See {log}"
+    rest = f", which leaves out {counted(n_left, 'trial')}" if n_left > 0 else ""
+    return f"{name} is given up: its {ended} failed{rest}. See {log}"
 
 
 def _how_to_adopt(proposal: Path, tuned: Path) -> list[str]:
