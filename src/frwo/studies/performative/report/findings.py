@@ -45,7 +45,8 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     answer, details, limits, caveats, sections = [_tally(done)], {}, [], [_VERDICTS], []
     if not all(problem.is_table for problem in problems):
         caveats.append(_POINTS)
-    sections.append(Section("Ablations", list(ablation_charts(problems))))
+    if ablations := list(ablation_charts(problems)):
+        sections.append(Section("Ablations", ablations))
     for problem in problems:
         items = groups.items(problem) if problem.is_table else scenarios.items(problem)
         sections.append(Section(problem.name, [*items, *shifted_rows(problem)]))
