@@ -131,6 +131,8 @@ def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     assert "lost its worker 4 times" in said and "killed by SIGKILL" in said
     notices = " ".join(frwo.build_report(root=lab.root).notices)
     assert "killed by SIGKILL" in notices and "1 of 2 runs are in" in notices
+    ((failure,),) = (status.failures for status in frwo.session_status(root=lab.root))
+    assert f"{failure.name} is pending: {failure.cause}." in notices and "Probe" in failure.name
     assert len(lab.fits()) == 4 and lab.results()["ALGORITHM"].tolist() == ["Post Proc DP"]
     (lab.root / "die").unlink()
     assert "2 runs succeeded" in lab.ok(command="frwo-resume").out
