@@ -5,8 +5,9 @@ rate from `rates` to a kind from `kinds`, and `catalog` holds the built-in ones.
 into counts and counts into losses, which `decisions` does for a user's own columns.
 
 The rest builds on losses. `dominance` sets a model against an expert's demonstrations, `bounds`
-allows for outcomes that were never seen, `bootstrap` gives intervals, and `verdict` decides from
-those whether one decider is better than another.
+allows for outcomes that were never seen, and `ranks` compares techniques over datasets. `bootstrap`
+gives intervals from one sample and `across_splits` from several test sets. From either, `verdict`
+decides whether one decider is better than another.
 """
 
 from frwo.measures.decisions import losses, objectives

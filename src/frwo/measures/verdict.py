@@ -12,9 +12,11 @@ number. The second picks the best of them, and is corrected by Bonferroni's rule
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
+from frwo.core.arrays import Floats
 from frwo.core.intervals import Interval
+from frwo.measures.across_splits import SplitEstimate
 from frwo.measures.bootstrap import Estimate
 from frwo.measures.catalog import DEFAULT_MARGIN
 from frwo.measures.measure import MeasureLike
@@ -24,6 +26,10 @@ Outcome = Literal["better", "not better", "cannot tell"]
 # Any rule that ignores the person, such as one that decides everyone alike, loses one half on it.
 USEFULNESS = "BalAcc"
 _BLIND_LOSS = 0.5
+# A rule is nearly constant if it gives one decision this much less often than that label occurs.
+_NEARLY_NEVER = 0.1
+
+_AnyEstimate = TypeVar("_AnyEstimate", Estimate, SplitEstimate)
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,8 @@ class Verdict:
 
 
 def judge(
-    model: Mapping[str, Estimate],
-    reference: Mapping[str, Estimate],
+    model: Mapping[str, _AnyEstimate],
+    reference: Mapping[str, _AnyEstimate],
     measures: Sequence[MeasureLike],
     margin: float = DEFAULT_MARGIN,
 ) -> Verdict:
@@ -77,8 +83,9 @@ def judge(
 
     Parameters
     ----------
-    model, reference : mapping of str to Estimate
-        The two deciders' losses from one `PairedBootstrap`, for the `measures` and `USEFULNESS`.
+    model, reference : mapping of str to Estimate or SplitEstimate
+        The two deciders' losses, for the `measures` and `USEFULNESS`. Both come from one
+        `PairedBootstrap`, or from the same splits.
     measures : sequence of str or Measure
         What the model must be no worse on.
     margin : float
@@ -106,3 +113,29 @@ def judge(
         undefined=undefined,
         is_useful=model[USEFULNESS].interval().high < _BLIND_LOSS,
     )
+
+
+def is_nearly_constant(counts: Floats) -> bool:
+    """Tell whether a rule decides nearly everyone alike.
+
+    It does if it gives one decision less than a tenth as often as that label occurs. So where 12%
+    are positive, a rule that selects 3% does not, and one that selects 1% does.
+
+    Parameters
+    ----------
+    counts : ndarray of shape (groups, 2, 2)
+        Confusion counts, by label and then by decision.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> is_nearly_constant(np.array([[[87, 1], [10, 2]]]))
+    False
+    >>> is_nearly_constant(np.array([[[88, 0], [11, 1]]]))
+    True
+    """
+    return bool((counts.sum(axis=(0, 1)) < _NEARLY_NEVER * counts.sum(axis=(0, 2))).any())

@@ -44,7 +44,7 @@ class Findings:
     limits : sequence of str
         What must be read with the answer itself.
     figure : Chart or None
-        A figure to open with. It follows the answer's first sentence.
+        A figure to open with, which is in no section. The `details` and `caveats` then fold away.
     has_several_answers : bool
         Whether each item of `answer` is a whole answer, and so a paragraph of its own.
     """
@@ -65,7 +65,8 @@ class Findings:
             replace(section, items=[replace(item, footnote=note) for item in section.items])
             for section in self.sections
         ]
-        return replace(self, sections=sections)
+        figure = self.figure and replace(self.figure, footnote=note)
+        return replace(self, sections=sections, figure=figure)
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ class Report:
     @property
     def figures(self) -> list[Chart]:
         """Every figure, in the page's order."""
-        return [i for s in self.findings.sections for i in s.items if isinstance(i, Chart)]
+        items = [self.findings.figure, *(i for s in self.findings.sections for i in s.items)]
+        return [item for item in items if isinstance(item, Chart)]
 
     def save(self) -> Path:
         """Write the tables, the figures and the page, and return the page's path.

@@ -22,7 +22,7 @@ def side_by_side(name: str, reports: Mapping[str, Report]) -> Report:
     as they are, each with its session in its title.
     """
     findings = {label: report.findings for label, report in reports.items()}
-    sections = [(label, s) for label, own in findings.items() for s in own.sections]
+    sections = [(label, s) for label, own in findings.items() for s in _with_opening(own)]
     details = [(label, *d) for label, own in findings.items() for d in own.details.items()]
     joined = Findings(
         answer=[f"{label}: {' '.join(own.answer)}" for label, own in findings.items()],
@@ -55,6 +55,12 @@ def side_by_side(name: str, reports: Mapping[str, Report]) -> Report:
         },
         subtitle=f"frwo report of sessions {ids}",
     )
+
+
+def _with_opening(findings: Findings) -> list[Section]:
+    """List a report's sections, after one for its opening figure."""
+    opening = [Section("At a glance", [findings.figure])] if findings.figure else []
+    return [*opening, *findings.sections]
 
 
 def _attributed(lines: Mapping[str, Sequence[str]]) -> list[str]:
@@ -99,5 +105,10 @@ def _table(tables: Mapping[str, Table]) -> Table:
             Column(heading, [cells.get(heading, Cell()) for *_, cells in rows], fields[heading])
             for heading in fields
         ],
+        flags={
+            f"{name} ({label})": text
+            for label, table in tables.items()
+            for name, text in table.flags.items()
+        },
         footnote=" ".join(_attributed({label: [t.footnote] for label, t in tables.items()})),
     )

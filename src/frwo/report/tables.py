@@ -3,14 +3,15 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from statistics import fmean, stdev
 
 from frwo.core.intervals import Interval
 from frwo.report.templating import render
 from frwo.report.text import latex, spreadsheet_text, wrapped
 
+FLAG = "\N{DAGGER}"
 _HEADING_WIDTH = 9
 _MANY_COLUMNS = 5
 
@@ -43,7 +44,8 @@ class Table:
 
     `name` is the stem of its files, and `title` and `how_to_read` make its caption. `corner` is the
     heading over the rows' names, and each column has a cell for every row. `footnote` ends the
-    caption in LaTeX, for a reader who does not have the page.
+    caption in LaTeX, for a reader who does not have the page. Each row that `flags` names gets a
+    dagger, and the caption gives `flag_meaning` and the row's text. In the CSV they are a column.
     """
 
     name: str
@@ -53,6 +55,23 @@ class Table:
     row_names: Sequence[str]
     columns: Sequence[Column]
     footnote: str = ""
+    flag_meaning: str = ""
+    flags: Mapping[str, str] = field(default_factory=dict)
+
+    def flagging(self, meaning: str, flags: Mapping[str, str]) -> "Table":
+        """Flag those of the rows that `flags` names."""
+        own = {name: flags[name] for name in self.row_names if name in flags}
+        return replace(self, flag_meaning=meaning, flags=own)
+
+    @property
+    def caption(self) -> str:
+        """How to read it, and what its flags mean."""
+        note = flag_note(self.flag_meaning, self.flags) if self.flags else ""
+        return f"{self.how_to_read} {note}".strip()
+
+    def shown(self, name: str) -> str:
+        """Give a row's name with its flag."""
+        return f"{name} {FLAG}" if name in self.flags else name
 
     def rows(self) -> list[tuple[str, list[Cell]]]:
         """List each row's name with its cells."""
@@ -63,16 +82,18 @@ class Table:
         out = io.StringIO()
         writer = csv.writer(out)
         headings = [
-            f"{column.name} {field}".strip().replace("\n", " ")
+            f"{column.name} {part}".strip().replace("\n", " ")
             for column in self.columns
-            for field in column.fields or ("",)
+            for part in column.fields or ("",)
         ]
+        headings += [self.flag_meaning] if self.flags else []
         writer.writerow(map(spreadsheet_text, [self.corner, *headings]))
         for name, cells in self.rows():
             entries: list[object] = [spreadsheet_text(name)]
             for column, cell in zip(self.columns, cells, strict=True):
                 numbers = cell.values or (None,) * len(column.fields)
                 entries += numbers if column.fields else [spreadsheet_text(cell.text)]
+            entries += [spreadsheet_text(self.flags.get(name, ""))] if self.flags else []
             writer.writerow(entries)
         return out.getvalue()
 
@@ -83,11 +104,11 @@ class Table:
             r"\shortstack[r]{" + r"\\".join(map(latex, wrapped(c.name, _HEADING_WIDTH))) + "}"
             for c in self.columns
         ]
-        body = [[latex(name), *map(_latex_cell, cells)] for name, cells in self.rows()]
+        body = [[latex(self.shown(name)), *map(_latex_cell, cells)] for name, cells in self.rows()]
         lines = [
             r"\begin{table}[htbp]",
             rf"\centering\{size}\setlength{{\tabcolsep}}{{3pt}}",
-            rf"\caption{{{latex(f'{self.title}. {self.how_to_read} {self.footnote}'.strip())}}}",
+            rf"\caption{{{latex(f'{self.title}. {self.caption} {self.footnote}'.strip())}}}",
             rf"\label{{tab:{label}}}",
             r"\medskip\sbox0{%",
             rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
@@ -105,6 +126,11 @@ class Table:
 
     def _repr_html_(self) -> str:
         return render("table.html", table=self)
+
+
+def flag_note(meaning: str, flags: Mapping[str, str]) -> str:
+    """Explain the flag, and give the text of each name that has it."""
+    return f"{FLAG} {meaning}: {'; '.join(f'{name}, {text}' for name, text in flags.items())}."
 
 
 def _latex_cell(cell: Cell) -> str:

@@ -16,6 +16,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "\N{DAGGER}": r"$\dagger$",
     "±": r"$\pm$",
     "\N{MINUS SIGN}": "$-$",
 }

@@ -14,9 +14,10 @@ from frwo.pipeline.config.project import find_project
 from frwo.pipeline.config.user_code import code_named_in
 from frwo.pipeline.config.yaml_files import dump_yaml
 from frwo.pipeline.jobs import Run, load_function
+from frwo.pipeline.storage.lazy_rows import lazy_rows
 from frwo.pipeline.storage.lookup import find_session, open_store
 from frwo.pipeline.storage.records import Link, Result, Session
-from frwo.pipeline.storage.results import loss_notices, run_row, session_notices
+from frwo.pipeline.storage.results import loss_notices, session_notices
 from frwo.report.document import Findings, Report, Section
 from frwo.studies.registry import REPORTERS
 from frwo.studies.trials import method_of
@@ -72,16 +73,16 @@ def build_report(
             how = for_caller("`--config tuning`", 'frwo.write_reports("tuning")')
             raise InputError(f"Session {chosen.id} is a sweep. Report it with {how}.")
         links = [link for link in store.links(chosen.id) if link.config == config]
-        stored = list(store.runs(chosen.id, config, arrays=True))
+        runs = lazy_rows(chosen, store.runs(chosen.id, config, arrays=True))
+        failures = failed_runs(store.runs(chosen.id, config))
     (experiment,) = (e for e in chosen.experiments if e["name"] == config)
-    runs = [run_row(chosen, link, result) for link, result in stored]
-    failures, notices = failed_runs(stored), session_notices(chosen, config, len(stored))
+    notices = session_notices(chosen, config, len(runs))
     if store.met_damage:
         notices.append(DAMAGE_NOTICE)
     if n_failed := sum(map(len, failures.values())):
-        notices.append(f"{n_failed} of {len(stored)} runs failed, and are left out of every mean.")
+        notices.append(f"{n_failed} of {len(runs)} runs failed, and are left out of every mean.")
     findings = Findings(["There is no answer yet: no run of this session has converged."])
-    if n_failed < len(stored):
+    if any(run["converged"] for run in runs):
         reporter = load_function(REPORTERS[experiment["study"]])
         options = {} if margin is None else wanted_by(reporter, margin=margin)
         findings = reporter(runs, algorithm, **options).noting(notices)

@@ -2,17 +2,19 @@
 
 A *condition* is one dataset, expert, bias and point of the config's grid. Techniques are compared
 only within one. A *variant* is one technique with one weight search and adjustment, and makes one
-line of a table.
+line of a table. A *repetition* is one trial on one test set.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from frwo.core.grouping import grouped
 from frwo.measures.catalog import PAPER_LOSSES
 from frwo.measures.measure import Measure
+from frwo.measures.verdict import is_nearly_constant
 from frwo.pipeline.jobs import Run
+from frwo.report.text import counted
 from frwo.studies.imitation.experts.catalog import built_in_expert
 from frwo.studies.imitation.named_measures import find_measures, subdominance_measures
 from frwo.studies.imitation.plan import UNBIASED, expert_name
@@ -24,10 +26,20 @@ from frwo.techniques import FRWO, TECHNIQUES, Technique
 HEADLINE = "sum_abs_subdominance_test"
 _COORDINATES = ("dataset", "expert", "bias")
 EASY_EXPERTS = (
-    "With EXPERT_FIT: per_split, a learned expert decides the test rows after learning from part "
-    "of them alone. That is fewer rows than any technique has, which makes it easier to beat."
+    "The experts that are models learn from fewer rows than the techniques do, which makes them "
+    "easier to beat. EXPERT_FIT: full gives them as many."
 )
-ONE_ROW_EACH = "Each technique competes with one row: for FRWO, its plain search if it has one."
+NEARLY_CONSTANT = "Decides nearly everyone alike"
+
+
+def split_of(run: Run) -> int:
+    """Return the number of a run's test set. A run that was stored without one had the first."""
+    return int(run.get("TEST_SPLIT", 0))
+
+
+def repetition(run: Run) -> tuple[int, int]:
+    """Return the numbers of a run's test set and trial."""
+    return split_of(run), run["TRIAL"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +70,23 @@ class Variant(Trials):
         return _technique(self.algorithm)
 
     @property
-    def trials(self) -> set[int]:
-        """The trials in which it converged."""
-        return {run["TRIAL"] for run in self.runs}
+    def has_equal_weights(self) -> bool:
+        """Whether it is the run without a search of a technique that can search for weights."""
+        return self.technique.searches_weights and not self.search
+
+    @cached_property
+    def by_split(self) -> dict[int, list[Run]]:
+        """Its runs on each test set, in the order of those."""
+        in_order = sorted(self.runs, key=repetition)
+        return {split_of(runs[0]): runs for runs in grouped(in_order, split_of)}
+
+    @cached_property
+    def n_nearly_constant(self) -> int:
+        """In how many runs it decides nearly all of the test rows alike."""
+        return sum(map(is_nearly_constant, self.values("confusion_test")))
 
     def loss(self, measure: Measure, prefix: str = "muL") -> float:
-        """Average a test loss over the trials: the model's, or with "muE" the expert's."""
+        """Average a test loss over the runs: the model's, or with "muE" the expert's."""
         value = self.mean(f"{prefix}_test_{measure.name}")
         return value if measure.name in PAPER_LOSSES else 1 - value
 
@@ -88,12 +111,17 @@ class Condition:
     failed: tuple[str, ...] = ()
 
     @property
+    def coordinates(self) -> tuple[str, str, str, str]:
+        """Its dataset, expert, bias and point."""
+        return self.dataset, self.expert, self.bias, self.point
+
+    @property
     def is_biased(self) -> bool:
         """Whether a bias altered the labels or the expert's decisions."""
         return self.bias != UNBIASED
 
     def values(self, name: str, column: str) -> list[float]:
-        """List a column of one variant's results, by trial. It is empty if that did not run."""
+        """List a column of one variant's results, by run. It is empty if that did not run."""
         return self.variants[name].values(column) if name in self.variants else []
 
     def title(self, *coordinates: str, separator: str = ", ") -> str:
@@ -116,10 +144,20 @@ class Condition:
         """A run, from which to read what all of them share."""
         return next(run for variant in self.variants.values() for run in variant.runs)
 
+    @cached_property
+    def repetitions(self) -> list[Run]:
+        """A run of each repetition, in order, from which to read its expert and its test rows."""
+        runs = {repetition(run): run for each in self.variants.values() for run in each.runs}
+        return [runs[key] for key in sorted(runs)]
+
     @property
-    def run_per_trial(self) -> list[Run]:
-        """A run of each trial, from which to read the trial's expert and demonstrations."""
-        return list({r["TRIAL"]: r for each in self.variants.values() for r in each.runs}.values())
+    def n_test_sets(self) -> int:
+        """On how many test sets some variant converged."""
+        return len(set(map(split_of, self.repetitions)))
+
+    def is_complete(self, variant: Variant) -> bool:
+        """Tell whether a variant has every run. If not, those that it has may be its luckiest."""
+        return not variant.n_failed and len(variant.runs) == len(self.repetitions)
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -139,16 +177,15 @@ class Condition:
         return [each for each in self.variants.values() if not each.adjustment_key]
 
     def main_variant(self, algorithm: str = FRWO) -> Variant | None:
-        """Get the variant that stands for a technique: its first search, never its luckiest."""
+        """Get the variant that stands for a technique. With several searches, it is the first."""
         options = [each for each in self.unadjusted if each.algorithm == algorithm]
         return next((each for each in options if each.search), next(iter(options), None))
 
     def ranked(self) -> list[Variant]:
-        """List each technique's main variant, best first. One that lacks some trial is left out."""
+        """List each technique's main variant, best first. One that lacks a run is left out."""
         algorithms = dict.fromkeys(each.algorithm for each in self.variants.values())
         entrants = [each for each in map(self.main_variant, algorithms) if each and each.runs]
-        trials = max((each.trials for each in entrants), key=len, default=set())
-        complete = (each for each in entrants if each.trials == trials)
+        complete = (each for each in entrants if len(each.runs) == len(self.repetitions))
         return sorted(complete, key=lambda each: each.mean(HEADLINE))
 
     def best_rival(self) -> Variant | None:
@@ -190,6 +227,34 @@ def variant_names(conditions: Sequence[Condition]) -> list[str]:
     return sorted(algorithms, key=lambda name: _catalog_position(algorithms[name]))
 
 
+def size_ratio(run: Run) -> float:
+    """Return the number of a run's test rows over the number of its training rows."""
+    train, _, test = run["DATA_SPLIT_FRACTIONS"]
+    return float(test / train)
+
+
+def nearly_constant(variants: Iterable[Variant]) -> dict[str, str]:
+    """Name the variants that decide nearly everyone alike in some run, and say in how many."""
+    by_name = grouped(variants, lambda each: each.name)
+    return {alike[0].name: share for alike in by_name if (share := share_nearly_constant(alike))}
+
+
+def share_nearly_constant(variants: Sequence[Variant]) -> str:
+    """Say in how many of their runs they decide nearly everyone alike, unless that is none."""
+    count, n_runs = sum(v.n_nearly_constant for v in variants), sum(len(v.runs) for v in variants)
+    return f"{count} of {counted(n_runs, 'run')}" if count else ""
+
+
+def in_catalog_order(algorithms: Iterable[str]) -> list[str]:
+    """Sort the names of techniques as the catalog lists them, without repeats."""
+    return sorted(dict.fromkeys(algorithms), key=_catalog_position)
+
+
+def variants_of(conditions: Iterable[Condition]) -> list[Variant]:
+    """List the variants of all these conditions."""
+    return [variant for each in conditions for variant in each.variants.values()]
+
+
 def has_easy_experts(runs: Sequence[Run]) -> bool:
     """Tell whether `EASY_EXPERTS` applies to some run."""
     experts = (expert_name(run) for run in runs if run["EXPERT_FIT"] == "per_split")
@@ -212,18 +277,28 @@ def _search(run: Run) -> str | None:
 def _variant(runs: list[Run], names_searches: bool) -> Variant:
     converged, first = [run for run in runs if run["converged"]], runs[0]
     name, n_failed = _variant_name(first, names_searches), len(runs) - len(converged)
+    if any(map(_has_reduced_budget, converged or runs)):
+        name += " (reduced budget)"
     adjustment_key = next((key for key in ADJUSTMENTS if key in first), None)
     return Variant(name, converged, first["ALGORITHM"], n_failed, _search(first), adjustment_key)
 
 
+def _has_reduced_budget(run: Run) -> bool:
+    """Tell whether a run had less than its technique's published budget, after any tuning."""
+    tuned = run.get("tuned_values") or {}
+    return any(
+        tuned.get(parameter.key, run[parameter.key]) < parameter.published_budget
+        for parameter in _technique(run["ALGORITHM"]).parameters
+        if parameter.published_budget
+    )
+
+
 def _variant_name(run: Run, names_searches: bool) -> str:
-    """Give a technique's label, with FRWO's states and weights, or a network's reduced budget."""
+    """Give a technique's label, with FRWO's states and weights."""
     technique = _technique(run["ALGORITHM"])
     label = technique.label or technique.name
     if not technique.searches_weights:
-        budgets = {p.key: p.published_budget for p in technique.parameters if p.published_budget}
-        is_reduced = any(run[key] < budget for key, budget in budgets.items())
-        return f"{label} (reduced budget)" if is_reduced else label
+        return label
     details, search = f"{run['FRWO_STATES']} states", _search(run)
     if names_searches or not search:
         details += f", {search or 'equal weights'}"

@@ -1,9 +1,13 @@
-"""Intervals and verdicts for one condition, from bootstraps of the people in its test rows.
+"""Intervals and verdicts for one condition.
 
-Trials share their test rows, so the spread between trials says nothing of that sample's luck. Each
-draw of a bootstrap gives the same people the same weights in every trial and for every technique.
+With one test set, they come from bootstraps of the people in it. The trials share those people, so
+the spread between trials says nothing of that sample's luck. Each draw of a bootstrap gives the
+same people the same weights in every trial and for every technique.
+
+With several test sets, they come from the spread between those, corrected for their overlap.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,7 +17,9 @@ from frwo.core.arrays import Floats, Ints
 from frwo.core.bootstrap import Resamples, normal_interval
 from frwo.core.grouping import grouped
 from frwo.core.intervals import Interval
+from frwo.core.overlapping import Mean
 from frwo.core.seeds import stream
+from frwo.measures.across_splits import SplitEstimate, losses_across_splits
 from frwo.measures.bootstrap import Estimate, PairedBootstrap
 from frwo.measures.catalog import DEFAULT_MARGIN, PAPER_LOSSES, find_measure
 from frwo.measures.counts import losses_from_counts
@@ -21,22 +27,121 @@ from frwo.measures.resampled_dominance import ResampledSubdominance
 from frwo.measures.verdict import USEFULNESS, Verdict, judge
 from frwo.pipeline.jobs import Run
 from frwo.report.verdict_text import verdict_sentences
-from frwo.studies.imitation.conditions import HEADLINE, Condition, Variant, find_conditions
+from frwo.studies.imitation.conditions import (
+    HEADLINE,
+    Condition,
+    Variant,
+    find_conditions,
+    repetition,
+    size_ratio,
+    split_of,
+)
 
 N_RESAMPLES = 200
 
 
-class Inference:
-    """What the test rows show about a condition's variants.
+class Inference(ABC):
+    """What the test rows show about a condition's variants. `make_inference` makes one."""
+
+    def __init__(self, condition: Condition, margin: float, variants: Sequence[Variant]) -> None:
+        self.condition, self.margin = condition, margin
+        self._variants = variants or [each for each in condition.variants.values() if each.runs]
+        self._measures = [*condition.measures, find_measure(USEFULNESS)]
+
+    @abstractmethod
+    def loss_intervals(self, variant: Variant) -> list[Interval]:
+        """Get a variant's mean loss over its runs, on each of the condition's measures."""
+
+    @abstractmethod
+    def verdict(self, variant: Variant) -> Verdict | None:
+        """Get a variant's verdict. One that lacks runs has none: the rest may be its luckiest."""
+
+    @abstractmethod
+    def difference(self, first: Variant, second: Variant) -> Interval | None:
+        """Estimate one variant's subdominance minus another's, over the runs that both have."""
+
+    def verdict_sentences(self, variant: Variant) -> list[str]:
+        """Give a variant's verdict and its reasons in words."""
+        if verdict := self.verdict(variant):
+            return verdict_sentences(verdict, "it", "the expert")
+        return ["Some of its runs failed or are missing, so it gets no verdict."]
+
+
+def make_inference(
+    condition: Condition, margin: float = DEFAULT_MARGIN, variants: Sequence[Variant] = ()
+) -> Inference:
+    """Choose the method that suits a condition's number of test sets.
 
     `margin` is how much worse than the expert's a loss may be, and still count as no worse.
-    `variants` are those that need a verdict, and by default all.
+    `variants` are those that will be asked about, and by default all.
     """
+    method = SeveralTestSets if condition.n_test_sets > 1 else OneTestSet
+    return method(condition, margin, variants)
+
+
+class SeveralTestSets(Inference):
+    """Intervals from the spread between test sets. The trials on each are averaged first."""
+
+    def loss_intervals(self, variant: Variant) -> list[Interval]:
+        """See `Inference`. A variant with one test set gets intervals of no known width."""
+        if len(variant.by_split) < 2:
+            return [Interval(variant.loss(m), np.nan, np.nan) for m in self.condition.measures]
+        losses = self._losses(variant.runs, "confusion_test")
+        return [losses[measure.name].interval() for measure in self.condition.measures]
+
+    def verdict(self, variant: Variant) -> Verdict | None:
+        """See `Inference`."""
+        return self._verdicts.get(variant.name)
+
+    def difference(self, first: Variant, second: Variant) -> Interval | None:
+        """See `Inference`. It is corrected for comparing one variant with all the others."""
+        theirs = {repetition(run): run[HEADLINE] for run in second.runs}
+        by_split = [
+            [run[HEADLINE] - theirs[repetition(run)] for run in runs if repetition(run) in theirs]
+            for runs in first.by_split.values()
+        ]
+        means = [np.mean(differences) for differences in by_split if differences]
+        if len(means) < 2:
+            return None
+        mean = Mean.over_splits(means, size_ratio(first.first))
+        return mean.interval(comparisons=len(self.condition.variants) - 1)
+
+    @cached_property
+    def _verdicts(self) -> dict[str, Verdict]:
+        condition = self.condition
+        expert = self._losses(condition.repetitions, "expert_confusion_test")
+        return {
+            each.name: judge(
+                self._losses(each.runs, "confusion_test"), expert, condition.measures, self.margin
+            )
+            for each in self._variants
+            if condition.is_complete(each)
+        }
+
+    def _losses(self, runs: Sequence[Run], column: str) -> dict[str, SplitEstimate]:
+        splits = grouped(sorted(runs, key=repetition), split_of)
+        counts = [np.array([run[column] for run in trials]) for trials in splits]
+        return losses_across_splits(counts, self._measures, size_ratio(runs[0]), self._n_people)
+
+    @cached_property
+    def _n_people(self) -> float:
+        """Count the people who were tested. Someone who is in several test sets counts once."""
+        runs = self.condition.repetitions
+        n_rows = len(np.unique(np.concatenate([run["test_row_ids"] for run in runs])))
+        if "test_people" not in runs[0]:
+            return n_rows
+        # As in the bootstrap, each has as many rows as a row's person has on average.
+        people = runs[0]["test_people"]
+        return float(n_rows / np.bincount(people)[people].mean())
+
+
+class OneTestSet(Inference):
+    """Intervals from bootstraps of the people in the one test set."""
 
     def __init__(
         self, condition: Condition, margin: float = DEFAULT_MARGIN, variants: Sequence[Variant] = ()
     ) -> None:
-        self.condition, self.margin = condition, margin
+        super().__init__(condition, margin, variants)
         run = condition.any_run
         # A run stores its test rows' people only if someone has two rows.
         self._people = np.asarray(run.get("test_people", np.arange(len(run["test_labels"]))))
@@ -44,31 +149,25 @@ class Inference:
         bootstrap = PairedBootstrap(
             self._people, len(run["confusion_test"]), self._stream("paired bootstrap")
         )
-        expert = self._mean_losses(bootstrap, condition.run_per_trial, is_expert=True)
+        expert = self._mean_losses(bootstrap, condition.repetitions, is_expert=True)
         self._intervals: dict[str, list[Interval]] = {}
         self._verdicts: dict[str, Verdict] = {}
-        for variant in variants or [each for each in condition.variants.values() if each.runs]:
+        for variant in self._variants:
             losses = self._mean_losses(bootstrap, variant.runs)
             self._intervals[variant.name] = [losses[m.name].interval() for m in condition.measures]
-            if not variant.n_failed and len(variant.runs) == len(condition.run_per_trial):
+            if condition.is_complete(variant):
                 self._verdicts[variant.name] = judge(losses, expert, condition.measures, margin)
 
     def loss_intervals(self, variant: Variant) -> list[Interval]:
-        """Get a variant's mean loss over the trials, on each of the condition's measures."""
+        """See `Inference`."""
         return self._intervals[variant.name]
 
     def verdict(self, variant: Variant) -> Verdict | None:
-        """Get a variant's verdict. One that lacks trials has none: the rest may be its luckiest."""
+        """See `Inference`."""
         return self._verdicts.get(variant.name)
 
-    def verdict_sentences(self, variant: Variant) -> list[str]:
-        """Give a variant's verdict and its reasons in words."""
-        if verdict := self.verdict(variant):
-            return verdict_sentences(verdict, "it", "the expert")
-        return ["It lacks some trials, so it gets no verdict."]
-
     def difference(self, first: Variant, second: Variant) -> Interval | None:
-        """Estimate one variant's subdominance minus another's, over the trials that both have."""
+        """See `Inference`. It is not corrected for the number of comparisons."""
         ours, theirs = (self.subdominance.get(each.name, {}) for each in (first, second))
         paired = [ours[trial] - theirs[trial] for trial in ours if trial in theirs]
         return normal_interval(np.mean(paired, axis=0)) if paired else None
@@ -76,7 +175,7 @@ class Inference:
     @cached_property
     def subdominance(self) -> dict[str, dict[int, Floats]]:
         """By variant and trial: the subdominance on the test rows, and then in each resample."""
-        runs = [(name, run) for name, each in self.condition.variants.items() for run in each.runs]
+        runs = [(each.name, run) for each in self._variants for run in each.runs]
         measures = self.condition.measures
         found: dict[str, dict[int, Floats]] = {}
         for trial in grouped(runs, lambda named: named[1]["TRIAL"]):
@@ -111,11 +210,11 @@ class Inference:
     def _mean_losses(
         self, bootstrap: PairedBootstrap, runs: Sequence[Run], is_expert: bool = False
     ) -> dict[str, Estimate]:
-        measures, by_trial = [*self.condition.measures, find_measure(USEFULNESS)], []
+        by_trial = []
         for run in runs:
             decisions = run["test_expert_decisions"] if is_expert else _unpacked(run)
             rows = run["test_labels"], decisions, run["test_groups"]
-            by_trial.append(bootstrap.losses(*rows, measures, is_reference=is_expert))
+            by_trial.append(bootstrap.losses(*rows, self._measures, is_reference=is_expert))
         return {name: Estimate.mean([trial[name] for trial in by_trial]) for name in by_trial[0]}
 
 
@@ -123,7 +222,7 @@ def resampled_figures(runs: Sequence[Run]) -> dict[str, Floats]:
     """Resample the test subdominance and the test measures of one variant. See `Study.resample`."""
     (condition,) = find_conditions(runs)
     (variant,) = condition.variants.values()
-    inference = Inference(condition)
+    inference = OneTestSet(condition)
     subdominance = np.mean(list(inference.subdominance[variant.name].values()), axis=0)
     return {HEADLINE: subdominance, **inference.resampled_measures(variant)}
 

@@ -1,6 +1,7 @@
 """The imitation study's report.
 
-`findings` puts it together from the study's `conditions` and an `Inference` for each. `sentences`
-gives the answer in words, and `tables`, `comparison_charts` and `technique_charts` give the rest,
+`findings` puts it together from the study's `conditions`, an `Inference` for each, and their
+`standings`. It opens with the `answer` and one of the `opening_charts`. `rank_tables` pool the
+datasets. `sentences`, `tables`, `comparison_charts` and `technique_charts` cover single conditions,
 with the colours and markers of `styles`.
 """

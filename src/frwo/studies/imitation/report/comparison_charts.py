@@ -11,26 +11,25 @@ from frwo.report.charts import GREY, Chart, SeriesStyle, heat_map, log_scale, pa
 from frwo.report.text import wrapped
 from frwo.studies.imitation.conditions import HEADLINE, Condition, sharing
 from frwo.studies.imitation.inference import Inference
+from frwo.studies.imitation.report.answer import Infer
 from frwo.studies.imitation.report.styles import short_bias, variant_styles
 
 
-def pareto_charts(inferences: Sequence[Inference]) -> Iterator[Chart]:
+def pareto_charts(conditions: Sequence[Condition], infer: Infer) -> Iterator[Chart]:
     """Plot each condition's first measure against each of its others."""
-    for inference in inferences:
-        condition = inference.condition
+    for condition in conditions:
         first, *others = condition.measures
         if others:
             yield Chart(
                 f"pareto-{condition.stem()}",
                 f"{first.label[0].upper()}{first.label[1:]} against unfairness: {condition.name}",
                 "Lower left is better. Each grey mark is the expert on one random half of the test "
-                "rows. Each marker is a technique's mean over trials, with 95% intervals.",
-                partial(_draw_pareto, inference),
+                "rows. Each marker is a technique's mean over runs, with 95% intervals.",
+                partial(_draw_pareto, condition, infer(condition)),
             )
 
 
-def _draw_pareto(inference: Inference) -> Figure:
-    condition = inference.condition
+def _draw_pareto(condition: Condition, inference: Inference) -> Figure:
     (first, *others), variants = condition.measures, condition.unadjusted
     clouds = {"The expert": ("D_test", SeriesStyle(GREY, "."))}
     if condition.is_biased:
@@ -41,7 +40,7 @@ def _draw_pareto(inference: Inference) -> Figure:
     intervals = np.array([list(map(astuple, inference.loss_intervals(v))) for v in variants])
     for k, (axes, measure) in enumerate(zip(grid, others, strict=True), 1):
         for column, style in clouds.values():
-            cloud = np.vstack([run[column] for run in condition.run_per_trial])
+            cloud = np.vstack([run[column] for run in condition.repetitions])
             small = style.style(markersize=3.5, markeredgewidth=0.5 if style.hollow else 0)
             axes.plot(cloud[:, 0], cloud[:, k], alpha=0.6, **small)
         if variants:
@@ -65,7 +64,7 @@ def lead_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:
             f"minus_expert-{condition.stem()}",
             f"Each technique minus the expert, in percentage points: {condition.name}",
             "Blue is better than the expert (more accurate, or a smaller gap) and orange is worse. "
-            "Cells are means over trials on the test rows; n/a is a gap that is undefined.",
+            "Cells are means over runs on the test rows; n/a is a gap that is undefined.",
             partial(_draw_leads, condition),
         )
 
@@ -84,7 +83,7 @@ def bias_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:
                 f"across_biases-{alike[0].stem('dataset', 'expert')}",
                 f"Test subdominance across biases: {alike[0].title('dataset', 'expert')}",
                 "Left is better, and the dashed line is the expert's own score. Markers are means "
-                "over trials. The right panel judges the same decisions with the bias taken away.",
+                "over runs. The right panel judges the same decisions with the bias taken away.",
                 partial(_draw_biases, alike),
             )
 
@@ -93,7 +92,7 @@ def _draw_biases(conditions: Sequence[Condition]) -> Figure:
     styles = variant_styles(variant for each in conditions for variant in each.unadjusted)
     figure, grid = panels(2, 0.5 + 0.62 * len(conditions), styles, sharex=True, sharey=True)
     offsets = dict(zip(styles, np.linspace(-0.4, 0.4, len(styles) + 2)[1:-1], strict=True))
-    columns = {HEADLINE: "the expert learned from", f"unbiased_{HEADLINE}": "the unbiased expert"}
+    columns = {HEADLINE: "the expert as imitated", f"unbiased_{HEADLINE}": "the unbiased expert"}
     scores = []
     for axes, (column, expert) in zip(grid, columns.items(), strict=True):
         for line, condition in enumerate(conditions):

@@ -5,84 +5,150 @@ from collections.abc import Iterator, Sequence
 from frwo.core.grouping import grouped
 from frwo.measures.catalog import DEFAULT_MARGIN
 from frwo.pipeline.jobs import Run
+from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
+from frwo.report.tables import Table
 from frwo.report.text import listed
 from frwo.report.verdict_text import verdict_rule
 from frwo.studies.imitation.conditions import (
     EASY_EXPERTS,
-    ONE_ROW_EACH,
     Condition,
     find_conditions,
     has_easy_experts,
+    sharing,
 )
 from frwo.studies.imitation.experts.catalog import EXPERTS
-from frwo.studies.imitation.inference import Inference
+from frwo.studies.imitation.inference import Inference, make_inference
 from frwo.studies.imitation.named_measures import declared_measures
 from frwo.studies.imitation.plan import expert_name
-from frwo.studies.imitation.report import sentences, tables
+from frwo.studies.imitation.report import rank_tables, tables
+from frwo.studies.imitation.report.answer import Infer, answer, count_test_sets, qualifications
 from frwo.studies.imitation.report.comparison_charts import bias_charts, lead_charts, pareto_charts
+from frwo.studies.imitation.report.opening_charts import ranks_chart, scores_chart
+from frwo.studies.imitation.report.sentences import condition_details
 from frwo.studies.imitation.report.styles import group_name
 from frwo.studies.imitation.report.technique_charts import curve_charts, technique_charts
+from frwo.studies.imitation.standings import (
+    ALL_DATASETS,
+    MIN_DATASETS,
+    Standings,
+    standings_by_point,
+)
 from frwo.studies.trials import check_ran, span_text
 from frwo.techniques import FRWO
 
 MANY_GROUPS = (
-    "With more than two groups, noise widens every gap, and least for rules that decide most "
-    "people alike. The verdicts and the whiskers on single gaps allow for that. "
-    "Subdominance and its intervals do not, so a lead can look surer than it is."
+    "With more than two groups, noise makes every gap look much wider than it is, except for rules "
+    "that decide most people alike. The verdicts and the intervals of single gaps allow for that. "
+    "Subdominance does not, so it favours such rules."
 )
+# A benchmark with more conditions than this gets only its most useful figures of single conditions.
+_MAX_CONDITIONS = 8
 
 
 def findings(
     runs: Sequence[Run], algorithm: str | None = None, margin: float = DEFAULT_MARGIN
 ) -> Findings:
     """Make the answer, tables and figures of a config's runs. See `frwo.build_report`."""
-    conditions = [c for c in map(Condition.without_failures, find_conditions(runs)) if c.variants]
+    # Ranks must count the variants whose every run failed. Other tables have no line for them.
+    with_failures = [each for each in find_conditions(runs) if each.repetitions]
+    points = standings_by_point(with_failures)
+    conditions = [each.without_failures() for each in with_failures]
     runs = [run for run in runs if run["converged"]]
     if algorithm != FRWO:  # Naming the default is like naming none.
         check_ran(algorithm, dict.fromkeys(run["ALGORITHM"] for run in runs))
-    inferences = [Inference(condition, margin) for condition in conditions]
-    own_charts = technique_charts(conditions, algorithm or FRWO)
+    inferences = {each.coordinates: make_inference(each, margin) for each in with_failures}
+
+    def infer(condition: Condition) -> Inference:
+        return inferences[condition.coordinates]
+
+    opening, *of_other_points = (_opening_chart(standings, infer) for standings in points)
+    pooled = [item for standings in points for item in _rank_items(standings, infer)]
     sections = [
-        Section("Who is better than the expert", [*tables.verdict_tables(inferences)]),
-        Section(
-            "Across biases", [*bias_charts(conditions), *tables.across_bias_tables(conditions)]
-        ),
-        Section("Who came closest", [*tables.subdominance_tables(conditions)]),
-        Section("Is the difference real?", [*tables.difference_tables(inferences)]),
-        Section("Error against unfairness", [*pareto_charts(inferences)]),
-        Section(
-            "Measure by measure", [*lead_charts(conditions), *tables.measure_tables(conditions)]
-        ),
-        Section("Every measure at once", [*tables.dominance_tables(conditions)]),
-        Section("How the techniques got there", [*own_charts, *curve_charts(conditions)]),
-        Section("Time", [tables.seconds_table(conditions)]),
+        Section("The aims", [table for each in points for table in rank_tables.aim_tables(each)]),
+        Section("Ranks", [*of_other_points, *pooled]),
+        *_sections_by_condition(conditions, infer, algorithm, margin),
     ]
     return Findings(
-        answer=sentences.answer(inferences),
-        details={each.condition.name: sentences.condition_details(each) for each in inferences},
+        answer=answer(points, infer),
+        has_several_answers=len(points) > 1,
+        figure=opening,
+        limits=qualifications(points),
+        details={each.name: condition_details(infer(each)) for each in conditions},
         caveats=[*_definitions(conditions, margin), *_limits(conditions, runs)],
-        footnote=_footnote(runs),
+        footnote=_footnote(conditions, runs),
         sections=sections,
     )
 
 
-def _footnote(runs: Sequence[Run]) -> str:
+def _opening_chart(standings: Standings, infer: Infer) -> Chart:
+    if standings.has_ranks:
+        return ranks_chart(standings, ALL_DATASETS, infer)
+    return scores_chart(standings, infer)
+
+
+def _rank_items(standings: Standings, infer: Infer) -> Iterator[Table | Chart]:
+    if len(standings.entrants) < 2:
+        return
+    for scope, datasets in standings.scopes.items():
+        if scope != ALL_DATASETS and len(datasets) >= MIN_DATASETS:
+            yield ranks_chart(standings, scope, infer)
+        yield rank_tables.ranks_table(standings, scope, infer)
+    if len(standings.datasets) > 1:
+        yield rank_tables.ranks_by_dataset(standings)
+
+
+def _sections_by_condition(
+    conditions: Sequence[Condition], infer: Infer, algorithm: str | None, margin: float
+) -> list[Section]:
+    """Make every table of single conditions, and as many of their figures as are worth drawing."""
+    is_large = len(conditions) > _MAX_CONDITIONS and all(c.n_test_sets > 1 for c in conditions)
+    plotted = [alike[0] for alike in sharing(conditions, "dataset")] if is_large else conditions
+    leads = [] if is_large else list(lead_charts(conditions))
+    of_technique = []
+    if algorithm or not is_large:
+        of_technique = [*technique_charts(conditions, algorithm or FRWO), *curve_charts(conditions)]
+    across_biases: list[Table | Chart] = [*bias_charts(conditions)]
+    return [
+        Section(
+            "Who is better than the expert", [*tables.verdict_tables(conditions, infer, margin)]
+        ),
+        Section("Across biases", [*across_biases, *tables.across_bias_tables(conditions)]),
+        Section("Who came closest", [*tables.subdominance_tables(conditions)]),
+        Section("Is the difference real?", [*tables.difference_tables(conditions, infer)]),
+        Section("Error against unfairness", [*pareto_charts(plotted, infer)]),
+        Section("Measure by measure", [*leads, *tables.measure_tables(conditions)]),
+        Section("Every measure at once", [*tables.dominance_tables(conditions)]),
+        Section("How the techniques got there", of_technique),
+        Section("Time", [tables.seconds_table(conditions)]),
+    ]
+
+
+def _footnote(conditions: Sequence[Condition], runs: Sequence[Run]) -> str:
     by_point = grouped(runs, lambda run: run.get("POINT"))
     counts = {len({run["TRIAL"] for run in at_point}) for at_point in by_point}
     trials = f"{span_text(counts)} {'trial' if counts == {1} else 'trials'}"
-    easy = " Learned experts are fitted within the test split, on few rows, so are easier to beat."
-    return f"From {trials}.{easy if has_easy_experts(runs) else ''}"
+    each = "" if all(condition.n_test_sets == 1 for condition in conditions) else "each of "
+    easy = " Experts that are models learn from fewer rows, so they are easier to beat."
+    return f"From {trials} on {each}{count_test_sets(conditions)}.{easy if has_easy_experts(runs) else ''}"
 
 
 def _definitions(conditions: Sequence[Condition], margin: float) -> Iterator[str]:
     """Explain the page's terms, and say what its measures, experts and groups are."""
     yield (
-        "FRWO is Fairness Reward Weight Optimization. A condition is one dataset and one expert, "
-        "the decision-maker to beat, with or without a bias. The scores are test subdominance, "
-        "which sums up how far a technique falls short of the expert: the expert itself scores 1, "
-        "and lower is better. It is an average, so a score under 1 can hide a lost measure. "
-        f"Controls are rivals that are given FRWO's forest. {ONE_ROW_EACH}"
+        "An expert is a decision-maker that the techniques try to beat. A condition is one dataset "
+        "and one expert, with or without a bias. A run fits one technique once, and scores it on "
+        "one test set. The score is subdominance, which sums up how far a technique falls short "
+        "of the expert: the expert itself scores 1, and lower is better. It is an average over "
+        "the measures, so a technique can score under 1 and still lose on one of them."
+    )
+    yield (
+        "FRWO is Fairness Reward Weight Optimization. It runs twice: once with a search for its "
+        "reward weights, and once with equal weights. A sentence about FRWO means the run with the "
+        "search, if there is one, whichever of the two did better. Its best rival is the technique "
+        "with the lowest score that is not a form of FRWO. A control is a simple technique that "
+        "shows what the base model achieves without our method. A like-for-like control sets group "
+        "thresholds on the very base model that one of our techniques uses."
     )
     measures = dict.fromkeys(f"{m.name} ({m.label})" for each in conditions for m in each.measures)
     yield f"The measures are {', '.join(measures)}. {verdict_rule(margin)}"
@@ -108,7 +174,7 @@ def _limits(conditions: Sequence[Condition], runs: Sequence[Run]) -> Iterator[st
     if any(len(run["confusion_test"]) > 2 for run in runs):
         yield MANY_GROUPS
     if all(len(v.runs) == 1 for each in conditions for v in each.variants.values()):
-        yield "There is one trial, so the tables give no standard deviation."
+        yield "Each technique ran once, so the tables give no standard deviation."
     if lacking := {
         f"{group_name(run, group)} of {run['DATASET']} has no {kind} test rows"
         for run in runs
@@ -117,6 +183,6 @@ def _limits(conditions: Sequence[Condition], runs: Sequence[Run]) -> Iterator[st
         if total == 0
     }:
         yield (
-            "Gaps that need a missing label leave a group out, and no win is claimed for it: "
-            f"{'; '.join(sorted(lacking))}."
+            f"In some test set, {'; '.join(sorted(lacking))}. A gap that needs those rows leaves "
+            "the group out, so no technique is called better there."
         )

@@ -9,12 +9,29 @@ from frwo.measures.catalog import OBJECTIVES
 from frwo.measures.verdict import Verdict
 from frwo.report.tables import Cell, Column, Table, interval_cell, marked, number_cell, spread_cell
 from frwo.report.verdict_text import verdict_rule
-from frwo.studies.imitation.conditions import HEADLINE, Condition, sharing, variant_names
-from frwo.studies.imitation.inference import N_RESAMPLES, Inference
+from frwo.studies.imitation.conditions import (
+    HEADLINE,
+    NEARLY_CONSTANT,
+    Condition,
+    nearly_constant,
+    sharing,
+    variant_names,
+    variants_of,
+)
+from frwo.studies.imitation.inference import N_RESAMPLES
+from frwo.studies.imitation.report.answer import Infer
 from frwo.studies.imitation.report.styles import group_name, short_bias
 
 _SPREAD = ("mean", "sd")
 _MARKS = "Lower is better: the best is bold, and a value under the expert's 1 is underlined."
+_ONE_SET = (
+    f"With one test set, the intervals come from {N_RESAMPLES} paired resamples of its people, and "
+    "are not corrected for the number of comparisons."
+)
+_SEVERAL_SETS = (
+    "With several test sets, the intervals allow for their overlap (Nadeau and Bengio, 2003), and "
+    "hold for all of a column at once."
+)
 
 
 def _by_opponent(conditions: Sequence[Condition]) -> list[tuple[list[Condition], list[str]]]:
@@ -23,12 +40,16 @@ def _by_opponent(conditions: Sequence[Condition]) -> list[tuple[list[Condition],
 
 
 def _opponent_table(
-    kind: str, title: str, how: str, opponent: Condition, names: list[str], columns: list[Column]
+    kind: str, title: str, how: str, alike: list[Condition], names: list[str], columns: list[Column]
 ) -> Table:
     """Make a table whose file and title name one expert and bias."""
-    name = f"{kind}-{opponent.stem('expert', 'bias')}"
-    title = f"{title} against {opponent.title('expert', 'bias')}"
-    return Table(name, title, how, "Technique", names, columns)
+    name = f"{kind}-{alike[0].stem('expert', 'bias')}"
+    title = f"{title} against {alike[0].title('expert', 'bias')}"
+    return _flagged(Table(name, title, how, "Technique", names, columns), alike)
+
+
+def _flagged(table: Table, conditions: Sequence[Condition]) -> Table:
+    return table.flagging(NEARLY_CONSTANT, nearly_constant(variants_of(conditions)))
 
 
 def _spreads(condition: Condition, names: Sequence[str], column: str) -> list[Cell]:
@@ -56,24 +77,23 @@ def subdominance_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
         if len(columns) > 1:
             means = _averages(columns, _geometric_mean)
             columns.append(Column("Geometric mean", marked(means, min, 1)))
-        how = f"Mean ± standard deviation over trials. {_MARKS}"
-        yield _opponent_table("subdominance", "Test subdominance", how, alike[0], names, columns)
+        how = f"Mean ± standard deviation over runs. {_MARKS}"
+        yield _opponent_table("subdominance", "Test subdominance", how, alike, names, columns)
 
 
-def verdict_tables(inferences: Sequence[Inference]) -> Iterator[Table]:
+def verdict_tables(conditions: Sequence[Condition], infer: Infer, margin: float) -> Iterator[Table]:
     """Tabulate the verdicts against each expert, by dataset."""
-    inference_of = {each.condition: each for each in inferences}
-    for alike, names in _by_opponent(list(inference_of)):
+    for alike, names in _by_opponent(conditions):
         columns = []
         for each in alike:
             variants = map(each.variants.get, names)
-            verdicts = (inference_of[each].verdict(v) if v else None for v in variants)
+            verdicts = (infer(each).verdict(v) if v else None for v in variants)
             columns.append(Column(each.dataset, list(map(_verdict_cell, verdicts)), ()))
         how = (
-            f"{verdict_rule(inferences[0].margin)} In brackets are the measures on which a "
-            "technique is worse. Each is judged by itself, on its mean losses over the trials."
+            f"{verdict_rule(margin)} In brackets are the measures on which a "
+            "technique is worse. Each is judged by itself, on its mean losses over its runs."
         )
-        yield _opponent_table("verdicts", "Verdicts", how, alike[0], names, columns)
+        yield _opponent_table("verdicts", "Verdicts", how, alike, names, columns)
 
 
 def _verdict_cell(verdict: Verdict | None) -> Cell:
@@ -87,7 +107,7 @@ def dominance_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
     """Tabulate the dominance rate against each expert, by dataset."""
     for alike, names in _by_opponent(conditions):
         rate = "dominance_rate_test"
-        biased = {"\nas learned from": rate, "\nunbiased expert": f"unbiased_{rate}"}
+        biased = {"\nas imitated": rate, "\nunbiased expert": f"unbiased_{rate}"}
         columns = [
             Column(each.dataset + heading, marked(_spreads(each, names, column), max), _SPREAD)
             for each in alike
@@ -95,9 +115,9 @@ def dominance_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
         ]
         how = (
             "The share of test demonstrations on which a technique is no worse than the expert on "
-            "every measure at once: mean ± standard deviation over trials. The highest is bold."
+            "every measure at once: mean ± standard deviation over runs. The highest is bold."
         )
-        yield _opponent_table("dominance", "Dominance rate", how, alike[0], names, columns)
+        yield _opponent_table("dominance", "Dominance rate", how, alike, names, columns)
 
 
 def across_bias_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
@@ -106,7 +126,7 @@ def across_bias_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
         (HEADLINE, "Test subdominance", min, 1, _MARKS),
         ("dominance_rate_test", "Dominance rate", max, -math.inf, "The highest is bold."),
     ]
-    experts = {"": "the expert learned from", "unbiased_": "the unbiased expert"}
+    experts = {"": "the expert as imitated", "unbiased_": "the unbiased expert"}
     for alike in sharing(conditions, "dataset", "expert"):
         if len(alike) == 1:
             continue
@@ -120,7 +140,8 @@ def across_bias_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
             stem = f"across_biases-{prefix}{column}-{first.stem('dataset', 'expert')}"
             place = first.title("dataset", "expert")
             title = f"{what} across biases, against {experts[prefix]}: {place}"
-            yield Table(stem, title, f"Means over trials. {marks}", "Technique", names, columns)
+            how = f"Means over runs. {marks}"
+            yield _flagged(Table(stem, title, how, "Technique", names, columns), alike)
 
 
 def _mean_cell(values: Sequence[float]) -> Cell:
@@ -145,22 +166,22 @@ def measure_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
             "positive"
             for group, (negatives, positives) in enumerate(run["confusion_test"].sum(2).tolist())
         )
-        yield Table(
+        table = Table(
             f"measures-{condition.stem()}",
             f"Accuracy and gaps between the groups: {condition.name}",
-            "Means over trials on the test rows; the best is bold. All but accuracy are losses, so "
-            "lower is better. One is undefined if a group lacks the rate in some trial. In one "
-            f"trial, {sizes}.",
+            "Means over runs on the test rows; the best is bold. All but accuracy are losses, so "
+            "lower is better. One is undefined if a group lacks the rate in some run. In one "
+            f"test set, {sizes}.",
             "Technique",
             ["The expert", *condition.variants],
             columns,
         )
+        yield _flagged(table, [condition])
 
 
-def difference_tables(inferences: Sequence[Inference]) -> Iterator[Table]:
+def difference_tables(conditions: Sequence[Condition], infer: Infer) -> Iterator[Table]:
     """Tabulate FRWO's subdominance minus each other variant's, with intervals, by dataset."""
-    inference_of = {each.condition: each for each in inferences}
-    for alike, names in _by_opponent(list(inference_of)):
+    for alike, names in _by_opponent(conditions):
         pairs = [(each, frwo) for each in alike if (frwo := each.main_variant())]
         frwo_names = list(dict.fromkeys(frwo.name for _, frwo in pairs))
         others = [name for name in names if [name] != frwo_names]
@@ -168,20 +189,20 @@ def difference_tables(inferences: Sequence[Inference]) -> Iterator[Table]:
             continue
         columns = []
         for each, frwo in pairs:
-            difference = inference_of[each].difference
+            difference = infer(each).difference
             cells = [
                 interval_cell(difference(frwo, other) if other and other is not frwo else None)
                 for other in map(each.variants.get, others)
             ]
             heading = each.dataset if len(frwo_names) == 1 else f"{each.dataset}\n{frwo.name}"
             columns.append(Column(heading, cells, ("difference", "low", "high")))
+        methods = dict.fromkeys(_SEVERAL_SETS if c.n_test_sets > 1 else _ONE_SET for c, _ in pairs)
         how = (
-            "The difference in test subdominance, with a 95% interval from "
-            f"{N_RESAMPLES} paired resamples of the test rows. Below 0 favours FRWO; bold ones "
-            "leave out 0. They are not adjusted for the number of comparisons."
+            "The difference in test subdominance, with its 95% interval. Below 0 favours FRWO, and "
+            f"bold ones leave out 0. {' '.join(methods)}"
         )
         title = f"{' or '.join(frwo_names)} minus each other technique,"
-        yield _opponent_table("differences", title, how, alike[0], others, columns)
+        yield _opponent_table("differences", title, how, alike, others, columns)
 
 
 def seconds_table(conditions: Sequence[Condition]) -> Table:
@@ -191,7 +212,8 @@ def seconds_table(conditions: Sequence[Condition]) -> Table:
         times = ([s for each in alike for s in each.values(name, "seconds")] for name in names)
         columns.append(Column(alike[0].title("dataset"), list(map(_mean_cell, times))))
     how = (
-        "The mean time to fit and to decide, on one thread. Shared work, such as a forest, "
-        "counts in full for each run."
+        "The mean time to fit and to decide, on one thread, with any nested tuning. Work that runs "
+        "share, such as fitting a forest, is counted in full for each of them."
     )
-    return Table("seconds", "Seconds per run", how, "Technique", names, columns)
+    table = Table("seconds", "Seconds per run", how, "Technique", names, columns)
+    return _flagged(table, conditions)

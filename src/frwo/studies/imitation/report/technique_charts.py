@@ -30,7 +30,7 @@ def technique_charts(conditions: Sequence[Condition], algorithm: str) -> Iterato
         yield Chart(
             f"along_the_way-{stem}",
             f"From the expert to {algorithm}: {dataset}",
-            "Test losses, as means over trials, so left is better. All are scored on the unbiased "
+            "Test losses, as means over runs, so left is better. All are scored on the unbiased "
             "labels, except an expert that learned from biased ones, which is scored on those.",
             partial(_draw_losses, alike, algorithm),
         )
@@ -38,8 +38,8 @@ def technique_charts(conditions: Sequence[Condition], algorithm: str) -> Iterato
             yield Chart(
                 f"weights-{stem}",
                 f"Reward weights learned from each expert: {dataset}",
-                "Means over trials of weights whose sizes add up to 1. A negative weight rewards a "
-                "gap. Many weights give one policy, so read them as one answer among several.",
+                "Means over runs of weights whose sizes add up to 1. A negative weight rewards a "
+                "gap. Quite different weights can lead to the same decisions.",
                 partial(_draw_weights, searched),
             )
     for condition in conditions:
@@ -49,7 +49,7 @@ def technique_charts(conditions: Sequence[Condition], algorithm: str) -> Iterato
                 f"dose_response-{condition.stem()}",
                 f"Steering {algorithm}: {condition.name}",
                 "How each test loss moves, in percentage points, from the unadjusted run at the "
-                "dashed line. Down is better. Markers are means over trials.",
+                "dashed line. Down is better. Markers are means over runs.",
                 partial(_draw_steering, condition, variants),
             )
 
@@ -145,9 +145,9 @@ def curve_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:
             yield Chart(
                 f"curves-{alike[0].stem('dataset')}",
                 f"Search and training curves: {alike[0].title('dataset')}",
-                "One line for each trial's kept restart, on the training rows. A search shows its "
-                "lowest subdominance so far; a Superhuman variant shows the share of the expert's "
-                "losses that it matches, where higher is better.",
+                "Each line is one run, on its training rows. For a weight search it is the lowest "
+                "subdominance so far. For Superhuman Fairness it is the share of the expert's "
+                "losses that are matched, so higher is better. Only the best restart is drawn.",
                 partial(_draw_curves, alike, list(dict.fromkeys(names))),
             )
 

@@ -1,0 +1,193 @@
+"""The two sentences that open the page and the terminal's summary."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from frwo.core.grouping import grouped
+from frwo.core.intervals import Interval
+from frwo.report.text import counted, listed
+from frwo.studies.imitation.aims import Aim, find_aims, outcome_of
+from frwo.studies.imitation.conditions import Condition, Variant, share_nearly_constant
+from frwo.studies.imitation.inference import Inference
+from frwo.studies.imitation.standings import ALL_DATASETS, Entrant, Standings
+from frwo.studies.trials import span_text
+
+# Gives a condition's inference, and keeps it for the next call.
+Infer = Callable[[Condition], Inference]
+
+_AHEAD, _LEVEL, _BEHIND = "clearly ahead", "level within the noise", "clearly behind"
+_SEARCH_VERBS = {
+    "ahead": "beats",
+    "cannot tell": "is not shown to beat",
+    "behind": "loses to",
+    "runs are missing": "lacks the runs to be compared with",
+}
+
+
+def answer(points: Sequence[Standings], infer: Infer) -> list[str]:
+    """Answer in two sentences. With a grid, each item holds the two of one point."""
+    sentences = []
+    for standings in points:
+        found = list(_answer_at_point(standings, infer))
+        sentences += [f"With {standings.point}: {' '.join(found)}"] if standings.point else found
+    return sentences
+
+
+def qualifications(points: Sequence[Standings]) -> list[str]:
+    """Say what must be read with the answer: each half's own, and what the ranks or noise omit."""
+    lines = []
+    for standings in points:
+        found = list(_qualifications_at_point(standings))
+        lines += [f"With {standings.point}: {line}" for line in found] if standings.point else found
+    if any(each.n_test_sets == 1 for standings in points for each in standings.conditions):
+        lines.append(
+            "All of a dataset's trials share its one test set, and another could put the "
+            "techniques in another order. N_TEST_SPLITS draws more."
+        )
+    return lines
+
+
+def count_test_sets(conditions: Iterable[Condition]) -> str:
+    """Say how many test sets there are, as in "one test set for each dataset"."""
+    counts = {(each.dataset, each.n_test_sets) for each in conditions}
+    numbers = {number for _, number in counts}
+    text = "one test set" if numbers == {1} else f"{span_text(numbers)} test sets"
+    return f"{text} for each dataset" if len(dict(counts)) > 1 else text
+
+
+def _answer_at_point(standings: Standings, infer: Infer) -> Iterator[str]:
+    aims, conditions = find_aims(standings), standings.conditions
+    on_test_sets = f"On {count_test_sets(conditions)}, "
+    if standings.has_ranks:
+        yield _on_ranks(standings, ALL_DATASETS)
+        if aims:
+            yield f"On these datasets, {_on_aims(aims, ALL_DATASETS)}"
+            return
+    judged = [(c, frwo) for c in conditions if (frwo := c.main_variant()) and frwo.runs]
+    if not judged:
+        yield on_test_sets + _on_lowest(conditions)
+        return
+    yield on_test_sets + _on_verdicts(judged, len(conditions), infer)
+    if not standings.has_ranks and (on_rivals := _on_rivals(judged, len(conditions), infer)):
+        yield on_rivals
+
+
+def _qualifications_at_point(standings: Standings) -> Iterator[str]:
+    aims = find_aims(standings)
+    if not standings.has_ranks:
+        if aims:
+            yield f"Over all the conditions, {_on_aims(aims, ALL_DATASETS)}"
+        return
+    for half in list(standings.scopes)[1:]:
+        on_aims = f" There, {_on_aims(aims, half)}" if aims else ""
+        yield f"{half.capitalize()} datasets alone. {_on_ranks(standings, half)}{on_aims}"
+    if lacking := [each.short_name for each in standings.entrants if standings.incomplete_on(each)]:
+        yield (
+            f"Some runs of {listed(lacking)} failed or are missing. A technique ranks last on a "
+            "dataset where it lacks a run, so the others may rank higher than they would have."
+        )
+
+
+def _on_ranks(standings: Standings, scope: str) -> str:
+    """Say who has the best mean rank, whether that is one of ours, and how sure it is."""
+    ranks, entrants = standings.mean_ranks(scope), standings.entrants
+    lowest = min(ranks.values())
+    best = [each for each, rank in ranks.items() if rank == lowest]
+    is_sole = len(best) == 1
+    names = listed([_with_flag(each, standings.conditions_in(scope)) for each in best])
+    figures = [f"{lowest:.1f} of {len(ranks)}"]
+    figures += [f"{e.short_name} has {ranks[e]:.1f}" for e in standings.ours if e not in best]
+    claim = (
+        f"{names} {'has' if is_sole else 'share'} the best mean rank over "
+        f"{counted(len(standings.scopes[scope]), 'dataset')} ({'; '.join(figures)})"
+    )
+    if standings.ours and not set(best) & set(standings.ours):
+        return f"Our techniques do not win: {claim}."
+    ranking, first = standings.ranking(scope), entrants.index(best[0])
+    n_level = sum(not ranking.differ(first, k) for k, e in enumerate(entrants) if e not in best)
+    if not n_level:
+        return (
+            f"{claim}, and every other rank is worse beyond the noise." if is_sole else f"{claim}."
+        )
+    others = "any other" if n_level == len(ranks) - len(best) else counted(n_level, "other")
+    return f"{claim}, but the ranks cannot tell {'it' if is_sole else 'them'} from {others}."
+
+
+def _with_flag(entrant: Entrant, conditions: Sequence[Condition]) -> str:
+    own = [entrant.variants[each] for each in conditions if each in entrant.variants]
+    if share := share_nearly_constant(own):
+        return f"{entrant.short_name}, which decides nearly everyone alike in {share},"
+    return entrant.short_name
+
+
+def _on_aims(aims: Sequence[Aim], scope: str) -> str:
+    """Say whether the search beats its alternatives, and which of ours lead their controls."""
+    outcomes = {
+        aim: outcome_of(aim.on_these(aim.standings.scopes[scope], len(aims))) for aim in aims
+    }
+    clauses = []
+    if of_search := [aim for aim in aims if not aim.is_control]:
+        parts = [
+            f"{_SEARCH_VERBS[outcomes[alike[0]]]} {_either_or_both(alike, outcomes[alike[0]])}"
+            for alike in grouped(of_search, outcomes.get)
+        ]
+        clauses.append(f"{of_search[0].ours.short_name}'s search {listed(parts)}")
+    against_controls = grouped((aim for aim in aims if aim.is_control), lambda aim: aim.ours)
+    for number, own in enumerate(against_controls):
+        controls = "its controls" if number else "its like-for-like controls"
+        trailed = [aim.other_name for aim in own if outcomes[aim] == "behind"]
+        if all(outcomes[aim] == "ahead" for aim in own):
+            clauses.append(f"{own[0].ours.short_name} leads {controls} beyond the noise")
+        elif trailed:
+            clauses.append(
+                f"{own[0].ours.short_name} is behind {controls.removesuffix('s')} {trailed[0]}"
+            )
+        else:
+            clauses.append(f"{own[0].ours.short_name} is not shown to lead {controls}")
+    return "; ".join(clauses) + "."
+
+
+def _either_or_both(aims: Sequence[Aim], outcome: str) -> str:
+    return (" or " if outcome == "cannot tell" else " and ").join(aim.other_name for aim in aims)
+
+
+def _share(count: int, n_conditions: int) -> str:
+    return f"{count} of {counted(n_conditions, 'condition')}"
+
+
+def _on_lowest(conditions: Sequence[Condition]) -> str:
+    winners = Counter(best.name for each in conditions for best in each.ranked()[:1])
+    parts = [f"{name} in {_share(n, len(conditions))}" for name, n in winners.most_common()]
+    if not parts:
+        return "no technique has all of its runs, so none can be called the best."
+    return f"the lowest subdominance is that of {listed(parts)}."
+
+
+def _on_verdicts(judged: Sequence[tuple[Condition, Variant]], total: int, infer: Infer) -> str:
+    name = " or ".join(dict.fromkeys(frwo.name for _, frwo in judged))
+    verdicts = [infer(each).verdict(frwo) for each, frwo in judged]
+    outcomes = Counter(verdict.outcome for verdict in verdicts if verdict)
+    lacking = f"; it lacks runs in {total - outcomes.total()}" if outcomes.total() < total else ""
+    return (
+        f"{name} is better than the expert in {_share(outcomes['better'], total)} and not better "
+        f"in {outcomes['not better']}, and in {outcomes['cannot tell']} we cannot tell{lacking}."
+    )
+
+
+def _on_rivals(judged: Sequence[tuple[Condition, Variant]], total: int, infer: Infer) -> str:
+    rivals = [(c, frwo, r) for c, frwo in judged if c.is_complete(frwo) and (r := c.best_rival())]
+    differences = [d for c, frwo, rival in rivals if (d := infer(c).difference(frwo, rival))]
+    if not differences:
+        return ""
+    counts = Counter(map(_standing, differences))
+    n_lower = sum(each.estimate < 0 for each in differences)
+    parts = [f"{s} in {counts[s]}" for s in (_AHEAD, _LEVEL, _BEHIND) if counts[s]]
+    return (
+        f"It scores better than its best rival in {_share(n_lower, total)}, and is {listed(parts)}."
+    )
+
+
+def _standing(difference: Interval) -> str:
+    if not difference.excludes_zero:
+        return _LEVEL
+    return _AHEAD if difference.estimate < 0 else _BEHIND
