@@ -10,8 +10,10 @@ from frwo.core.seeds import stream
 from frwo.data.splits import random_halves
 from frwo.measures.counts import confusion_counts
 from frwo.studies.imitation.conditions import find_conditions
-from frwo.studies.imitation.inference import Inference
+from frwo.studies.imitation.inference import OneTestSet
 from frwo.studies.imitation.report import sentences, tables
+from frwo.studies.imitation.report.answer import answer as opening
+from frwo.studies.imitation.standings import standings_by_point
 from frwo.studies.imitation.summary import summarise
 from tests import oracles
 from tests.lab import FRWO
@@ -66,7 +68,7 @@ def made_up(deciders, n_rows=4000, seed=0, n_trials=2, n_demonstrations=10):
 def test_a_resample_is_the_whole_computation_on_repeated_rows():
     condition = made_up({FRWO: LESS_ACCURATE}, n_rows=300, n_trials=1)
     (run,) = condition.main_variant().runs
-    (resampled,) = Inference(condition).subdominance[condition.main_variant().name].values()
+    (resampled,) = OneTestSet(condition).subdominance[condition.main_variant().name].values()
     assert resampled[0] == pytest.approx(run["sum_abs_subdominance_test"])
     resamples = Resamples.with_replacement(300, 5, stream(0, "bootstrap", "D"))
     for line, weights in enumerate(resamples.weights):
@@ -90,7 +92,7 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival, mo
     monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 2)  # The verdicts are not needed here.
     for seed in range(200):
         condition = made_up({FRWO: LESS_ACCURATE, "Forest": rival}, n_rows=1400, seed=seed)
-        intervals.append(Inference(condition).difference(*condition.variants.values()))
+        intervals.append(OneTestSet(condition).difference(*condition.variants.values()))
     # Exactly 0 by symmetry, or else the mean over all the simulated test sets.
     truth = 0 if rival is LESS_ACCURATE else np.mean([each.estimate for each in intervals])
     assert 0.91 <= np.mean([each.low <= truth <= each.high for each in intervals]) <= 0.99
@@ -132,12 +134,15 @@ def test_the_verdict(frwo, forest, phrases):
 
 def test_the_terminal_the_sentences_and_the_table_give_one_verdict():
     condition = made_up({FRWO: STRONG, "Forest": WEAK, "Copy": EXPERT}, n_rows=20_000)
-    (table,) = tables.verdict_tables([Inference(condition)])
+    (table,) = tables.verdict_tables([condition], OneTestSet, 0.02)
     frwo, forest, copy = (cell.text for cell in table.columns[0].cells)
     assert (frwo, copy) == ("better", "cannot tell") and forest.startswith("not better (Acc, ")
     (summary,) = summarise([run for row in condition.variants.values() for run in row.runs])
     sentence = "It is better than the expert. Beyond the noise, it is better on Acc"
-    assert sentence in answer(condition) and any(sentence in note for note in summary.notes)
+    assert sentence in answer(condition)
+    assert summary.title.startswith(
+        "On one test set, FRWO (score states, equal weights) is better than the expert in 1 of 1"
+    )
 
 
 def test_copies_of_a_persons_row_make_nothing_surer():
@@ -150,7 +155,7 @@ def test_copies_of_a_persons_row_make_nothing_surer():
             for name in ("test_decisions", "test_demonstrations"):
                 run[name] = np.packbits(np.unpackbits(run[name], axis=-1)[..., rows], axis=-1)
             run["test_people"] = rows
-        resampled = Inference(condition)
+        resampled = OneTestSet(condition)
         intervals = resampled.loss_intervals(condition.main_variant())
         return [
             own.high - own.low
@@ -161,8 +166,8 @@ def test_copies_of_a_persons_row_make_nothing_surer():
 
 
 def answer(*conditions):
-    inferences = list(map(Inference, conditions))
-    return " ".join(sentences.answer(inferences) + sentences.condition_details(inferences[0]))
+    details = sentences.condition_details(OneTestSet(conditions[0]))
+    return " ".join(opening(standings_by_point(conditions), OneTestSet) + details)
 
 
 def test_frwo_gains_nothing_from_missing_trials_missing_conditions_or_extra_rows():
@@ -173,16 +178,14 @@ def test_frwo_gains_nothing_from_missing_trials_missing_conditions_or_extra_rows
             condition, variants=condition.variants | {frwo.name: replace(frwo, runs=frwo.runs[:1])}
         )
     )
-    assert "Forest came closest" in partial and "in only 1 of the trials" in partial
-    assert (
-        "It lacks some trials, so it gets no verdict" in partial and "expert in 0 of 1" in partial
-    )
+    assert "Forest came closest" in partial and "in only 1 of 2 runs" in partial
+    assert "missing, so it gets no verdict" in partial and "expert in 0 of 1" in partial
 
     absent = replace(
         condition, variants={"Forest": forest, "Mine": replace(forest, algorithm="Mine", runs=[])}
     )
-    text = answer(absent.without_failures(), condition)
-    assert "expert in 1 of 2" in text and "no result in 1 of 2" in text and "Mine failed" in text
+    text = answer(absent, condition)
+    assert "expert in 1 of 2" in text and "lacks runs in 1" in text and "Mine failed" in text
 
     rows = {
         "lucky": replace(frwo, name="lucky", adjustment_key="MANUAL_WEIGHT_ADJUST"),
@@ -216,7 +219,7 @@ def test_a_figures_whiskers_cover_the_true_losses_with_any_number_of_groups(shar
             decided = np.packbits(own < np.array(shares)[z])
             run |= {"test_labels": y, "test_groups": z, "test_decisions": decided}
             run["confusion_test"] = confusion_counts(y, y, z, len(shares))
-        found = Inference(condition).loss_intervals(condition.main_variant())
+        found = OneTestSet(condition).loss_intervals(condition.main_variant())
         covered.append([own.low <= t <= own.high for own, t in zip(found, truths, strict=True)])
         assert found[0].high - found[0].low < 0.07  # 2 * 1.96 * sqrt(0.25 / 1200) is 0.057.
     assert np.mean(covered, axis=0).min() >= 0.9

@@ -41,7 +41,8 @@ class SessionDiff:
         One row for each figure that moved for some method: `config`, the method's `name`, `figure`,
         the number of paired `trials`, the means `a` and `b`, their `difference` (B minus A), the
         ends `low` and `high` of its 95% interval, and the luck that the interval `covers`: that of
-        the "trials", of the "test rows", or both. With nothing to cover, the ends are NaN.
+        the "trials", of the "test rows", or both, or that of several "test sets". With nothing to
+        cover, the ends are NaN.
     counts : dict
         How many runs are the "same" or have "moved", are "only in A" or "only in B", and have
         "failed in A" or "failed in B" alone.
@@ -57,8 +58,8 @@ def diff_sessions(
 ) -> SessionDiff:
     """Compare two stored sessions, as `frwo-sessions diff` does. No job is run.
 
-    Runs are paired by their config, their name and their trial. Two sessions of one config each are
-    paired whatever it is called, and two sweeps by the runs of their winning trials.
+    Runs are paired by their config, name, test split and trial. Two sessions of one config each
+    are paired whatever it is called, and two sweeps by the runs of their winning trials.
 
     Parameters
     ----------
@@ -180,6 +181,8 @@ def _show_moves(display: Display, finder: MoveFinder, in_full: bool) -> None:
     notes = [_INTERVALS]
     if with_rows := sorted({move.figure for move in shown if "test rows" in move.covers}):
         notes.append(f"For {first_few(with_rows, 3)} it covers the luck of the test rows too.")
+    if any(move.covers == "test sets" for move in shown):
+        notes.append("Over several test sets, it allows for their overlap.")
     if n_hidden := len(finder.moves) - len(shown):
         notes.append(f"{n_hidden} more figures moved. {_all_shows()}")
     header = ["Runs", "Figure", "A", "B", "B - A", "95% interval", "Trials"]

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -12,20 +12,22 @@ import numpy as np
 
 from frwo.comparison.figures import compare_results, scalar_figures
 from frwo.comparison.inputs import COORDINATES
-from frwo.core.arrays import Floats
+from frwo.core.arrays import Floats, Ints
 from frwo.core.bootstrap import normal_interval
 from frwo.core.grouping import grouped
 from frwo.core.intervals import mean_and_half_width
+from frwo.core.overlapping import Mean
 from frwo.pipeline.jobs import load_function
 from frwo.pipeline.storage.records import Link, Result, Session
 from frwo.pipeline.storage.results import run_row
 from frwo.pipeline.storage.store import Store
+from frwo.studies.imitation.conditions import repetition, size_ratio, split_of
 from frwo.studies.registry import STUDIES
 
 # What can come of a run of either session.
 COUNTS = ("same", "moved", "only in A", "only in B", "failed in A", "failed in B")
-# Every study ends a run's name with its trial, and a sweep begins it with its own.
-_TRIAL_IN_NAME = re.compile(r"(,| /) (trial )?\d+$")
+# Every study ends a run's name with its trial and any test split. A sweep begins it with its trial.
+_TRIAL_IN_NAME = re.compile(r"(,| /) (trial )?\d+( / test split \d+)?$")
 
 _Run = tuple[Link, Result]
 
@@ -61,22 +63,22 @@ class Side:
             return [self.session.sweep_settings["spec"]["metric"]]
         return STUDIES[self.study].headline
 
-    def by_method(self) -> dict[str, dict[int, _Run]]:
-        """Arrange the runs by their name without the trial, and then by trial."""
+    def by_method(self) -> dict[str, dict[tuple[int, int], _Run]]:
+        """Arrange the runs by their name without the trial, and then by test split and trial."""
 
         def name(run: _Run) -> str:
             whole = run[0].name.partition(": ")[2] if self.session.is_sweep else run[0].name
             return _TRIAL_IN_NAME.sub("", whole)
 
         return {
-            name(alike[0]): {run[1].settings["TRIAL"]: run for run in alike}
+            name(alike[0]): {repetition(run[1].settings): run for run in alike}
             for alike in grouped(self.runs, name)
         }
 
 
 @dataclass
 class MoveFinder:
-    """Pairs the runs of two sessions by their names and trials, and gathers what moved.
+    """Pairs the runs of two sessions by name, test split and trial, and gathers what moved.
 
     `headline` has those of the `moves` that are in a study's main figures, and `counts` the number
     of runs under each of `COUNTS`.
@@ -136,6 +138,12 @@ class MoveFinder:
         values = {
             figure: found for figure in figures if (found := _moved(rows, figure)) is not None
         }
+        splits = np.array([split_of(first) for first, _ in rows])
+        if len(set(splits.tolist())) > 1:
+            ratio = max(map(size_ratio, rows[0]))
+            for figure, paired in values.items():
+                yield figure, *_estimate_over_splits(paired, splits, ratio)
+            return
         draws: Sequence[dict[str, Floats]] = ({}, {})
         if values and (resample := STUDIES[a.study].resample):
             draws = [load_function(resample)(side) for side in zip(*rows, strict=True)]
@@ -171,11 +179,25 @@ def _paired_names(ours: dict[str, Any], theirs: dict[str, Any]) -> list[tuple[st
 
 def _moved(rows: Sequence[tuple[Any, Any]], figure: str) -> Floats | None:
     """Return a figure's two values in each trial, or None unless it is a number that moved."""
-    found = [(a[figure], b[figure]) for a, b in rows if figure in a and figure in b]
+    lacking = math.nan, math.nan
+    found = [(a[figure], b[figure]) if figure in a and figure in b else lacking for a, b in rows]
     if not all(isinstance(value, int | float | None) for pair in found for value in pair):
         return None
     values = np.array(found, dtype=float).reshape(-1, 2)
     return None if np.array_equal(values[:, 0], values[:, 1], equal_nan=True) else values
+
+
+def _estimate_over_splits(
+    values: Floats, splits: Ints, test_to_train: float
+) -> tuple[int, float, float, float, float, float, str]:
+    """Average each test set's trials in which both values are defined, and then the test sets."""
+    is_paired = np.isfinite(values).all(axis=1)
+    by_split = [values[is_paired & (splits == k)].mean(axis=0) for k in set(splits[is_paired])]
+    if len(by_split) < 2:
+        return _estimate(values, None)
+    a, b = np.transpose(by_split)
+    difference = astuple(Mean.over_splits(b - a, test_to_train).interval())
+    return int(is_paired.sum()), float(a.mean()), float(b.mean()), *difference, "test sets"
 
 
 def _estimate(

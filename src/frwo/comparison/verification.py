@@ -41,7 +41,7 @@ _LACKS_A_LIBRARY = re.compile(r"[\w.]*(MissingExtraError|ModuleNotFoundError):")
 # The settings that name what draws random numbers before an imitation run's technique does.
 _BEFORE_THE_TECHNIQUE = ("EXPERT_ALGO", "BIAS_TYPE")
 # The settings that a run's name may be made of.
-_LABELS = (*COORDINATES, "WEIGHT_ADJUST", "TRIAL")
+_LABELS = (*COORDINATES, "WEIGHT_ADJUST", "TRIAL", "TEST_SPLIT")
 
 
 @dataclass(frozen=True)
@@ -214,7 +214,8 @@ def _edited_settings(changes: Sequence[Change], stored: Result, job: Job) -> str
     if stored.key != job.key:  # Then only what names the run is sure to have stayed the same.
         labels = {key: value for key, value in job.settings.items() if key in _LABELS}
         labels = {key: value for key, value in labels.items() if str(value) in job.name}
-        changes = setting_changes({key: stored.settings.get(key) for key in labels}, labels)
+        then = {"TEST_SPLIT": 0, **stored.settings}  # Runs without it had the first test set.
+        changes = setting_changes({key: then.get(key) for key in labels}, labels)
     return listed(changes, _MAX_NAMED)
 
 

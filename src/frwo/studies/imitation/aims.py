@@ -78,7 +78,7 @@ class Aim:
 
 
 def find_aims(standings: Standings) -> list[Aim]:
-    """List the aims whose entrants ran. There are none unless each dataset has several test sets."""
+    """List the aims whose entrants ran. There are none if a dataset has only one test set."""
     if any(each.n_test_sets < 2 for each in standings.conditions):
         return []
     aims = []

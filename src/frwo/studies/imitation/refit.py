@@ -17,8 +17,10 @@ from frwo.data.tables import across_formats, as_code, fold
 from frwo.pipeline.jobs import Job, Run
 from frwo.studies.imitation.demonstrations import demonstrate
 from frwo.studies.imitation.models import FittedTechnique
+from frwo.studies.imitation.recipes import TuningRecipe
 from frwo.studies.imitation.run import fit_on_training_split
 from frwo.studies.imitation.trial import People, trial_of
+from frwo.techniques.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,17 @@ def _spelled_as(categories: Iterable[Any], column: pd.Series) -> pd.Series:
     return column.astype(object).map(spellings).astype("category")
 
 
+def _recipe_that_ran(job: Job, stored: Run) -> Recipe:
+    """Find the recipe of a stored run. Under nested tuning, it is the candidate that won."""
+    planned: Recipe = job.arguments["recipe"]
+    tuning: TuningRecipe | None = job.arguments.get("tuning")
+    for values, recipe in tuning.candidates if tuning else ():
+        if values == stored.get("tuned_values"):
+            return recipe
+    # If the candidates have changed since, the check of the decisions says so.
+    return planned
+
+
 def refit(job: Job, stored: Run) -> FittedModel:
     """Fit a stored run's model again, and check that it makes the stored test decisions.
 
@@ -154,7 +167,7 @@ def refit(job: Job, stored: Run) -> FittedModel:
         )
     trial = trial_of(job.settings, dataset)
     splits = demonstrate(trial, job.arguments["expert"], job.arguments["bias"])
-    fitted = fit_on_training_split(job.arguments["recipe"], trial, splits["train"])
+    fitted = fit_on_training_split(_recipe_that_ran(job, stored), trial, splits["train"])
     decisions = fitted.decide(splits["test"].people)
     stored_decisions = np.unpackbits(stored["test_decisions"], count=len(decisions))
     if n_different := int((decisions != stored_decisions).sum()):

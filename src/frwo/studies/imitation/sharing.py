@@ -5,6 +5,8 @@ a cell. So only built-in measures are sent, and a label keeps its arguments only
 """
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from frwo.measures.catalog import OBJECTIVES, PAPER_LOSSES
 from frwo.pipeline.mirror.shareable import ANY_TEXT, Shareable
@@ -24,11 +26,20 @@ _CHOICES = {
     if parameter.choices
 }
 
-SHAREABLE = Shareable(
+
+class _WithTestSplit(Shareable):
+    def run_name(self, filtered_settings: Mapping[str, Any]) -> str:
+        """Name a run, with its test set unless that is the first."""
+        name, split = super().run_name(filtered_settings), filtered_settings.get("TEST_SPLIT")
+        return f"{name} / test split {split}" if split else name
+
+
+SHAREABLE = _WithTestSplit(
     naming=("DATASET", "CASE", "EXPERT_ALGO", "ALGORITHM", "BIAS_TYPE", "WEIGHT_ADJUST", "TRIAL"),
     settings={
         **dict.fromkeys(["DATASET", "DATA_CHECKSUM", "CASE", "ALGORITHM"], ANY_TEXT),
         **dict.fromkeys(["EXPERT_FIT", "OPT_DEBIAS_OPTIMIZER", "DATA_SPLIT_FRACTIONS"], ANY_TEXT),
+        **dict.fromkeys(["TUNING", "FEATURES", "DATASET_ROLE"], ANY_TEXT),
         **dict.fromkeys(["EXPERT_ALGO", "BIAS_TYPE", "WEIGHT_ADJUST"], _LABEL),
         **dict.fromkeys([*MEASURE_KEYS, "FEAT_EXP_OBJECTIVE_NAMES"], _MEASURE),
         **_CHOICES,

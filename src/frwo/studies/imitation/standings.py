@@ -146,8 +146,9 @@ class Standings:
         if not ranking.is_significant:
             return f"Friedman's test finds no difference between the techniques ({p_value})."
         return (
-            f"The techniques differ (Friedman's test, {p_value}), and two mean ranks differ if they "
-            f"are more than {ranking.critical_difference:.1f} apart (Nemenyi's critical difference)."
+            f"The techniques differ (Friedman's test, {p_value}), and two mean ranks differ if "
+            f"they are over {ranking.critical_difference:.1f} apart (Nemenyi's critical "
+            "difference)."
         )
 
     def nearly_constant(self, scope: str = ALL_DATASETS) -> dict[str, str]:

@@ -130,7 +130,8 @@ def _footnote(conditions: Sequence[Condition], runs: Sequence[Run]) -> str:
     trials = f"{span_text(counts)} {'trial' if counts == {1} else 'trials'}"
     each = "" if all(condition.n_test_sets == 1 for condition in conditions) else "each of "
     easy = " Experts that are models learn from fewer rows, so they are easier to beat."
-    return f"From {trials} on {each}{count_test_sets(conditions)}.{easy if has_easy_experts(runs) else ''}"
+    source = f"From {trials} on {each}{count_test_sets(conditions)}."
+    return source + easy if has_easy_experts(runs) else source
 
 
 def _definitions(conditions: Sequence[Condition], margin: float) -> Iterator[str]:

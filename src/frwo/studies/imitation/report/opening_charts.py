@@ -35,7 +35,8 @@ def ranks_chart(standings: Standings, scope: str, infer: Infer) -> Chart:
         f"Mean ranks over {place(standings, scope)}",
         "Left is better. A marker is a technique's mean rank by test subdominance, and the grey "
         "ticks are its ranks on single datasets. An upright line joins techniques that the ranks "
-        f"cannot tell apart. {standings.rank_test(scope)} {_VERDICTS}{_flag_text(standings, scope)}",
+        f"cannot tell apart. {standings.rank_test(scope)} "
+        f"{_VERDICTS}{_flag_text(standings, scope)}",
         partial(_draw_ranks, standings, scope, infer),
     )
 

@@ -120,8 +120,8 @@ def _pooled_aims(standings: Standings, aims: Sequence[Aim], scope: str) -> Table
     datasets, n_aims = standings.scopes[scope], len(aims)
     claims = {"These datasets": [aim.on_these(datasets, n_aims) for aim in aims]}
     how = (
-        f"{_RATIO} The 95% intervals hold for all {n_aims} aims at once. The one for these datasets "
-        "speaks of new people from the same sources."
+        f"{_RATIO} The 95% intervals hold for all {n_aims} aims at once. The one for these "
+        "datasets speaks of new people from the same sources."
     )
     if len(datasets) > 1:
         claims["Datasets in general"] = [aim.in_general(datasets, n_aims) for aim in aims]
