@@ -111,7 +111,7 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival, mo
             WEAK,
             STRONG,
             [
-                "expert in 0 of 1 condition and not better in 1",
+                "expert in 0 of 1 condition (not better in 1)",
                 "clearly behind",
                 "Forest came closest",
                 "It trails the best control, Forest, by",
@@ -141,7 +141,7 @@ def test_the_terminal_the_sentences_and_the_table_give_one_verdict():
     sentence = "It is better than the expert. Beyond the noise, it is better on Acc"
     assert sentence in answer(condition)
     assert summary.title.startswith(
-        "On one test set, FRWO (score states, equal weights) is better than the expert in 1 of 1"
+        "On one test set, FRWO with equal weights is shown to be better than the expert in 1 of 1"
     )
 
 

@@ -59,8 +59,8 @@ class Table:
     flags: Mapping[str, str] = field(default_factory=dict)
 
     def flagging(self, meaning: str, flags: Mapping[str, str]) -> "Table":
-        """Flag those of the rows that `flags` names."""
-        own = {name: flags[name] for name in self.row_names if name in flags}
+        """Flag those of the rows for which `flags` has some text."""
+        own = {name: flags[name] for name in self.row_names if flags.get(name)}
         return replace(self, flag_meaning=meaning, flags=own)
 
     @property

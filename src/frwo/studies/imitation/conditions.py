@@ -5,11 +5,14 @@ only within one. A *variant* is one technique with one weight search and adjustm
 line of a table. A *repetition* is one trial on one test set.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from frwo.core.grouping import grouped
+from frwo.core.intervals import Interval
+from frwo.core.overlapping import Mean
 from frwo.measures.catalog import PAPER_LOSSES
 from frwo.measures.measure import Measure
 from frwo.measures.verdict import is_nearly_constant
@@ -26,7 +29,7 @@ from frwo.techniques import FRWO, TECHNIQUES, Technique
 HEADLINE = "sum_abs_subdominance_test"
 _COORDINATES = ("dataset", "expert", "bias")
 EASY_EXPERTS = (
-    "The experts that are models learn from fewer rows than the techniques do, which makes them "
+    "Fitted experts learn from fewer rows than the techniques do, which makes them "
     "easier to beat. EXPERT_FIT: full gives them as many."
 )
 NEARLY_CONSTANT = "Decides nearly everyone alike"
@@ -74,6 +77,12 @@ class Variant(Trials):
         """Whether it is the run without a search of a technique that can search for weights."""
         return self.technique.searches_weights and not self.search
 
+    @property
+    def short_name(self) -> str:
+        """What a sentence calls it, if no adjustment steers it."""
+        label = self.technique.label or self.technique.name
+        return f"{label} with equal weights" if self.has_equal_weights else label
+
     @cached_property
     def by_split(self) -> dict[int, list[Run]]:
         """Its runs on each test set, in the order of those."""
@@ -84,6 +93,16 @@ class Variant(Trials):
     def n_nearly_constant(self) -> int:
         """In how many runs it decides nearly all of the test rows alike."""
         return sum(map(is_nearly_constant, self.values("confusion_test")))
+
+    def interval(self, column: str) -> Interval | None:
+        """Give a column's mean with its 95% interval: over the test sets, or else the trials."""
+        if len(self.by_split) < 2:
+            return super().interval(column)
+        means = [Trials(self.name, runs).interval(column) for runs in self.by_split.values()]
+        known = [mean.estimate for mean in means if mean and math.isfinite(mean.estimate)]
+        if len(known) < 2:
+            return super().interval(column)
+        return Mean.over_splits(known, size_ratio(self.first)).interval()
 
     def loss(self, measure: Measure, prefix: str = "muL") -> float:
         """Average a test loss over the runs: the model's, or with "muE" the expert's."""

@@ -57,8 +57,11 @@ class Entrant:
     @property
     def short_name(self) -> str:
         """What a sentence calls it."""
-        label = self.technique.label or self.technique.name
-        return f"{label} with equal weights" if self.example.has_equal_weights else label
+        return self.example.short_name
+
+    def share_nearly_constant(self, conditions: Sequence[Condition]) -> str:
+        """Say in how many runs of these conditions it decides nearly everyone alike, if in any."""
+        return share_nearly_constant([self.variants[c] for c in conditions if c in self.variants])
 
     def log_scores(self, conditions: Sequence[Condition]) -> Floats | None:
         """Average its log subdominance on each test set of one dataset. None if it lacks a run."""
@@ -154,12 +157,7 @@ class Standings:
     def nearly_constant(self, scope: str = ALL_DATASETS) -> dict[str, str]:
         """Name the entrants that decide nearly everyone alike in some run, and say in how many."""
         conditions = self.conditions_in(scope)
-        shares = {
-            each.name: share_nearly_constant(
-                [v for c, v in each.variants.items() if c in conditions]
-            )
-            for each in self.entrants
-        }
+        shares = {each.name: each.share_nearly_constant(conditions) for each in self.entrants}
         return {name: share for name, share in shares.items() if share}
 
     @cached_property

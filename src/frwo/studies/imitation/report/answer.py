@@ -68,7 +68,7 @@ def _answer_at_point(standings: Standings, infer: Infer) -> Iterator[str]:
         yield on_test_sets + _on_lowest(conditions)
         return
     yield on_test_sets + _on_verdicts(judged, len(conditions), infer)
-    if not standings.has_ranks and (on_rivals := _on_rivals(judged, len(conditions), infer)):
+    if not standings.has_ranks and (on_rivals := _on_rivals(judged, infer)):
         yield on_rivals
 
 
@@ -80,7 +80,7 @@ def _qualifications_at_point(standings: Standings) -> Iterator[str]:
         return
     for half in list(standings.scopes)[1:]:
         on_aims = f" There, {_on_aims(aims, half)}" if aims else ""
-        yield f"{half.capitalize()} datasets alone. {_on_ranks(standings, half)}{on_aims}"
+        yield f"{half.capitalize().replace(' ', '-')} datasets alone. {_on_ranks(standings, half)}{on_aims}"
     if lacking := [each.short_name for each in standings.entrants if standings.incomplete_on(each)]:
         yield (
             f"Some runs of {listed(lacking)} failed or are missing. A technique ranks last on a "
@@ -114,8 +114,7 @@ def _on_ranks(standings: Standings, scope: str) -> str:
 
 
 def _with_flag(entrant: Entrant, conditions: Sequence[Condition]) -> str:
-    own = [entrant.variants[each] for each in conditions if each in entrant.variants]
-    if share := share_nearly_constant(own):
+    if share := entrant.share_nearly_constant(conditions):
         return f"{entrant.short_name}, which decides nearly everyone alike in {share},"
     return entrant.short_name
 
@@ -164,27 +163,31 @@ def _on_lowest(conditions: Sequence[Condition]) -> str:
 
 
 def _on_verdicts(judged: Sequence[tuple[Condition, Variant]], total: int, infer: Infer) -> str:
-    name = " or ".join(dict.fromkeys(frwo.name for _, frwo in judged))
+    name = " or ".join(dict.fromkeys(frwo.short_name for _, frwo in judged))
+    if share := share_nearly_constant([frwo for _, frwo in judged]):
+        name += f", which decides nearly everyone alike in {share},"
     verdicts = [infer(each).verdict(frwo) for each, frwo in judged]
     outcomes = Counter(verdict.outcome for verdict in verdicts if verdict)
-    lacking = f"; it lacks runs in {total - outcomes.total()}" if outcomes.total() < total else ""
-    return (
-        f"{name} is better than the expert in {_share(outcomes['better'], total)} and not better "
-        f"in {outcomes['not better']}, and in {outcomes['cannot tell']} we cannot tell{lacking}."
-    )
+    others = {
+        "not better in": outcomes["not better"],
+        "we cannot tell in": outcomes["cannot tell"],
+        "it lacks runs in": total - outcomes.total(),
+    }
+    rest = "; ".join(f"{words} {count}" for words, count in others.items() if count)
+    claim = f"{name} is shown to be better than the expert in {_share(outcomes['better'], total)}"
+    return f"{claim} ({rest})." if rest else f"{claim}."
 
 
-def _on_rivals(judged: Sequence[tuple[Condition, Variant]], total: int, infer: Infer) -> str:
+def _on_rivals(judged: Sequence[tuple[Condition, Variant]], infer: Infer) -> str:
     rivals = [(c, frwo, r) for c, frwo in judged if c.is_complete(frwo) and (r := c.best_rival())]
     differences = [d for c, frwo, rival in rivals if (d := infer(c).difference(frwo, rival))]
     if not differences:
         return ""
     counts = Counter(map(_standing, differences))
-    n_lower = sum(each.estimate < 0 for each in differences)
+    n_lost = sum(each.estimate > 0 for each in differences)
     parts = [f"{s} in {counts[s]}" for s in (_AHEAD, _LEVEL, _BEHIND) if counts[s]]
-    return (
-        f"It scores better than its best rival in {_share(n_lower, total)}, and is {listed(parts)}."
-    )
+    lost = f"; the rival has the better score in {n_lost}" if n_lost else ""
+    return f"Against its best rival, it is {listed(parts)}{lost}."
 
 
 def _standing(difference: Interval) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from frwo.report.charts import GREY, Chart, SeriesStyle, heat_map, log_scale, panel_title, panels
+from frwo.report.tables import FLAG
 from frwo.report.text import wrapped
 from frwo.studies.imitation.conditions import HEADLINE, Condition, sharing
 from frwo.studies.imitation.inference import Inference
@@ -64,7 +65,8 @@ def lead_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:
             f"minus_expert-{condition.stem()}",
             f"Each technique minus the expert, in percentage points: {condition.name}",
             "Blue is better than the expert (more accurate, or a smaller gap) and orange is worse. "
-            "Cells are means over runs on the test rows; n/a is a gap that is undefined.",
+            "Cells are means over runs on the test rows; n/a is a gap that is undefined. "
+            f"A {FLAG} marks a technique that decides nearly everyone alike in some run.",
             partial(_draw_leads, condition),
         )
 
@@ -72,7 +74,8 @@ def lead_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:
 def _draw_leads(condition: Condition) -> Figure:
     measures = condition.reported_measures
     leads = np.array([list(map(each.lead, measures)) for each in condition.variants.values()])
-    return heat_map(100 * leads, list(condition.variants), [m.name for m in measures], digits=1)
+    names = [f"{n} {FLAG}" if v.n_nearly_constant else n for n, v in condition.variants.items()]
+    return heat_map(100 * leads, names, [m.name for m in measures], digits=1)
 
 
 def bias_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:

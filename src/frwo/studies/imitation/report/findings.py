@@ -22,6 +22,7 @@ from frwo.studies.imitation.inference import Inference, make_inference
 from frwo.studies.imitation.named_measures import declared_measures
 from frwo.studies.imitation.plan import expert_name
 from frwo.studies.imitation.report import rank_tables, tables
+from frwo.studies.imitation.report.ablations import ablation_charts
 from frwo.studies.imitation.report.answer import Infer, answer, count_test_sets, qualifications
 from frwo.studies.imitation.report.comparison_charts import bias_charts, lead_charts, pareto_charts
 from frwo.studies.imitation.report.opening_charts import ranks_chart, scores_chart
@@ -66,6 +67,7 @@ def findings(
     pooled = [item for standings in points for item in _rank_items(standings, infer)]
     sections = [
         Section("The aims", [table for each in points for table in rank_tables.aim_tables(each)]),
+        Section("Ablations", [*ablation_charts(conditions)]),
         Section("Ranks", [*of_other_points, *pooled]),
         *_sections_by_condition(conditions, infer, algorithm, margin),
     ]
@@ -129,7 +131,7 @@ def _footnote(conditions: Sequence[Condition], runs: Sequence[Run]) -> str:
     counts = {len({run["TRIAL"] for run in at_point}) for at_point in by_point}
     trials = f"{span_text(counts)} {'trial' if counts == {1} else 'trials'}"
     each = "" if all(condition.n_test_sets == 1 for condition in conditions) else "each of "
-    easy = " Experts that are models learn from fewer rows, so they are easier to beat."
+    easy = " Fitted experts learn from fewer rows, so are easier to beat."
     source = f"From {trials} on {each}{count_test_sets(conditions)}."
     return source + easy if has_easy_experts(runs) else source
 

@@ -15,7 +15,7 @@ from frwo.studies.imitation.conditions import HEADLINE, NEARLY_CONSTANT
 from frwo.studies.imitation.report.answer import Infer
 from frwo.studies.imitation.report.rank_tables import NO_VERDICT, place, stem, verdict_counts
 from frwo.studies.imitation.report.styles import variant_styles
-from frwo.studies.imitation.standings import ALL_DATASETS, SHIFT, Entrant, Standings
+from frwo.studies.imitation.standings import ALL_DATASETS, Entrant, Standings
 
 _VERDICT_COLOURS = {
     "better": charts.SKY,
@@ -47,7 +47,7 @@ def scores_chart(standings: Standings, infer: Infer) -> Chart:
         stem("overview", standings),
         f"Test subdominance on {place(standings)}",
         "Left is better, and the dashed line is the expert's own score. A marker is a technique's "
-        "mean in one condition, and the techniques are in the order of their geometric means. "
+        "mean in one condition, and the techniques are in the order of their mean ranks. "
         f"{_VERDICTS}{_flag_text(standings, ALL_DATASETS)}",
         partial(_draw_scores, standings, infer),
     )
@@ -134,11 +134,8 @@ def _draw_scores(standings: Standings, infer: Infer) -> Figure:
     def means(entrant: Entrant) -> list[float]:
         return [variant.mean(HEADLINE) for variant in entrant.variants.values() if variant.runs]
 
-    def order(entrant: Entrant) -> tuple[int, float]:
-        logs = np.log(np.add(means(entrant), SHIFT))
-        return len(standings.incomplete_on(entrant)), float(logs.mean())
-
-    entrants = sorted(filter(means, standings.entrants), key=order)
+    ranked = standings.mean_ranks() if standings.entrants[1:] else standings.entrants
+    entrants = list(filter(means, ranked))
     is_few = len(standings.conditions) <= _MAX_SERIES
     series = {each: each.name if is_few else each.dataset for each in standings.conditions}
     names = list(dict.fromkeys(series.values()))

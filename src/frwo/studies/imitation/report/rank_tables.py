@@ -10,7 +10,7 @@ from frwo.measures.verdict import Outcome
 from frwo.report.tables import Cell, Column, Table, marked, number_cell, text_column
 from frwo.report.text import counted
 from frwo.studies.imitation.aims import Aim, find_aims, outcome_of
-from frwo.studies.imitation.conditions import NEARLY_CONSTANT
+from frwo.studies.imitation.conditions import NEARLY_CONSTANT, Condition
 from frwo.studies.imitation.report.answer import Infer
 from frwo.studies.imitation.standings import ALL_DATASETS, SHIFT, Entrant, Standings
 
@@ -32,8 +32,8 @@ def stem(kind: str, standings: Standings, scope: str = ALL_DATASETS) -> str:
 
 
 def place(standings: Standings, scope: str = ALL_DATASETS) -> str:
-    """Name some datasets for a title, as in "4 held out datasets"."""
-    noun = "dataset" if scope == ALL_DATASETS else f"{scope} dataset"
+    """Name some datasets for a title, as in "4 held-out datasets"."""
+    noun = "dataset" if scope == ALL_DATASETS else f"{scope.replace(' ', '-')} dataset"
     datasets = counted(len(standings.scopes[scope]), noun)
     return f"{datasets}, with {standings.point}" if standings.point else datasets
 
@@ -129,39 +129,34 @@ def _pooled_aims(standings: Standings, aims: Sequence[Aim], scope: str) -> Table
     columns = []
     for heading, ratios in claims.items():
         columns.append(Column(heading, list(map(_ratio_cell, ratios)), _RATIO_FIELDS))
-        columns.append(text_column(f"{heading}:\nours is", map(outcome_of, ratios)))
+        columns.append(text_column(f"Ours, on\n{heading.lower()}", map(outcome_of, ratios)))
     name, title = stem("aims", standings, scope), f"The aims, over {place(standings, scope)}"
     table = Table(name, title, how, "Aim", [aim.name for aim in aims], columns)
-    return table.flagging(NEARLY_CONSTANT, _flags_of_aims(standings, aims, scope))
+    conditions = standings.conditions_in(scope)
+    flags = {aim.name: _flag_text([aim.ours, aim.other], conditions) for aim in aims}
+    return table.flagging(NEARLY_CONSTANT, flags)
 
 
 def _aims_by_dataset(standings: Standings, aims: Sequence[Aim]) -> Table:
-    n_cells = len(aims) * len(standings.datasets)
-    columns = [
-        Column(name, [_ratio_cell(aim.on_these([name], n_cells)) for aim in aims], _RATIO_FIELDS)
-        for name in standings.datasets
-    ]
-    columns = [replace(c, cells=list(map(_on_two_lines, c.cells))) for c in columns]
+    names = list(standings.datasets)
+    n_cells, columns = len(aims) * len(names), []
+    for aim in aims:
+        cells = [_on_two_lines(_ratio_cell(aim.on_these([name], n_cells))) for name in names]
+        columns.append(Column(aim.name, cells, _RATIO_FIELDS))
     how = (
         f"{_RATIO} The 95% intervals hold for all {n_cells} cells at once, and bold ones leave out "
         "1. A cell is empty where runs are missing."
     )
     name, title = stem("aims_by_dataset", standings), f"The aims, on each of {place(standings)}"
-    table = Table(name, title, how, "Aim", [aim.name for aim in aims], columns)
-    return table.flagging(NEARLY_CONSTANT, _flags_of_aims(standings, aims, ALL_DATASETS))
+    entrants = [each for aim in aims for each in (aim.ours, aim.other)]
+    flags = {name: _flag_text(entrants, own) for name, own in standings.datasets.items()}
+    return Table(name, title, how, "Dataset", names, columns).flagging(NEARLY_CONSTANT, flags)
 
 
-def _flags_of_aims(standings: Standings, aims: Sequence[Aim], scope: str) -> dict[str, str]:
-    flags = standings.nearly_constant(scope)
-    found = {
-        aim.name: [
-            f"{each.short_name} in {flags[each.name]}"
-            for each in (aim.ours, aim.other)
-            if each and each.name in flags
-        ]
-        for aim in aims
-    }
-    return {name: ", ".join(parts) for name, parts in found.items() if parts}
+def _flag_text(entrants: Sequence[Entrant | None], conditions: Sequence[Condition]) -> str:
+    """Say which of these entrants decide nearly everyone alike in some run of the conditions."""
+    shares = {each.short_name: each.share_nearly_constant(conditions) for each in entrants if each}
+    return " and ".join(f"{name} in {share}" for name, share in shares.items() if share)
 
 
 def _ratio_cell(ratio: Interval | None) -> Cell:
