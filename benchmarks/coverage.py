@@ -30,6 +30,7 @@ from frwo.studies.imitation.standings import SHIFT, Standings
 MEASURES = ["Acc", "AccPar", "DemPar", "EqOpp", "TNRPar"]
 N_SPLITS, N_DEMONSTRATIONS, N_POPULATION, N_POOLED = 10, 20, 20_000, 4
 EXPERT = "expert"
+UNCORRECTED = "the same, if the test sets were taken as independent"
 
 People = tuple[np.ndarray, np.ndarray, np.ndarray]
 Decide = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -167,7 +168,7 @@ def subdominance_coverage(simulation: Simulation) -> dict[str, float]:
                 note("a ratio on one dataset", holds(aim.on_these([name], 1), np.exp(truth)))
                 own = standings.datasets[name]
                 plain = mean_interval(aim.ours.log_scores(own) - aim.other.log_scores(own))
-                note("the same, if the test sets were taken as independent", holds(plain, truth))
+                note(UNCORRECTED, holds(plain, truth))
             note(
                 f"a ratio over {N_POOLED} datasets", holds(aim.on_these(datasets, 1), np.exp(truth))
             )

@@ -128,7 +128,7 @@ def test_biases_adjustments_one_trial_and_tuning(lab):
     kinds = {path.name.split("-")[0] for path in plots.glob("*/*.png")}
     assert kinds == {
         *("pareto", "minus_expert", "across_biases", "along_the_way", "weights", "curves"),
-        *("dose_response", "best_so_far", "parameters"),
+        *("dose_response", "best_so_far", "parameters", "overview"),
     }
     for path in plots.glob("*/*.png"):
         pdf = path.with_suffix(".pdf").read_bytes()
@@ -162,7 +162,7 @@ def test_points_of_a_grid_stay_apart_and_a_users_measure_is_on_the_page(make_lab
     objective = runs.query("ALGORITHM == 'Post Proc DP' and POINT == 'a/b'")["muL_test_FdrGap"]
     assert column.cells[-1].values == pytest.approx((1 - objective.item(),))
 
-    assert report.findings.footnote.startswith("From 1 to 2 trials.")
+    assert report.findings.footnote.startswith("From 1 to 2 trials on one test set.")
     assert "WorstFpr is a measure that the config declares" in report.save().read_text("utf-8")
     assert len(list(lab.root.glob(f"{OUTPUT}/exp_tables/main/*.csv"))) == len(report.tables)
 

@@ -80,7 +80,8 @@ def _qualifications_at_point(standings: Standings) -> Iterator[str]:
         return
     for half in list(standings.scopes)[1:]:
         on_aims = f" There, {_on_aims(aims, half)}" if aims else ""
-        yield f"{half.capitalize().replace(' ', '-')} datasets alone. {_on_ranks(standings, half)}{on_aims}"
+        heading = f"{half.capitalize().replace(' ', '-')} datasets alone."
+        yield f"{heading} {_on_ranks(standings, half)}{on_aims}"
     if lacking := [each.short_name for each in standings.entrants if standings.incomplete_on(each)]:
         yield (
             f"Some runs of {listed(lacking)} failed or are missing. A technique ranks last on a "
