@@ -125,7 +125,7 @@ def test_biases_adjustments_one_trial_and_tuning(lab):
     assert best.tolist() == pytest.approx([frwo.load_sweeps(lab.root)["objective"].min()])
 
     plots = lab.root / OUTPUT / "exp_plots"
-    kinds = {path.name.split("-")[0] for path in plots.glob("*/*.png")}
+    kinds = {path.stem.split("-")[0] for path in plots.glob("*/*.png")}
     assert kinds == {
         *("pareto", "minus_expert", "across_biases", "along_the_way", "weights", "curves"),
         *("dose_response", "best_so_far", "parameters", "overview"),

@@ -196,8 +196,8 @@ def _estimate_over_splits(
     if len(by_split) < 2:
         return _estimate(values, None)
     a, b = np.transpose(by_split)
-    difference = astuple(Mean.over_splits(b - a, test_to_train).interval())
-    return int(is_paired.sum()), float(a.mean()), float(b.mean()), *difference, "test sets"
+    difference, low, high = astuple(Mean.over_splits(b - a, test_to_train).interval())
+    return int(is_paired.sum()), a.mean(), b.mean(), difference, low, high, "test sets"
 
 
 def _estimate(

@@ -116,7 +116,7 @@ def losses_across_splits(
         return np.asarray(np.add.reduceat(figures, np.cumsum(sizes) - sizes, axis=1) / sizes)
 
     measured = by_split(losses_from_counts(every, measures, "skip").T)
-    are_complete = np.isfinite(losses_from_counts(every, measures)).all(axis=0)
+    are_complete = np.isfinite(losses_from_counts(every, measures).sum(axis=0))
     steps = _change_by_one_person(every.sum(axis=0) * n_people / every.sum(), measures)
     estimates = {}
     for k, measure in enumerate(measures):

@@ -304,9 +304,9 @@ def _variant(runs: list[Run], names_searches: bool) -> Variant:
 
 def _has_reduced_budget(run: Run) -> bool:
     """Tell whether a run had less than its technique's published budget, after any tuning."""
-    tuned = run.get("tuned_values") or {}
+    tuned: Run = run.get("tuned_values") or {}
     return any(
-        tuned.get(parameter.key, run[parameter.key]) < parameter.published_budget
+        (tuned if parameter.key in tuned else run)[parameter.key] < parameter.published_budget
         for parameter in _technique(run["ALGORITHM"]).parameters
         if parameter.published_budget
     )

@@ -115,7 +115,7 @@ def _draw_ranks(standings: Standings, scope: str, infer: Infer) -> Figure:
     end = min(start + ranking.critical_difference, last)
     above = axes.get_xaxis_transform()
     ends = [0] if end == last else [0, 1]
-    style = {"color": charts.BLACK, "marker": "|", "markevery": ends, "clip_on": False}
+    style = SeriesStyle(charts.BLACK, "|", line="-").style(markevery=ends, clip_on=False)
     axes.plot([start, end], [1.01, 1.01], transform=above, **style)
     if end < last:
         axes.axvline(end, color=charts.GREY, linestyle=":", lw=0.8)
