@@ -87,7 +87,7 @@ def report(lab, name="own"):
         ("learn", "Action 1, advised"),
         ("assess", "Value against unfairness"),
         ("real_data", "True unfairness"),
-        ("sample_size", "Value and unfairness by N_INDIVIDUALS"),
+        ("sample_size", "Results by N_INDIVIDUALS"),
     ],
 )
 def test_the_shipped_configs_run_and_report(lab, name, expected):

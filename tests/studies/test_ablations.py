@@ -5,14 +5,16 @@ import pytest
 from scipy import stats
 
 import frwo
-from frwo.pipeline.config.project import find_project
+from frwo.pipeline.config.project import find_project, shipped_configs
 from frwo.pipeline.storage.lookup import find_session, open_store
 from frwo.pipeline.storage.results import session_rows
 from frwo.report.charts import Chart
 from frwo.studies.imitation.conditions import find_conditions
 from frwo.studies.imitation.report.ablations import ablation_charts
-from tests.lab import FRWO
+from tests.lab import FRWO, sets
+from tests.studies.test_configs import plan
 from tests.studies.test_trends import drawn, legend, rows
+from tests.test_docs import blocks
 
 HEADLINE = "sum_abs_subdominance_test"
 NOISE = "demo_noise_bias"
@@ -172,3 +174,18 @@ def test_counterfactual_draws_a_workflow_that_evaluates_no_policy(lab):
     means = runs.groupby("POINT", sort=False)["gap_after"].mean().tolist()
     assert table["Z_SPACE"].tolist() == ["[0, 1]", "[0, 1, 2]"]
     assert column(table, "sequential", "Gap between levels, after mean") == pytest.approx(means)
+
+
+def test_the_manuals_two_ways_to_vary_a_bias_plan_the_same_biases(lab):
+    for config in blocks("configs.md", "yaml")[3:]:
+        lab.write("configs/experiments/main.yaml", config)
+        biases = {job.settings["BIAS_TYPE"] for job in plan(lab.root)}
+        assert biases == {"unbiased", f"{NOISE}(0.1)", f"{NOISE}(0.3)"}
+
+
+def test_the_shipped_example_draws_its_bias_and_its_grid(lab):
+    example = str(shipped_configs() / "studies" / "ablation.yaml")
+    lab.ok("--config", example, "--allow-untuned", *sets(N_TRIALS=1, ALGORITHMS=[FRWO]))
+    names = [chart.name for chart in frwo.build_report("ablation", root=lab.root).figures]
+    drawn_along = [name.split("-")[1] for name in names if name.startswith("ablation")]
+    assert drawn_along == [f"fraction of {NOISE}"] * 2 + ["FRWO_STATES"] * 4
