@@ -28,9 +28,10 @@ from frwo.pipeline.execution.pools import Pool
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.session_options import stored_options
 from frwo.pipeline.storage.failures import failed_runs
+from frwo.pipeline.storage.lazy_rows import lazy_rows
 from frwo.pipeline.storage.lookup import open_store
 from frwo.pipeline.storage.records import Link, Result, Session
-from frwo.pipeline.storage.results import run_row, session_notices, session_rows
+from frwo.pipeline.storage.results import run_row, session_notices
 from frwo.pipeline.storage.store import Store
 from frwo.report.text import counted
 from frwo.studies.registry import STUDIES
@@ -178,7 +179,7 @@ class RunWork(Work):
         session, display = self.session, self.call.display
         for experiment in () if display.quiet else session.experiments:
             name, study = experiment["name"], STUDIES[experiment["study"]]
-            rows = session_rows(store, session, name, study.summary_reads_arrays)
+            rows = lazy_rows(session, store.runs(session.id, name, study.summary_reads_arrays))
             for summary in study.summarise(rows):
                 display.summary(name, summary)
             for note in experiment["settings"].get("notes", ()):
