@@ -81,6 +81,28 @@ def test_a_biass_strength_is_drawn_from_one_list_or_from_a_grid_of_lists(lab, in
     ]
 
 
+def test_intervals_over_several_test_sets_allow_for_their_overlap(lab):
+    grid = {"FAIR_LOGLOSS_DP_C": [0.001, 1]}
+    runs, found = imitation(
+        lab, grid, N_TEST_SPLITS=3, TUNING="none", ALGORITHMS=["Fair LogLoss DP"]
+    )
+    ((chart, table),) = found.values()
+    by_split = runs.groupby(["FAIR_LOGLOSS_DP_C", "TEST_SPLIT"])[HEADLINE].mean().unstack()
+    # Nadeau and Bengio's variance, for three splits with a third as many test as training rows.
+    error = (by_split.var(axis=1) * (1 / 3 + 1 / 3)) ** 0.5
+    highs = by_split.mean(axis=1) + stats.t.ppf(0.975, 2) * error
+    assert column(table, "Fair LogLoss DP", "Subdominance high") == pytest.approx(highs.tolist())
+    assert "overlap" in chart.how_to_read and "one test set" not in chart.how_to_read
+
+
+def test_a_technique_that_decides_everyone_alike_is_flagged(lab):
+    grid = {"EXPERT_FIT": ["per_split", "train"]}
+    _, found = imitation(lab, grid, N_TRIALS=1, ALGORITHMS=["Constant", "Post Proc DP"])
+    ((_, table),) = found.values()
+    flags = dict(zip(table["Technique"], table["Decides nearly everyone alike"], strict=True))
+    assert flags == {"Constant": "2 of 2 runs", "Post Proc DP": "", "The expert": ""}
+
+
 def test_a_setting_that_renames_a_technique_keeps_its_line(lab):
     runs, found = imitation(lab, {"FRWO_STATES": ["table", "score"]}, ALGORITHMS=[FRWO, "Forest"])
     ((chart, table),) = found.values()

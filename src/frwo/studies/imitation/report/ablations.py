@@ -14,7 +14,13 @@ from frwo.pipeline.config.grid import pairs_text, value_text
 from frwo.report.charts import GREY, Chart, SeriesStyle
 from frwo.report.tables import Table
 from frwo.studies.imitation.biases.catalog import BIASES, DECISION_BIASES, LABEL_BIASES
-from frwo.studies.imitation.conditions import HEADLINE, Condition, Variant
+from frwo.studies.imitation.conditions import (
+    HEADLINE,
+    NEARLY_CONSTANT,
+    Condition,
+    Variant,
+    nearly_constant,
+)
 from frwo.studies.imitation.report.styles import variant_styles
 from frwo.studies.imitation.technique_runs import ADJUSTMENTS
 from frwo.studies.trends import Measurement, trends
@@ -27,12 +33,8 @@ _INTERVALS = (
     "Lower is better, and the expert's own subdominance is 1. Each is a mean on the test rows, "
     "with its 95% interval."
 )
-_ONE_TEST_SET = (
-    "The trials share one test set, so an interval covers only the draw of the training rows."
-)
-_SEVERAL_TEST_SETS = (
-    "An interval is over the test sets, and allows for the overlap of their training rows."
-)
+_ONE_TEST_SET = "Where the trials share one test set, it covers only the draw of the training rows."
+_SEVERAL_TEST_SETS = "Over several test sets, it allows for the overlap of their training rows."
 
 
 def ablation_charts(conditions: Sequence[Condition]) -> Iterator[Chart | Table]:
@@ -55,9 +57,15 @@ def ablation_charts(conditions: Sequence[Condition]) -> Iterator[Chart | Table]:
     if not (strengths or any(each.any_run.get("VARIED") for each in conditions)):
         return
     names = _line_names(conditions)
-    styles = variant_styles(replace(variant, name=name) for variant, name in names.items())
+    renamed = [replace(variant, name=name) for variant, name in names.items()]
+    styles, flags = variant_styles(renamed), nearly_constant(renamed)
     styles[_EXPERT] = SeriesStyle(GREY, "o", hollow=True)
-    draw = partial(trends, method_kind="Technique", styles=styles, intervals=_caption(conditions))
+
+    def draw(found: list[Measurement], key: str = "") -> Iterator[Chart | Table]:
+        for item in trends(
+            found, "Technique", styles, _caption(conditions), [key] if key else None
+        ):
+            yield item.flagging(NEARLY_CONSTANT, flags) if isinstance(item, Table) else item
 
     def along(key: str, values: Mapping[Condition, Any], held: str = "") -> Iterator[Chart | Table]:
         """Put these values of the conditions on the x axis, after those that have no bias."""
@@ -67,7 +75,7 @@ def ablation_charts(conditions: Sequence[Condition]) -> Iterator[Chart | Table]:
             for each, value in {**unbiased, **values}.items()
             for m in _measurements(each, names, has_bias=True)
         ]
-        return draw(shown, keys=[key])
+        return draw(shown, key)
 
     for key, values, held in strengths:
         yield from along(key, values, held)
@@ -202,4 +210,5 @@ def _interval(variant: Variant, column: str, most: float) -> Interval | None:
 
 
 def _caption(conditions: Sequence[Condition]) -> str:
-    return f"{_INTERVALS} {_ONE_TEST_SET}"
+    kinds = (_SEVERAL_TEST_SETS if each.n_test_sets > 1 else _ONE_TEST_SET for each in conditions)
+    return " ".join([_INTERVALS, *dict.fromkeys(kinds)])
