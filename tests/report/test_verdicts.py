@@ -139,7 +139,7 @@ def test_the_terminal_the_sentences_and_the_table_give_one_verdict():
     assert (frwo, copy) == ("better", "cannot tell") and forest.startswith("not better (Acc, ")
     (summary,) = summarise([run for row in condition.variants.values() for run in row.runs])
     sentence = "It is better than the expert. Beyond the noise, it is better on Acc"
-    assert sentence in answer(condition)
+    assert sentence in answer(condition) and any(sentence in note for note in summary.notes)
     assert summary.title.startswith(
         "On one test set, FRWO with equal weights is shown to be better than the expert in 1 of 1"
     )

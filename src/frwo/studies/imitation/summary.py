@@ -19,7 +19,7 @@ from frwo.studies.imitation.conditions import (
     variants_of,
 )
 from frwo.studies.imitation.inference import Inference, make_inference
-from frwo.studies.imitation.report.answer import answer, qualifications
+from frwo.studies.imitation.report.answer import Infer, answer, qualifications
 from frwo.studies.imitation.standings import ALL_DATASETS, Standings, standings_by_point
 
 _MAX_COLUMNS = 4
@@ -32,13 +32,13 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
     conditions = find_conditions(runs)
     if not conditions:
         return []
-    points = standings_by_point(conditions)
+    points, infer = standings_by_point(conditions), cache(_infer_for_summary)
     if len(points) == 1 and points[0].has_ranks:
         table = _ranks(points[0])
     elif len(conditions) > _MAX_COLUMNS:
         table = _one_line_per_condition(conditions)
     else:
-        table = _one_column_per_condition(conditions)
+        table = _one_column_per_condition(conditions, infer)
     notes = [*table.notes, *qualifications(points)]
     if has_easy_experts(runs):
         notes.append(EASY_EXPERTS)
@@ -46,13 +46,22 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
         notes.append(
             "Under a bias, the scores are against the biased expert and the biased labels."
         )
-    opening = "\n".join(answer(points, cache(_infer_for_answer))) or "No run succeeded."
+    opening = "\n".join(answer(points, infer)) or "No run succeeded."
     return [Summary(f"{opening}\n\n{table.title}", table.header, table.rows, notes)]
 
 
-def _infer_for_answer(condition: Condition) -> Inference:
-    needed = condition.main_variant(), condition.best_rival()
-    return make_inference(condition, variants=[each for each in needed if each])
+def _infer_for_summary(condition: Condition) -> Inference:
+    """Judge only the variants that a summary speaks of, since a bootstrap of all takes long."""
+    needed = dict.fromkeys(
+        [condition.main_variant(), condition.best_rival(), *condition.ranked()[:1]]
+    )
+    return make_inference(condition, variants=[each for each in needed if each and each.runs])
+
+
+def _on_the_best(condition: Condition, infer: Infer) -> str:
+    best = condition.ranked()[0]
+    verdict = " ".join(infer(condition).verdict_sentences(best))
+    return f"{condition.name}: {best.name} came closest. {verdict}"
 
 
 def _flag_notes(flags: Mapping[str, str]) -> list[str]:
@@ -83,14 +92,15 @@ def _cell(variant: Variant | None, column: str = HEADLINE) -> str:
     return spread_cell(variant.values(column)).text + failed
 
 
-def _one_column_per_condition(conditions: Sequence[Condition]) -> Summary:
+def _one_column_per_condition(conditions: Sequence[Condition], infer: Infer) -> Summary:
     flags = nearly_constant(variants_of(conditions))
     rows = [
         [_flagged(name, flags), *(_cell(each.variants.get(name)) for each in conditions)]
         for name in variant_names(conditions)
     ]
     header = ["Technique", *(each.title(separator="\n") for each in conditions)]
-    return Summary(_SCORES, header, rows, _flag_notes(flags))
+    verdicts = [_on_the_best(each, infer) for each in conditions if each.ranked()]
+    return Summary(_SCORES, header, rows, [*_flag_notes(flags), *verdicts])
 
 
 def _one_line_per_condition(conditions: Sequence[Condition]) -> Summary:

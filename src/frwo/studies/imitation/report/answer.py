@@ -64,12 +64,20 @@ def _answer_at_point(standings: Standings, infer: Infer) -> Iterator[str]:
             yield f"On these datasets, {_on_aims(aims, ALL_DATASETS)}"
             return
     judged = [(c, frwo) for c in conditions if (frwo := c.main_variant()) and frwo.runs]
-    if not judged:
-        yield on_test_sets + _on_lowest(conditions)
-        return
-    yield on_test_sets + _on_verdicts(judged, len(conditions), infer)
-    if not standings.has_ranks and (on_rivals := _on_rivals(judged, infer)):
-        yield on_rivals
+    best = [(each, variant) for each in conditions for variant in each.ranked()[:1]]
+    if judged:
+        name = " or ".join(dict.fromkeys(frwo.short_name for _, frwo in judged))
+        yield on_test_sets + _on_verdicts(name, judged, len(conditions), infer)
+        if not standings.has_ranks and (on_rivals := _on_rivals(judged, infer)):
+            yield on_rivals
+    elif not best:
+        yield "No technique has all of its runs, so none can be called the best."
+    elif standings.has_ranks:
+        yield on_test_sets + _on_verdicts("each condition's best", best, len(conditions), infer)
+    else:
+        yield on_test_sets + _on_lowest([variant for _, variant in best], len(conditions))
+        name = "It" if len({variant.name for _, variant in best}) == 1 else "Each condition's best"
+        yield _on_verdicts(name, best, len(conditions), infer)
 
 
 def _qualifications_at_point(standings: Standings) -> Iterator[str]:
@@ -155,19 +163,19 @@ def _share(count: int, n_conditions: int) -> str:
     return f"{count} of {counted(n_conditions, 'condition')}"
 
 
-def _on_lowest(conditions: Sequence[Condition]) -> str:
-    winners = Counter(best.name for each in conditions for best in each.ranked()[:1])
-    parts = [f"{name} in {_share(n, len(conditions))}" for name, n in winners.most_common()]
-    if not parts:
-        return "no technique has all of its runs, so none can be called the best."
-    return f"the lowest subdominance is that of {listed(parts)}."
+def _on_lowest(best: Sequence[Variant], total: int) -> str:
+    counts = Counter(variant.short_name for variant in best).most_common()
+    (first, count), others = counts[0], [f"{name} in {n}" for name, n in counts[1:]]
+    return f"{listed([f'{first} has the lowest subdominance in {_share(count, total)}', *others])}."
 
 
-def _on_verdicts(judged: Sequence[tuple[Condition, Variant]], total: int, infer: Infer) -> str:
-    name = " or ".join(dict.fromkeys(frwo.short_name for _, frwo in judged))
-    if share := share_nearly_constant([frwo for _, frwo in judged]):
-        name += f", which decides nearly everyone alike in {share},"
-    verdicts = [infer(each).verdict(frwo) for each, frwo in judged]
+def _on_verdicts(
+    name: str, judged: Sequence[tuple[Condition, Variant]], total: int, infer: Infer
+) -> str:
+    """Count the verdicts on one variant of each condition, which the sentence calls `name`."""
+    if share := share_nearly_constant([variant for _, variant in judged]):
+        name += f" decides nearly everyone alike in {share}, and"
+    verdicts = [infer(each).verdict(variant) for each, variant in judged]
     outcomes = Counter(verdict.outcome for verdict in verdicts if verdict)
     others = {
         "not better in": outcomes["not better"],
