@@ -97,10 +97,11 @@ def test_intervals_over_several_test_sets_allow_for_their_overlap(lab):
 
 def test_a_technique_that_decides_everyone_alike_is_flagged(lab):
     grid = {"EXPERT_FIT": ["per_split", "train"]}
-    _, found = imitation(lab, grid, N_TRIALS=1, ALGORITHMS=["Constant", "Post Proc DP"])
+    lab.edit_base(TECHNIQUES={"Majority": "sklearn.dummy:DummyClassifier"})
+    _, found = imitation(lab, grid, N_TRIALS=1, ALGORITHMS=["Majority", "Post Proc DP"])
     ((_, table),) = found.values()
     flags = dict(zip(table["Technique"], table["Decides nearly everyone alike"], strict=True))
-    assert flags == {"Constant": "2 of 2 runs", "Post Proc DP": "", "The expert": ""}
+    assert flags == {"Majority": "2 of 2 runs", "Post Proc DP": "", "The expert": ""}
 
 
 def test_a_setting_that_renames_a_technique_keeps_its_line(lab):
