@@ -200,6 +200,9 @@ DATASETS: dict[str, Callable[[], Dataset]] = {
     "SUPPORT2": _support2,
     **{f"ACSIncome__{state}": functools.partial(acs_income, state) for state in FIPS},
 }
+# A user's dataset may not take one of these names. Under any other name it takes the place of ours,
+# so that a new dataset of ours never breaks a user's config.
+RESERVED_DATASETS = frozenset(["COMPAS", "Adult", *(f"ACSIncome__{state}" for state in FIPS)])
 # The datasets whose published form leaves out some features, each with a function that keeps them.
 _WITH_ALL_FEATURES: dict[str, Callable[[], Dataset]] = {
     "Adult": _adult_with_work,

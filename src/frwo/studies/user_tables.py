@@ -71,21 +71,24 @@ def named_table(name: LocatedValue, project: Project, built_in: Collection[str])
     """Read the table that the base describes under a name, for a study with no base layer.
 
     Every table key is in the result, so that no key meant for another table can mix in.
-    `built_in` has the other names that the study accepts, for the error message.
+    `built_in` has the other names that the study accepts. If the base describes no table under one
+    of those, every key keeps its default.
     """
-    base = read_yaml(project.base_file)
+    base, section = read_yaml(project.base_file), ("datasets", name.value)
+    defaults = {key: LocatedValue(value, name.item) for key, value in TABLE_DEFAULTS.items()}
+    if name.value in built_in and "PATH" not in base.section(*section):
+        return defaults
     if name.value not in (listed := base.section("datasets")):
         raise InputError(
             f"{name.where}: unknown dataset {name.value!r}. "
             f"{suggest(name.value, [*map(str, listed), *built_in])} For your own table set PATH, "
             "LABEL, POSITIVE and GROUP, here or under 'datasets:' in configs/base.yaml."
         )
-    section = "datasets", name.value
     entry, where = read_layer(base, TABLE_SCHEMA, *section, only=TABLE_SCHEMA), base.where(*section)
     check_described(values(entry), name.value, where)
     if others := [str(key) for key in base.section(*section) if key not in entry]:
         warn(f"{where}: this study reads only the table of {name.value}, not {', '.join(others)}.")
-    return {key: LocatedValue(value, name.item) for key, value in TABLE_DEFAULTS.items()} | entry
+    return defaults | entry
 
 
 def table_path(settings: Mapping[str, Any], project: Project) -> Path:

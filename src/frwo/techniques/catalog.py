@@ -252,6 +252,13 @@ _RESERVED = [
 # ours, so that a new technique of ours never breaks a user's config.
 RESERVED_NAMES = frozenset(technique.name for technique in _RESERVED)
 
+# With the Rule's seed, these have its very folds and base models.
+_BOOSTING = f"{_CLASSIFIERS}.controls.boosting"
+_boosting_control = partial(
+    Technique, features="table", seed_name="Rule", is_control=True, cost=2, family="Boosting"
+)
+_boosting_post_proc = partial(_boosting_control, f"{_BOOSTING}:BoostingPostProcessingClassifier")
+
 _DECLARED = [
     *_RESERVED,
     Technique(
@@ -263,6 +270,22 @@ _DECLARED = [
         cost=20,
         family="Rule",
         marker="8",
+        controls=("Boosting Post Proc DP", "Boosting Post Proc EqOdds"),
+    ),
+    _boosting_control(
+        f"{_BOOSTING}:BoostingClassifier", name="Boosting", decides_by_group=False, marker="1"
+    ),
+    _boosting_post_proc(name="Boosting Post Proc DP", arguments=_PARITY, marker="2"),
+    _boosting_post_proc(name="Boosting Post Proc EqOdds", arguments=_ODDS, marker="3"),
+    Technique(
+        f"{_CLASSIFIERS}.controls.constant:ConstantClassifier",
+        name="Constant",
+        features="table",
+        decides_by_group=False,
+        is_control=True,
+        cost=0.1,
+        family="Constant",
+        marker="+",
     ),
 ]
 

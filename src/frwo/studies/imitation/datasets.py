@@ -11,8 +11,7 @@ import pandas as pd
 from frwo.core.arrays import Ints, distinct_rows
 from frwo.core.errors import InputError, suggest, unknown_name, warn
 from frwo.core.warning_log import repeat_warnings
-from frwo.data.acs import FIPS
-from frwo.data.builtin import DATASETS, load_dataset
+from frwo.data.builtin import DATASETS, RESERVED_DATASETS, load_dataset
 from frwo.data.dataset import GROUP_COLUMN, Dataset
 from frwo.data.labelled import LabelledTable, find_doubts
 from frwo.data.splits import number_people
@@ -32,9 +31,6 @@ OWN_DATASET = (
     "under 'datasets:', as 'Name: {PATH: ..., LABEL: ..., POSITIVE: ..., GROUP: ...}' or "
     "'Name: my_module:my_function'"
 )
-# Under any other name a user's dataset takes the place of ours, so that a new one of ours never
-# breaks a user's config.
-_RESERVED = {"COMPAS", "Adult", *(f"ACSIncome__{state}" for state in FIPS)}
 _MIN_GROUP_SIZE = 10
 # The latest dataset of each name, with the command's project, its entry and its warnings.
 _opened: dict[str, tuple[Project, dict[str, Any], Dataset, list[warnings.WarningMessage]]] = {}
@@ -48,7 +44,7 @@ def is_users(settings: Mapping[str, Any]) -> bool:
 def check_entry(name: str, layer: Layer, where: str) -> None:
     """Refuse an entry under 'datasets:' unless it stands for exactly one source of rows."""
     described, entry = [key for key in layer if key in ENTRY_SCHEMA], values(layer)
-    if name in _RESERVED and described:
+    if name in RESERVED_DATASETS and described:
         raise InputError(
             f"{layer[described[0]].where}: {name} is a built-in dataset, so it takes no "
             f"{described[0]}. Give your own table another name."

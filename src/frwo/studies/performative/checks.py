@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from frwo.core.errors import InputError, require_extra, suggest
-from frwo.data.builtin import DATASETS
+from frwo.data.builtin import DATASETS, RESERVED_DATASETS
 from frwo.data.dataset import Dataset
 from frwo.performative.credit_data import PERDOMO_MUTABLE, moving_columns
 from frwo.performative.settings import OPTIMIZERS, SCENARIOS, check, check_known
@@ -50,7 +50,7 @@ def _places(layer: Layer, given: Settings) -> dict[str, str]:
 def check_point(layer: Layer, project: Project) -> None:
     """Check one point of the grid. If it names a table of the base config, add that one's keys."""
     used = settings.used_settings(values(layer))
-    if used.get("DATASET") not in (None, *_BUILT_IN):
+    if used.get("DATASET") not in (None, CREDIT, *RESERVED_DATASETS):
         layer |= named_table(layer["DATASET"], project, _BUILT_IN)
     scenario = used["SCENARIO"]
     if is_stepped(used):

@@ -8,7 +8,7 @@ import numpy as np
 
 from frwo.core.errors import InputError, warn
 from frwo.core.warning_log import cache_with_warnings
-from frwo.data.builtin import DATASETS, load_dataset
+from frwo.data.builtin import DATASETS, RESERVED_DATASETS, load_dataset
 from frwo.data.dataset import Dataset
 from frwo.data.labelled import find_doubts
 from frwo.data.splits import number_people
@@ -43,7 +43,7 @@ def load_rows(settings: Settings, project: Project) -> Dataset | None:
         return user_tables.read_once(_credit, path, user_tables.read_options(settings))
     if settings["SCENARIO"] != TABLE:
         return None
-    if source in DATASETS:
+    if source in RESERVED_DATASETS or (source in DATASETS and not settings["PATH"]):
         return load_dataset(source)
     if settings["PATH"] is None:
         raise InputError("A table needs DATASET, such as Adult, or the PATH of your own file.")

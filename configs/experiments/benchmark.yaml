@@ -1,0 +1,43 @@
+# The strict comparison: eight datasets, ten fresh test sets of each, and tuning inside every split.
+# docs/benchmark.md gives the reasons. For a quicker run, add --set TUNING=none.
+SELECTED_DATASETS:
+  [COMPAS, Adult, GermanCredit, BankMarketing,
+   TaiwanCredit, CommunitiesCrime, PortugueseStudents, SUPPORT2]
+# FRWO's search was designed on these four. The other four are held out.
+DEVELOPMENT_DATASETS: [COMPAS, Adult, GermanCredit, BankMarketing]
+
+# One expert that is made fair, and one that aims at accuracy alone.
+EXPERT_ALGOS: [PostProcDemo, OptAcc]
+
+common:
+  N_TEST_SPLITS: 10
+  N_TRIALS: 1
+  TUNING: nested
+  FEATURES: raw
+  EXPERT_FIT: full
+  N_EXPERT_DEMOS: 5
+  ALGORITHMS:
+    - Fairness Reward Weight Optimization
+    - FRWO Published Search
+    - Rule
+    - Superhuman Fairness
+    - Superhuman Fairness Fixed
+    - Superhuman Fairness Neural Network
+    - Superhuman Fairness Neural Network Fixed
+    - Post Proc DP
+    - Post Proc EqOdds
+    - Fair LogLoss DP
+    - Fair LogLoss EqOdds
+    # Controls: FRWO's base model, the rule's, each with group thresholds, and one decision for all.
+    - Forest
+    - Forest Post Proc DP
+    - Forest Post Proc EqOdds
+    - Boosting
+    - Boosting Post Proc DP
+    - Boosting Post Proc EqOdds
+    - Constant
+
+# Two datasets record what a real decision-maker decided: the COMPAS tool, and SUPPORT2's doctors.
+experiments:
+  COMPAS: {EXPERT_ALGOS: [PostProcDemo, OptAcc, Logged]}
+  SUPPORT2: {EXPERT_ALGOS: [PostProcDemo, OptAcc, Logged]}
