@@ -8,7 +8,7 @@ import numpy as np
 
 from frwo.classifiers.base import FairClassifier, TrainingRows, requested
 from frwo.core import checks
-from frwo.core.arrays import Bools, Floats
+from frwo.core.arrays import Bools, Floats, Ints
 from frwo.core.columns import positives
 from frwo.core.errors import InputError, warn
 from frwo.core.seeds import stream
@@ -28,10 +28,13 @@ class Demonstrations:
         The rows in each demonstration.
     counts : ndarray of shape (n_demonstrations, n_groups, 2, 2)
         The decision-maker's confusion counts on them.
+    decisions : ndarray of shape (n_rows,)
+        Its 0/1 decision on each row.
     """
 
     rows: Bools
     counts: Floats
+    decisions: Ints
 
     def losses(self, measures: Sequence[MeasureLike]) -> Floats:
         """Return the decision-maker's loss on each demonstration and measure."""
@@ -113,4 +116,4 @@ class ImitatingClassifier(FairClassifier):
                 f"demonstration, none empty; it is {rows.dtype} of shape {rows.shape}."
             )
         counts = confusion_counts(train.y, decided, train.groups, train.n_groups, rows)
-        return Demonstrations(rows, counts)
+        return Demonstrations(rows, counts, decided)

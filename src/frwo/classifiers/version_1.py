@@ -27,5 +27,13 @@ def _scorer(fields: Fields) -> Fields:
     return fields | {"takes_frame": fields["coder"] is None}
 
 
+def _frwo(fields: Fields) -> Fields:
+    return fields | {"search": "published", "policy_weights_": fields["weights_"][None]}
+
+
 # By tag, a function from a part's fields in version 1 to its fields today.
-UPGRADES: dict[str, Callable[[Fields], Fields]] = {"forest": _forest, "scorer": _scorer}
+UPGRADES: dict[str, Callable[[Fields], Fields]] = {
+    "FRWO": _frwo,
+    "forest": _forest,
+    "scorer": _scorer,
+}

@@ -261,6 +261,17 @@ _boosting_post_proc = partial(_boosting_control, f"{_BOOSTING}:BoostingPostProce
 
 _DECLARED = [
     *_RESERVED,
+    replace(
+        _FRWO,
+        name="FRWO Published Search",
+        arguments={"search": "published"},
+        equal_weights_run=False,
+        tuned_as=FRWO,
+        is_control=True,
+        controls=(),
+        label="",
+        marker="h",
+    ),
     Technique(
         f"{_CLASSIFIERS}.rule.classifier:RuleClassifier",
         name="Rule",

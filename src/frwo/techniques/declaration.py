@@ -55,6 +55,8 @@ class Technique:
     out_of_bag : bool, default False
         Whether its training rows are scored on `decide(training_proba_, row_ids)` and not on
         `predict`, as they should be for a model that has all but memorised them.
+    equal_weights_run : bool, default True
+        For one that searches weights, whether it also gets a run with equal ones.
     record : str, optional
         A function, as "module:name", from the fitted estimator to a dict of further results.
     seed_name : str, optional
@@ -101,6 +103,7 @@ class Technique:
     cost: float = 5
     pinned: Mapping[str, Any] = field(default_factory=dict)
     out_of_bag: bool = False
+    equal_weights_run: bool = True
     record: str | None = None
     seed_name: str = ""
     sweep_name: str = ""

@@ -146,12 +146,13 @@ def weights_table(audit: Audit) -> Table:
     """Tabulate the weights of FRWO's rewards, and say where they came from."""
     weights = audit.reward_weights
     origin = (
-        "They were searched for, to beat the past decisions on the training rows. A negative "
-        "weight lets a gap widen, where that helps the others."
+        "They were searched for, to beat the past decisions on the training rows. Where the model "
+        "averages several rules, they are the mean of those rules' weights. A negative weight lets "
+        "a gap widen, where that helps the others."
         if learns_from_past(audit.table, audit.training_rows)
         else "They are equal, since there were no past decisions to learn from."
     )
-    how_to_read = f"The model is the best for this weighted sum. {origin}"
+    how_to_read = f"The model aims at this weighted sum. {origin}"
     title = "The weights of the model's aims"
     names = [f"{loss_name(audit.table, reward)} ({reward.name})" for reward in weights]
     column = Column("Weight", [number_cell(weight, _DIGITS) for weight in weights.values()])

@@ -142,13 +142,15 @@ class PolicySolver:
     def describe(self, weights: ArrayLike) -> tuple[Floats, Floats]:
         """Sum up the policy that `solve` gives for these weights.
 
+        Given a line of weights for each of several policies, it sums up their average.
+
         Returns
         -------
         share, rho : ndarray of shape (n_groups,)
             The share of each group that is selected, and how often the ranking of its states
             decides, and not a coin. Rho is below 0 where the ranking is read upside down.
         """
-        rates = self.rates(weights)
+        rates = np.mean([self.rates(each) for each in np.atleast_2d(weights)], axis=0)
         rho = [realise.ranking_chance(h, *r) for h, r in zip(self._hulls, rates, strict=True)]
         return rates[:, 0].copy(), np.array(rho)
 

@@ -13,12 +13,15 @@ from frwo.classifiers.demonstrations import Demonstrations, ImitatingClassifier
 from frwo.classifiers.inputs.features import MIN_PEOPLE, UNSEEN
 from frwo.classifiers.policy.solver import PolicySolver, normalise
 from frwo.classifiers.reward_weights import states
+from frwo.classifiers.reward_weights.bagging import N_DRAWS, bagged_weights
 from frwo.classifiers.reward_weights.optimizers import OPTIMIZERS
 from frwo.classifiers.reward_weights.search import SearchProblem, search_weights
 from frwo.classifiers.reward_weights.states import KnownRows, ScoreBins, StateTable
 from frwo.core import checks
 from frwo.core.arrays import Floats
+from frwo.core.bootstrap import Resamples
 from frwo.core.errors import InputError, suggest, warn
+from frwo.core.seeds import stream
 from frwo.measures.catalog import DEFAULT_MEASURES, find_measures
 from frwo.measures.measure import Measure, MeasureLike
 
@@ -55,6 +58,10 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     weights : list or mapping by name, optional
         Where the search starts, and the final weights if there are no demonstrations. They are
         equal by default. A mapping gives 0 to the objectives that it leaves out.
+    search : {"bagged", "published"}, default "bagged"
+        How the weights that were tried give the final policy. "published" keeps those that did best
+        on the training rows. "bagged" lets each of 32 bootstrap draws choose, and averages their
+        policies. An average cannot decide outright, so table states are always as published.
     optimizer : str, default "scipy/DE"
         The search: "scipy/DE", "optuna/TPE", "optuna/CMA-ES", "optuna/GP" or
         "pybobyqa/Multi-Start BOBYQA".
@@ -83,7 +90,9 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     Attributes
     ----------
     weights_ : ndarray of shape (n_objectives,)
-        The reward weights. Their absolute values add up to 1.
+        The reward weights, or the mean of the draws' weights. Their absolute values add up to 1.
+    policy_weights_ : ndarray of shape (n_policies, n_objectives)
+        The weights of each policy in the average. Without bagging there is one.
     groups_ : list
         The groups, in sorted order.
     selected_share_, rho_ : ndarray of shape (n_groups,)
@@ -114,6 +123,7 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     states: Literal["score", "table"] = "score"
     objectives: Sequence[MeasureLike] = DEFAULT_MEASURES
     weights: Weights = None
+    search: Literal["bagged", "published"] = "bagged"
     optimizer: str = "scipy/DE"
     n_evaluations: int = 200
     measure_weights: Weights = None
@@ -132,6 +142,7 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     def _fit(self, train: TrainingRows, demos: Demonstrations | None) -> None:
         """Fit the base model, search for the reward weights, and solve for their policy."""
         checks.choice("states", self.states, ("score", "table"))
+        checks.choice("search", self.search, ("bagged", "published"))
         checks.choice("unseen", self.unseen, ("estimator", "negative"))
         checks.choice("optimizer", self.optimizer, OPTIMIZERS)
         checks.count("n_evaluations", self.n_evaluations)
@@ -147,6 +158,7 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
         self.search_curve_: Floats = np.empty(0)
         self.restart_objectives_: Floats = np.empty(0)
         self.best_restart_: int | None = None
+        chosen = weights[None]
         if demos is not None:
             problem = SearchProblem(
                 states=table,
@@ -160,12 +172,15 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
                 lamda=self.lamda,
                 solver=solver,
             )
-            weights = self._search(problem, weights)
-        self.weights_ = normalise(weights + adjustment) if adjustment.any() else weights
+            chosen = self._search(problem, weights, train, demos)
+        if adjustment.any():
+            chosen = np.array([normalise(each + adjustment) for each in chosen])
+        self.policy_weights_ = chosen
+        self.weights_ = chosen[0] if len(chosen) == 1 else normalise(chosen.mean(axis=0))
 
         solve = solver.solve if by_score else solver.solve_deterministic
-        self.policy_ = solve(self.weights_)
-        self.selected_share_, self.rho_ = solver.describe(self.weights_)
+        self.policy_: Floats = np.mean([solve(each) for each in chosen], axis=0)
+        self.selected_share_, self.rho_ = solver.describe(chosen)
         self.training_proba_ = self.policy_[table.of_row]
         for name in names[self.rho_ < 0]:
             warn(f"In group {name!r} the policy prefers the rows less likely to be positive.")
@@ -182,15 +197,23 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
             self.states_, table = states.table_states(self._learn_coding(train))
         return table
 
-    def _search(self, problem: SearchProblem, start: Floats) -> Floats:
-        """Run the searches, record how they went, and return the best weights of all."""
+    def _search(
+        self, problem: SearchProblem, start: Floats, train: TrainingRows, demos: Demonstrations
+    ) -> Floats:
+        """Run the searches, record how they went, and return the weights of each chosen policy."""
         searches = search_weights(
             problem, start, self.optimizer, self.n_evaluations, self.n_restarts, self.seed_
         )
         self.restart_objectives_ = np.array([curve.min() for _, curve in searches])
         self.best_restart_ = int(self.restart_objectives_.argmin())
         candidates, self.search_curve_ = searches[self.best_restart_]
-        return normalise(candidates[self.search_curve_.argmin()])
+        chosen = candidates[[self.search_curve_.argmin()]]
+        if self.search == "bagged" and self.states == "score":
+            people = np.arange(len(train.y)) if train.people is None else train.people
+            resamples = Resamples.bayesian(people, N_DRAWS, stream(self.seed_, "bagging"))
+            tried, values = (np.concatenate(part) for part in zip(*searches, strict=True))
+            chosen = bagged_weights(problem, tried, values, demos.decisions, resamples)
+        return np.array([normalise(each) for each in chosen])
 
     def _positive_proba(self, rows: Rows) -> Floats:
         if isinstance(self.states_, ScoreBins):

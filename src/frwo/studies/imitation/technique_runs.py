@@ -58,8 +58,8 @@ def runs_of(name: str, technique: Technique, settings: Settings) -> Iterator[dic
         }
         for optimizer, budget in searches(settings)
     ]
-    equal = shared | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}
-    for run in (equal, *(searched if settings["RUN_OPT_DEBIAS"] else ())):
+    equal = [shared | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}] if technique.equal_weights_run else []
+    for run in (*equal, *(searched if settings["RUN_OPT_DEBIAS"] else ())):
         yield run
         for shift in settings["MANUAL_WEIGHT_ADJUST_LIST"]:
             yield _relabelled(run | {"MANUAL_WEIGHT_ADJUST": shift})
