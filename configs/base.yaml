@@ -37,6 +37,7 @@ common:
   # each run). null is shipped with one test split, and nested with several.
   TUNING: null
   TUNING_BUDGET: 4  # the candidates that nested tuning fits, of which the defaults are one
+  TUNING_RANGES: {}  # narrows its ranges, such as {SH_LR_THETA: [0.0001, 0.01]}
 
   # Data
   FEATURES: published                    # numbers cut into indicators; or raw

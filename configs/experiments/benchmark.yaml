@@ -37,6 +37,20 @@ common:
     - Boosting Post Proc EqOdds
     - Constant
 
+  # These give Superhuman Fairness its best chance on raw features: see docs/baselines.md. They were
+  # chosen on the validation rows of the development datasets.
+  SH_NN_BASE_FIT_EPOCHS: 100
+  SH_NN_FIXED_BASE_FIT_EPOCHS: 100
+  TUNING_RANGES:
+    SH_LR_THETA: [0.00005, 0.003]
+    SH_FIXED_LR_THETA: [0.02, 0.5]
+    SH_NN_LR_THETA: [0.000003, 0.00003]
+    SH_NN_FIXED_LR_THETA: [0.00002, 0.0005]
+    SH_NN_BASE_FIT_EPOCHS: [50, 300]
+    SH_NN_FIXED_BASE_FIT_EPOCHS: [50, 300]
+    SH_NN_BASE_FIT_LR: [0.0003, 0.002]
+    SH_NN_FIXED_BASE_FIT_LR: [0.0003, 0.002]
+
 # Two datasets record what a real decision-maker decided: the COMPAS tool, and SUPPORT2's doctors.
 experiments:
   COMPAS: {EXPERT_ALGOS: [PostProcDemo, OptAcc, Logged]}

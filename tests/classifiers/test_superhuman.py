@@ -43,7 +43,7 @@ class Example:
         self.drawn = (37 * i + 11 * j) % 101 < 25 + 4 * np.minimum(rows.priors, 20)
         counts = confusion_counts(rows.y, rows.priors >= 3, rows.z, 2, self.masks)
         pool = TrainingRows(rows.x, rows.y, rows.z, [0, 1])
-        demos = Demonstrations(self.masks, counts)
+        demos = Demonstrations(self.masks, counts, rows.priors >= 3)
         self.problem = TrainingProblem(Encoded.of(None, rows.x), pool, demos, measures, None)
         first, cell = distinct_rows(rows.z, rows.y, rows.x)
         self.selected = tally(cell, len(first), self.masks & self.drawn)

@@ -5,7 +5,7 @@
 1. Settings. `layers` reads the base, the config and --set. `declarations` adds a user's techniques,
    `experts`, `biases` and measures to ours, and `datasets` loads the rows. `resolve` merges the
    layers for each point of the grid, checks them by `schema`, `protocol` and `checks`, and adds
-   `tuned` values.
+   `tuned` values or `nested_searches`.
 2. Jobs. `plan` makes a job of each of the `technique_runs`, with `recipes` for its expert, its bias
    and its tuning.
 3. Results. `run` draws a `trial`, gets the expert's `demonstrations`, fits the technique through

@@ -134,12 +134,14 @@ def main_layers(project: Project, overrides: Mapping[str, Any] | None = None) ->
 def refuse_locked(layers: Layers, searched: Mapping[str, list[str]]) -> None:
     """Refuse an experiment that sets the splits, or a key that one of the sweeps has `searched`.
 
-    A case or the grid may set them, as --set may, since the results are then labelled with it.
+    A case or the grid may set them, as --set may, since the results are then labelled with it. An
+    experiment that says itself that it takes no shipped values may set the searched keys too.
     """
     tunable = {key for keys in searched.values() for key in keys} | {"WEIGHT_ADJUST_LIST"}
     for layer in layers.experiment.values():
+        is_untuned = "TUNING" in layer and layer["TUNING"].value in ("none", "nested")
         for key, entry in layer.items():
-            if key in SPLIT_KEYS or key in tunable:
+            if key in SPLIT_KEYS or (key in tunable and not is_untuned):
                 what = "splits" if key in SPLIT_KEYS else "tuned hyperparameters"
                 override = for_caller(f"--set {key}=...", "overrides")
                 raise InputError(

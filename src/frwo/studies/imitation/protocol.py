@@ -1,6 +1,8 @@
 """The settings that say how strict a comparison is: its test sets, tuning and features."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from frwo.core.errors import InputError, unknown_name
 from frwo.data.builtin import FEATURE_FORMS
@@ -11,6 +13,7 @@ PROTOCOL_SCHEMA = {
     "N_TEST_SPLITS": whole(1),
     "TUNING": one_of(("shipped", "none", "nested"), "a way to tune") | None,
     "TUNING_BUDGET": whole(1),
+    "TUNING_RANGES": dict[str, Annotated[list[int | float], Field(min_length=2, max_length=2)]],
     "FEATURES": one_of(FEATURE_FORMS, "a form of the features"),
     "DEVELOPMENT_DATASETS": list_of(str),
 }

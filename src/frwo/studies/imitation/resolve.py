@@ -14,9 +14,9 @@ from frwo.pipeline.study import Resolved
 from frwo.studies.imitation import tuned
 from frwo.studies.imitation.checks import check_settings, runnable_techniques
 from frwo.studies.imitation.layers import Layers, main_layers, read_layers, refuse_locked
+from frwo.studies.imitation.nested_searches import nested_searches
 from frwo.studies.imitation.plan import expert_entry
 from frwo.studies.imitation.protocol import check_protocol, tuning_of
-from frwo.techniques.search.sweep_files import read_sweep
 
 
 def resolve(
@@ -74,7 +74,7 @@ def _resolve_point(layers: Layers, entries: tuned.Entries, notes: list[str]) -> 
         settings = values(layer) | {"ALGORITHMS": names, "TUNING": tuning_of(values(layer))}
         datasets[dataset] = {"settings": settings, "tuned": {}}
         if settings["TUNING"] == "nested":
-            datasets[dataset]["searches"] = _nested_searches(layers, dataset, names)
+            datasets[dataset]["searches"] = nested_searches(layers, dataset, names)
         if settings["TUNING"] != "shipped":
             continue
         places = {name: (dataset, layers.techniques[name].tuned_as or name) for name in names}
@@ -89,20 +89,6 @@ def _resolve_point(layers: Layers, entries: tuned.Entries, notes: list[str]) -> 
     if not any(each["settings"]["ALGORITHMS"] for each in datasets.values()):
         raise InputError(f"{listed.where}: no technique in ALGORITHMS takes this many groups.")
     return {"datasets": datasets}
-
-
-def _nested_searches(layers: Layers, dataset: str, names: list[str]) -> dict[str, Any]:
-    """Read what each technique's sweep would search. A setting that --set or a grid fixes stays."""
-    sources = {name: layers.techniques[name].tuned_as or name for name in names}
-    documents = tuned.sweep_documents(layers.project, layers.techniques, sources.values())
-    fixed, searches = layers.above_tuned(dataset), {}
-    for name, source in sources.items():
-        if source in documents:
-            spec = read_sweep(documents[source], layers.schema, layers.techniques[source])
-            keys = set(layers.techniques[name].keys) - set(fixed)
-            space = {key: parameter for key, parameter in spec.parameters.items() if key in keys}
-            searches[name] = {"metric": spec.metric, "space": space}
-    return searches
 
 
 def _warn_of_stale(used: tuned.Entries, searched: dict[str, list[str]], project: Project) -> None:
