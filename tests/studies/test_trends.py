@@ -98,6 +98,19 @@ def test_other_values_are_evenly_spaced_in_the_configs_order(values, labels):
     assert not any(row["x"].startswith("=") for row in rows(table))
 
 
+@pytest.mark.parametrize(
+    "key", ["SUBDOMINANCE_FAIR_METRICS_LIST", "ENV_PARAMS.recovery_probability"]
+)
+def test_a_long_key_and_long_values_stay_inside_the_figure(key):
+    results = dict.fromkeys("ABC", Interval(1, 0, 2))
+    values = [["AccPar", "DemPar", "EqOpp", "TNRPar"], ["DemPar"], ["EqOpp", "TNRPar"], []]
+    found = [Measurement("A", {key: value}, results, 3) for value in values]
+    figure = next(trends(found, "Method")).laid_out()
+    for text in (t for axes in figure.axes for t in (axes.xaxis.label, *axes.get_xticklabels())):
+        box = text.get_window_extent()
+        assert box.x0 >= 0 and box.x1 <= figure.bbox.x1
+
+
 def test_a_value_that_is_no_number_stands_beside_the_scale_and_is_not_joined():
     positions = SettingAxis(["auto", 100, 1, 10, None]).positions
     assert list(positions) == ["auto", "1", "10", "100", "null"]

@@ -14,7 +14,7 @@ from frwo.report.text import wrapped
 
 # The distance between values that stand beside the numbers, as a share of the numbers' span.
 _ASIDE = 0.3
-_LABEL_WIDTH = 22
+_LABEL_WIDTH = 18
 
 
 class SettingAxis:
@@ -83,7 +83,7 @@ class SettingAxis:
             self._drop_crowded(labels, places)
         if _overlap(labels, places):
             labels = ["\n".join(wrapped(label, _LABEL_WIDTH)) for label in labels]
-            slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+            slant = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(list(self.positions.values()), labels, fontsize=7, **slant)
         axes.set_xticks([], minor=True)
 

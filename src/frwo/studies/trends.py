@@ -181,14 +181,12 @@ class _Trend:
         return Chart(*self._name_and_title(), " ".join(caption), lambda: self._draw(own))
 
     def _draw(self, styles: Mapping[str, SeriesStyle]) -> Figure:
-        # The title has the whole key, so a prefix such as "ENV_PARAMS." can be spared.
-        label = wrapped(self.key.split(".", 1)[-1], _PANEL_CHARACTERS)
         legend = {
             f"{name} (no change)" if name in self.unchanged else name: style
             for name, style in styles.items()
         }
         titles = ["\n".join(wrapped(heading, _PANEL_CHARACTERS)) for heading in self.headings]
-        figure, grid = titled_panels(titles, "\n".join(label), legend, 1.9)
+        figure, grid = titled_panels(titles, _axis_label(self.key), legend, 1.9)
         across = len({axes.get_position().x0 for axes in grid})
         shifts = (np.arange(len(styles)) - (len(styles) - 1) / 2) * _DODGE / max(len(styles), 4)
         for axes, heading in zip(grid, self.headings, strict=True):
@@ -196,7 +194,6 @@ class _Trend:
             for (name, style), shift in reversed(list(zip(styles.items(), shifts, strict=True))):
                 self._draw_line(axes, self.lines[name], heading, style, shift)
             self.axis.apply(axes, _CHARACTERS // across)
-            axes.xaxis.label.set_fontsize(8 * min(1, _PANEL_CHARACTERS / max(map(len, label))))
         return figure
 
     def _draw_line(
@@ -234,6 +231,14 @@ class _Trend:
         ]
         methods = [each.method for _, each in rows]
         return Table(*self._name_and_title(), intervals, method_kind, methods, columns)
+
+
+def _axis_label(key: str) -> str:
+    """Fit a key under a panel. The title has it whole, so "ENV_PARAMS." and the like are cut."""
+    name = key.split(".", 1)[-1]
+    # Capitals are wider than other letters.
+    lines = wrapped(name.replace("_", "_ "), _PANEL_CHARACTERS - (4 if name.isupper() else 0))
+    return "\n".join(lines).replace("_ ", "_")
 
 
 def _column(heading: str, intervals: Sequence[Interval | None]) -> Column:
