@@ -14,6 +14,7 @@ from frwo.studies.imitation.report import rank_tables
 from frwo.studies.imitation.sharing import SHAREABLE
 from frwo.studies.imitation.standings import standings_by_point
 from frwo.studies.imitation.summary import summarise
+from frwo.techniques import TECHNIQUES
 from tests.lab import FRWO, Lab, sets
 from tests.report.made_up import SEARCH, made_up_run
 
@@ -134,6 +135,19 @@ def test_the_two_opening_sentences(changes, first, second):
     sentences = opening(benchmark(WINNING | changes))
     assert len(sentences) == 2
     assert sentences[0].startswith(first) and sentences[1].startswith(second)
+
+
+def test_the_published_search_and_the_rule_have_their_aims():
+    published, controls = "FRWO Published Search", TECHNIQUES["Rule"].controls
+    runs = benchmark(WINNING | {published: 0.3, "Rule": 0.2} | dict.fromkeys(controls, 1))
+    runs = [run | SEARCH if run["row"] == published else run for run in runs]
+    first, second = opening(runs)
+    assert first.startswith("Rule has the best mean rank over 8 datasets (1.0 of 9; FRWO has 3.0)")
+    assert second == (
+        "On these datasets, FRWO's search beats equal weights and loses to the published search; "
+        "FRWO leads its like-for-like controls beyond the noise; Rule leads its controls beyond "
+        "the noise."
+    )
 
 
 def test_no_lead_is_claimed_over_a_control_that_lacks_runs_or_did_not_run():

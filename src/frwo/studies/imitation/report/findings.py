@@ -67,7 +67,7 @@ def findings(
     pooled = [item for standings in points for item in _rank_items(standings, infer)]
     sections = [
         Section("The aims", [table for each in points for table in rank_tables.aim_tables(each)]),
-        Section("Ablations", _ablations(conditions)),
+        Section("Ablations", [*ablation_charts(conditions)]),
         Section("Ranks", [*of_other_points, *pooled]),
         *_sections_by_condition(conditions, infer, algorithm, margin),
     ]
@@ -87,11 +87,6 @@ def _opening_chart(standings: Standings, infer: Infer) -> Chart:
     if standings.has_ranks:
         return ranks_chart(standings, ALL_DATASETS, infer)
     return scores_chart(standings, infer)
-
-
-def _ablations(conditions: Sequence[Condition]) -> list[Table | Chart]:
-    items = ablation_charts(conditions)
-    return [tables.flagged(each, conditions) if isinstance(each, Table) else each for each in items]
 
 
 def _rank_items(standings: Standings, infer: Infer) -> Iterator[Table | Chart]:

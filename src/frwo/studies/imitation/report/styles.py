@@ -9,7 +9,11 @@ from frwo.report.charts import MARKERS, SeriesStyle
 from frwo.studies.imitation.conditions import Variant
 from frwo.techniques import TECHNIQUES
 
-_PALETTE = (charts.VERMILION, charts.BLUE, charts.GREEN, charts.PURPLE, charts.BLACK, charts.SKY)
+_WINE, _OLIVE = "#882255", "#999933"
+_PALETTE = (
+    *(charts.VERMILION, charts.BLUE, charts.GREEN, charts.PURPLE, charts.BLACK, charts.SKY),
+    *(_WINE, _OLIVE),
+)
 _FAMILIES = dict.fromkeys(technique.family for technique in TECHNIQUES.values() if technique.family)
 _COLOURS = dict(zip(_FAMILIES, cycle(_PALETTE)))
 

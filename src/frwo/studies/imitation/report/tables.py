@@ -45,10 +45,10 @@ def _opponent_table(
     """Make a table whose file and title name one expert and bias."""
     name = f"{kind}-{alike[0].stem('expert', 'bias')}"
     title = f"{title} against {alike[0].title('expert', 'bias')}"
-    return flagged(Table(name, title, how, "Technique", names, columns), alike)
+    return _flagged(Table(name, title, how, "Technique", names, columns), alike)
 
 
-def flagged(table: Table, conditions: Sequence[Condition]) -> Table:
+def _flagged(table: Table, conditions: Sequence[Condition]) -> Table:
     """Flag the variants that decide nearly everyone alike in some run of these conditions."""
     return table.flagging(NEARLY_CONSTANT, nearly_constant(variants_of(conditions)))
 
@@ -142,7 +142,7 @@ def across_bias_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
             place = first.title("dataset", "expert")
             title = f"{what} across biases, against {experts[prefix]}: {place}"
             how = f"Means over runs. {marks}"
-            yield flagged(Table(stem, title, how, "Technique", names, columns), alike)
+            yield _flagged(Table(stem, title, how, "Technique", names, columns), alike)
 
 
 def _mean_cell(values: Sequence[float]) -> Cell:
@@ -177,7 +177,7 @@ def measure_tables(conditions: Sequence[Condition]) -> Iterator[Table]:
             ["The expert", *condition.variants],
             columns,
         )
-        yield flagged(table, [condition])
+        yield _flagged(table, [condition])
 
 
 def difference_tables(conditions: Sequence[Condition], infer: Infer) -> Iterator[Table]:
@@ -217,4 +217,4 @@ def seconds_table(conditions: Sequence[Condition]) -> Table:
         "share, such as fitting a forest, is counted in full for each of them."
     )
     table = Table("seconds", "Seconds per run", how, "Technique", names, columns)
-    return flagged(table, conditions)
+    return _flagged(table, conditions)
