@@ -9,6 +9,7 @@ _TOOLS = {"measure", "textbook"}
 # Each of these takes more than five minutes.
 _LONG = {
     "all_configs",
+    "benchmark_config",
     "fairlearn_rivals",
     "faults",
     "large_store",
