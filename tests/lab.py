@@ -97,6 +97,7 @@ def numbers(runs):
     # A column of whole numbers turns to floats when some runs lack it.
     exact = kept.map(lambda v: v.tobytes() if hasattr(v, "tobytes") else repr(v).removesuffix(".0"))
     place = ["DATASET", "EXPERT_ALGO", "ALGORITHM", "BIAS_TYPE", "WEIGHT_ADJUST", "TRIAL"]
+    place += ["TEST_SPLIT"] if "TEST_SPLIT" in runs and runs["TEST_SPLIT"].any() else []
     return {
         tuple(row[key] for key in place): {k: v for k, v in row.items() if v not in ("nan", "None")}
         for row in exact.to_dict("records")

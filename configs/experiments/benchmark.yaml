@@ -1,5 +1,7 @@
 # The strict comparison: eight datasets, ten fresh test sets of each, and tuning inside every split.
 # docs/benchmark.md gives the reasons. For a quicker run, add --set TUNING=none.
+RUN_BY_DEFAULT: false  # it is long, so `frwo` without --config leaves it out
+
 SELECTED_DATASETS:
   [COMPAS, Adult, GermanCredit, BankMarketing,
    TaiwanCredit, CommunitiesCrime, PortugueseStudents, SUPPORT2]

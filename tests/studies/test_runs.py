@@ -90,7 +90,7 @@ def test_frwo_is_the_same_without_the_baselines_or_the_other_expert(main, make_l
 @pytest.mark.parametrize("expert_fit", ["per_split", "train"])
 def test_test_rows_reach_no_fitted_model(make_lab, monkeypatch, expert_fit):
     data = load_dataset("COMPAS")
-    monkeypatch.setattr(trial, "split_rows", lambda _, rule, number: split_rows(data, rule, number))
+    monkeypatch.setattr(trial, "split_rows", lambda _, *which: split_rows(data, *which))
     names = [name for name in TECHNIQUES if expert_fit == "train" or "Gradient" not in name]
     lab = make_lab(
         ALGORITHMS=names, N_TRIALS=1, EXPERT_FIT=expert_fit, EXPERT_ALGOS=["PostProcDemo"]

@@ -49,7 +49,8 @@ def run(
     Parameters
     ----------
     config : str, Path, list of them, or None
-        A config's name or file, or several. None runs every config in `configs/experiments/`.
+        A config's name or file, or several. None runs every config in `configs/experiments/` but
+        those that say `RUN_BY_DEFAULT: false`, as `benchmark` does.
     root : str or Path, optional
         The project folder. By default, the nearest one upwards that has `configs/base.yaml`, or
         else the current folder.

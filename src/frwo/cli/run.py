@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @command(
     "frwo",
-    "Run main and then all other configs in configs/experiments/, or those named.",
+    "Run the named configs, or else main and the other default ones in configs/experiments/.",
     ROOT,
     flag("--list", "list the configs, and run none"),
     repeatable("--config", "NAME_OR_PATH", "a config that --list names, or a file"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from frwo.core.caller import for_caller
 from frwo.core.errors import InputError, suggest
 from frwo.core.warning_log import WarningLog
 from frwo.pipeline.config.project import Project, shown
+from frwo.pipeline.config.settings import check_value
 from frwo.pipeline.config.yaml_files import read_yaml
 from frwo.pipeline.study import Study
 
@@ -32,15 +34,17 @@ def load_experiments(
     allow_untuned: bool = False,
     warned: WarningLog | None = None,
 ) -> list[Experiment]:
-    """Read the named configs, or else all in `configs/experiments/`, and check each in full.
+    """Read the named configs, or else those in `configs/experiments/`, and check each in full.
 
+    One that says `RUN_BY_DEFAULT: false` is read only if it is named.
     `warned` collects the warnings that each config gives.
     """
     warned = warned or WarningLog()
     paths = [project.experiment_file(config) for config in configs]
-    paths = paths or list(project.config_files("experiments").values())
+    paths = paths or list(filter(_runs_by_default, project.config_files("experiments").values()))
     if not paths:
-        raise InputError(f"{shown(project.root / 'configs' / 'experiments')} holds no config.")
+        folder = shown(project.root / "configs" / "experiments")
+        raise InputError(f"{folder} holds no config that runs by default.")
     experiments, known, seen = [], set[str](), dict[str, Path]()
     for path in dict.fromkeys(path.resolve() for path in paths):
         if seen.setdefault(path.stem, path) != path:
@@ -60,6 +64,12 @@ def load_experiments(
         known.update(resolved.known_keys)
     check_overrides_are_known(overrides, known)
     return experiments
+
+
+def _runs_by_default(path: Path) -> bool:
+    config, key = read_yaml(path), "RUN_BY_DEFAULT"
+    where = partial(config.where, key)
+    return bool(check_value({key: bool}, key, config.data.get(key, True), where).value)
 
 
 def check_overrides_are_known(overrides: Mapping[str, Any], known: Collection[str]) -> None:

@@ -27,7 +27,7 @@ from frwo.pipeline.config.yaml_files import Document
 from frwo.pipeline.study import Resolved
 
 MAX_POINTS = 10_000
-SECTIONS = ["STUDY", "common", "cases", "grid"]
+SECTIONS = ["STUDY", "RUN_BY_DEFAULT", "common", "cases", "grid"]
 
 
 @dataclass(frozen=True)
