@@ -41,6 +41,7 @@ def test_the_corrected_interval_equals_the_formula_and_pools_as_welchs():
     pooled = Mean.pooled([Mean(1, 1, 9), Mean(3, 3, 4)])
     assert (pooled.estimate, pooled.variance) == (2, 1)
     assert pooled.degrees == pytest.approx(16 / (1 / 9 + 9 / 4))
+    assert Mean.pooled([Mean(1, 1, 1), Mean(3, 1, 1)]).degrees == 1
 
 
 @pytest.mark.parametrize(

@@ -145,8 +145,7 @@ def test_the_published_search_and_the_rule_have_their_aims():
     assert first.startswith("Rule has the best mean rank over 8 datasets (1.0 of 9; FRWO has 3.0)")
     assert second == (
         "On these datasets, FRWO's search beats equal weights and loses to the published search; "
-        "FRWO leads its like-for-like controls beyond the noise; Rule leads its controls beyond "
-        "the noise."
+        "FRWO and Rule lead their like-for-like controls beyond the noise."
     )
 
 
@@ -235,7 +234,7 @@ def test_a_real_report_opens_with_ranks_and_flags_every_table(lab):
     assert len(report.findings.answer) == 2 and "\n".join(report.findings.answer) in lab.printed
     assert report.figures[0].name == "ranks" and report.figures[0].files["png"]
     labels = [label.get_text() for label in report.figures[0].laid_out().axes[0].get_yticklabels()]
-    assert "Nobody †" in labels
+    assert "Nobody †\N{NO-BREAK SPACE}9/9" in labels
     tables = {table.name: table for table in report.tables}
     assert {"ranks", "ranks-held out", "aims", "aims-development", "aims_by_dataset"} <= {*tables}
     for table in (each for each in report.tables if "Nobody" in each.row_names):

@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 
 from frwo.core.intervals import Interval
 
+_MIN_DEGREES = 4
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -56,6 +58,9 @@ class Mean:
         variance = sum(each.variance for each in means)
         unsteadiness = sum(each.variance**2 / each.degrees for each in means)
         degrees = variance**2 / unsteadiness if unsteadiness else np.inf
+        # That approximation is too bold with fewer than five splits. The fewest degrees never are.
+        if (fewest := min(each.degrees for each in means)) < _MIN_DEGREES:
+            degrees = fewest
         estimate = float(np.mean([each.estimate for each in means]))
         return cls(estimate, variance / len(means) ** 2, degrees)
 

@@ -105,6 +105,8 @@ def _table(tables: Mapping[str, Table]) -> Table:
             Column(heading, [cells.get(heading, Cell()) for *_, cells in rows], fields[heading])
             for heading in fields
         ],
+        flag_meaning=max(table.flag_meaning for table in tables.values()),
+        flag_caption=" ".join(_attributed({name: [t.flag_caption] for name, t in tables.items()})),
         flags={
             f"{name} ({label})": text
             for label, table in tables.items()

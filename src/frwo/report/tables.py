@@ -45,7 +45,7 @@ class Table:
     `name` is the stem of its files, and `title` and `how_to_read` make its caption. `corner` is the
     heading over the rows' names, and each column has a cell for every row. `footnote` ends the
     caption in LaTeX, for a reader who does not have the page. Each row that `flags` names gets a
-    dagger, and the caption gives `flag_meaning` and the row's text. In the CSV they are a column.
+    dagger, which `flag_caption` explains. The CSV has the flags' texts under `flag_meaning`.
     """
 
     name: str
@@ -56,18 +56,21 @@ class Table:
     columns: Sequence[Column]
     footnote: str = ""
     flag_meaning: str = ""
+    flag_caption: str = ""
     flags: Mapping[str, str] = field(default_factory=dict)
 
-    def flagging(self, meaning: str, flags: Mapping[str, str]) -> "Table":
-        """Flag those of the rows for which `flags` has some text."""
+    def flagging(
+        self, meaning: str, flags: Mapping[str, str], listing: Mapping[str, str] | None = None
+    ) -> "Table":
+        """Flag the rows for which `flags` has some text. The caption lists those, or `listing`."""
         own = {name: flags[name] for name in self.row_names if flags.get(name)}
-        return replace(self, flag_meaning=meaning, flags=own)
+        caption = flag_note(meaning, listing or own) if own else ""
+        return replace(self, flag_meaning=meaning, flag_caption=caption, flags=own)
 
     @property
     def caption(self) -> str:
         """How to read it, and what its flags mean."""
-        note = flag_note(self.flag_meaning, self.flags) if self.flags else ""
-        return f"{self.how_to_read} {note}".strip()
+        return f"{self.how_to_read} {self.flag_caption}".strip()
 
     def shown(self, name: str) -> str:
         """Give a row's name with its flag."""
@@ -130,7 +133,7 @@ class Table:
 
 def flag_note(meaning: str, flags: Mapping[str, str]) -> str:
     """Explain the flag, and give the text of each name that has it."""
-    return f"{FLAG} {meaning}: {'; '.join(f'{name}, {text}' for name, text in flags.items())}."
+    return f"{FLAG} {meaning}: {'; '.join(f'{name} in {text}' for name, text in flags.items())}."
 
 
 def _latex_cell(cell: Cell) -> str:

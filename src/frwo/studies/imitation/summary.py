@@ -24,7 +24,7 @@ from frwo.studies.imitation.standings import ALL_DATASETS, Standings, standings_
 
 _MAX_COLUMNS = 4
 _SCORES = "Test subdominance, as the mean ± sd of the runs. The expert scores 1; lower is better."
-_RANKS = "Mean rank by test subdominance, where 1 is the best."
+_RANKS = "Mean rank by test subdominance (1 is the best), with the number of datasets in brackets."
 
 
 def summarise(runs: Sequence[Run]) -> list[Summary]:
@@ -80,9 +80,11 @@ def _ranks(standings: Standings) -> Summary:
         for entrant in by_scope[ALL_DATASETS]
     ]
     header = [f"{scope.capitalize()}\n({len(names)})" for scope, names in standings.scopes.items()]
-    return Summary(
-        _RANKS, ["Technique", *header], rows, [standings.rank_test(), *_flag_notes(flags)]
-    )
+    if flags:
+        header.append(f"{FLAG} Decides nearly\neveryone alike in")
+        for row, entrant in zip(rows, by_scope[ALL_DATASETS], strict=True):
+            row.append(flags.get(entrant.name, ""))
+    return Summary(_RANKS, ["Technique", *header], rows, [standings.rank_test()])
 
 
 def _cell(variant: Variant | None, column: str = HEADLINE) -> str:

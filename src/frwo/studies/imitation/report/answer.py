@@ -141,18 +141,24 @@ def _on_aims(aims: Sequence[Aim], scope: str) -> str:
         ]
         clauses.append(f"{of_search[0].ours.short_name}'s search {listed(parts)}")
     against_controls = grouped((aim for aim in aims if aim.is_control), lambda aim: aim.ours)
-    for number, own in enumerate(against_controls):
-        controls = "its controls" if number else "its like-for-like controls"
-        trailed = [aim.other_name for aim in own if outcomes[aim] == "behind"]
-        if all(outcomes[aim] == "ahead" for aim in own):
-            clauses.append(f"{own[0].ours.short_name} leads {controls} beyond the noise")
-        elif trailed:
-            clauses.append(
-                f"{own[0].ours.short_name} is behind {controls.removesuffix('s')} {trailed[0]}"
-            )
+    leading, unproven, trailing = [], [], []
+    for own in against_controls:
+        name = own[0].ours.short_name
+        if ahead := [aim.other_name for aim in own if outcomes[aim] == "behind"]:
+            trailing.append(f"{name} is behind its like-for-like control {ahead[0]}")
+        elif all(outcomes[aim] == "ahead" for aim in own):
+            leading.append(name)
         else:
-            clauses.append(f"{own[0].ours.short_name} is not shown to lead {controls}")
-    return "; ".join(clauses) + "."
+            unproven.append(name)
+    if leading:
+        verb = "lead their" if leading[1:] else "leads its"
+        clauses.append(f"{listed(leading)} {verb} like-for-like controls beyond the noise")
+    if unproven:
+        subject = (
+            f"neither {' nor '.join(unproven)} is" if unproven[1:] else f"{unproven[0]} is not"
+        )
+        clauses.append(f"{subject} shown to lead its like-for-like controls")
+    return "; ".join([*clauses, *trailing]) + "."
 
 
 def _either_or_both(aims: Sequence[Aim], outcome: str) -> str:

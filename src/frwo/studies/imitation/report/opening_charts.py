@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from frwo.report import charts
 from frwo.report.charts import Chart, SeriesStyle, line_style, log_scale, panel_title, panels
-from frwo.report.tables import FLAG, flag_note
+from frwo.report.tables import FLAG
 from frwo.report.text import wrapped
 from frwo.studies.imitation.conditions import HEADLINE, NEARLY_CONSTANT
 from frwo.studies.imitation.report.answer import Infer
@@ -24,7 +24,7 @@ _VERDICT_COLOURS = {
     NO_VERDICT: charts.PURPLE,
 }
 _VERDICTS = "The bars on the right count its verdicts against the expert."
-_LABEL_WIDTH = 46
+_LABEL_WIDTH = 56
 _MAX_SERIES = 6
 
 
@@ -36,7 +36,7 @@ def ranks_chart(standings: Standings, scope: str, infer: Infer) -> Chart:
         "Left is better. A marker is a technique's mean rank by test subdominance, and the grey "
         "ticks are its ranks on single datasets. An upright line joins techniques that the ranks "
         f"cannot tell apart. {standings.rank_test(scope)} "
-        f"{_VERDICTS}{_flag_text(standings, scope)}",
+        f"{_VERDICTS}",
         partial(_draw_ranks, standings, scope, infer),
     )
 
@@ -48,14 +48,14 @@ def scores_chart(standings: Standings, infer: Infer) -> Chart:
         f"Test subdominance on {place(standings)}",
         "Left is better, and the dashed line is the expert's own score. A marker is a technique's "
         "mean in one condition, and the techniques are in the order of their mean ranks. "
-        f"{_VERDICTS}{_flag_text(standings, ALL_DATASETS)}",
+        f"{_VERDICTS}",
         partial(_draw_scores, standings, infer),
     )
 
 
-def _flag_text(standings: Standings, scope: str) -> str:
-    flags = standings.nearly_constant(scope)
-    return f" {flag_note(NEARLY_CONSTANT, flags)}" if flags else ""
+def _as_fraction(share: str) -> str:
+    """Shorten "3 of 180 runs" to "3/180"."""
+    return "/".join(share.split()[::2])
 
 
 def _lines(
@@ -71,10 +71,11 @@ def _lines(
     flags = standings.nearly_constant(scope)
     legend = {**legend, **{name: SeriesStyle(_VERDICT_COLOURS[name], "s") for name in counts}}
     if flags:
-        legend[f"{FLAG} {NEARLY_CONSTANT.lower()} in some runs"] = SeriesStyle("none")
-    labels = [
-        wrapped(e.name + (f" {FLAG}" if e.name in flags else ""), _LABEL_WIDTH) for e in entrants
-    ]
+        legend[f"{FLAG} {NEARLY_CONSTANT.lower()} in so many of its runs"] = SeriesStyle("none")
+    marks = {
+        name: f" {FLAG}\N{NO-BREAK SPACE}{_as_fraction(share)}" for name, share in flags.items()
+    }
+    labels = [wrapped(each.name + marks.get(each.name, ""), _LABEL_WIDTH) for each in entrants]
     height = 0.6 + len(entrants) * (0.06 + 0.12 * max(map(len, labels)))
     figure, grid = panels(
         len(widths), height, legend, len(widths), sharey=True, width_ratios=widths
@@ -109,7 +110,7 @@ def _draw_ranks(standings: Standings, scope: str, infer: Infer) -> Figure:
     for line, (entrant, rank) in enumerate(mean_ranks.items()):
         single = ranking.ranks[:, standings.entrants.index(entrant)]
         axes.plot(single, np.full(len(single), line), "|", color=charts.GREY, markersize=4, mew=0.7)
-        axes.plot(rank, line, **styles[entrant.example.name].style(markersize=6))
+        axes.plot(rank, line, **styles[entrant.example.name].style(marker="o", markersize=6))
     # The critical difference is drawn above the lines, from the best mean rank.
     start, last = mean_ranks[entrants[0]], len(entrants) + 0.5
     end = min(start + ranking.critical_difference, last)

@@ -133,8 +133,8 @@ def _pooled_aims(standings: Standings, aims: Sequence[Aim], scope: str) -> Table
     name, title = stem("aims", standings, scope), f"The aims, over {place(standings, scope)}"
     table = Table(name, title, how, "Aim", [aim.name for aim in aims], columns)
     conditions = standings.conditions_in(scope)
-    flags = {aim.name: _flag_text([aim.ours, aim.other], conditions) for aim in aims}
-    return table.flagging(NEARLY_CONSTANT, flags)
+    flags = {aim.name: _flag_text(_entrants_of([aim]), conditions) for aim in aims}
+    return table.flagging(NEARLY_CONSTANT, flags, _shares(_entrants_of(aims), conditions))
 
 
 def _aims_by_dataset(standings: Standings, aims: Sequence[Aim]) -> Table:
@@ -148,21 +148,30 @@ def _aims_by_dataset(standings: Standings, aims: Sequence[Aim]) -> Table:
         "1. A cell is empty where runs are missing."
     )
     name, title = stem("aims_by_dataset", standings), f"The aims, on each of {place(standings)}"
-    entrants = [each for aim in aims for each in (aim.ours, aim.other)]
+    entrants = _entrants_of(aims)
     flags = {name: _flag_text(entrants, own) for name, own in standings.datasets.items()}
-    return Table(name, title, how, "Dataset", names, columns).flagging(NEARLY_CONSTANT, flags)
+    table = Table(name, title, how, "Dataset", names, columns)
+    return table.flagging(NEARLY_CONSTANT, flags, _shares(entrants, standings.conditions))
 
 
-def _flag_text(entrants: Sequence[Entrant | None], conditions: Sequence[Condition]) -> str:
-    """Say which of these entrants decide nearly everyone alike in some run of the conditions."""
-    shares = {each.short_name: each.share_nearly_constant(conditions) for each in entrants if each}
-    return " and ".join(f"{name} in {share}" for name, share in shares.items() if share)
+def _entrants_of(aims: Sequence[Aim]) -> list[Entrant]:
+    return [each for aim in aims for each in (aim.ours, aim.other) if each]
+
+
+def _shares(entrants: Sequence[Entrant], conditions: Sequence[Condition]) -> dict[str, str]:
+    """Name those that decide nearly everyone alike in some run, and say in how many."""
+    shares = {each.short_name: each.share_nearly_constant(conditions) for each in entrants}
+    return {name: share for name, share in shares.items() if share}
+
+
+def _flag_text(entrants: Sequence[Entrant], conditions: Sequence[Condition]) -> str:
+    return "; ".join(f"{name} in {share}" for name, share in _shares(entrants, conditions).items())
 
 
 def _ratio_cell(ratio: Interval | None) -> Cell:
     if ratio is None:
         return Cell()
-    estimate, low, high = (f"{v:.2f}" if v < 100 else f"{v:.2g}" for v in astuple(ratio))
+    estimate, low, high = (f"{v:.2f}" if v < 100 else ">100" for v in astuple(ratio))
     is_clear = outcome_of(ratio) != "cannot tell"
     return Cell(f"{estimate} [{low}, {high}]", astuple(ratio), bold=is_clear)
 
