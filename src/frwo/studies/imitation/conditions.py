@@ -258,9 +258,14 @@ def nearly_constant(variants: Iterable[Variant]) -> dict[str, str]:
     return {alike[0].name: share for alike in by_name if (share := share_nearly_constant(alike))}
 
 
+def count_nearly_constant(variants: Sequence[Variant]) -> tuple[int, int]:
+    """Count the runs in which they decide nearly everyone alike, and then all of their runs."""
+    return sum(v.n_nearly_constant for v in variants), sum(len(v.runs) for v in variants)
+
+
 def share_nearly_constant(variants: Sequence[Variant]) -> str:
     """Say in how many of their runs they decide nearly everyone alike, unless that is none."""
-    count, n_runs = sum(v.n_nearly_constant for v in variants), sum(len(v.runs) for v in variants)
+    count, n_runs = count_nearly_constant(variants)
     return f"{count} of {counted(n_runs, 'run')}" if count else ""
 
 

@@ -59,9 +59,13 @@ class Entrant:
         """What a sentence calls it."""
         return self.example.short_name
 
+    def variants_in(self, conditions: Sequence[Condition]) -> list[Variant]:
+        """List its variants in those of these conditions that have one."""
+        return [self.variants[each] for each in conditions if each in self.variants]
+
     def share_nearly_constant(self, conditions: Sequence[Condition]) -> str:
         """Say in how many runs of these conditions it decides nearly everyone alike, if in any."""
-        return share_nearly_constant([self.variants[c] for c in conditions if c in self.variants])
+        return share_nearly_constant(self.variants_in(conditions))
 
     def log_scores(self, conditions: Sequence[Condition]) -> Floats | None:
         """Average its log subdominance on each test set of one dataset. None if it lacks a run."""

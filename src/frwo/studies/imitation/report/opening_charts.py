@@ -11,7 +11,12 @@ from frwo.report import charts
 from frwo.report.charts import Chart, SeriesStyle, line_style, log_scale, panel_title, panels
 from frwo.report.tables import FLAG
 from frwo.report.text import wrapped
-from frwo.studies.imitation.conditions import HEADLINE, NEARLY_CONSTANT
+from frwo.studies.imitation.conditions import (
+    HEADLINE,
+    NEARLY_CONSTANT,
+    Condition,
+    count_nearly_constant,
+)
 from frwo.studies.imitation.report.answer import Infer
 from frwo.studies.imitation.report.rank_tables import NO_VERDICT, place, stem, verdict_counts
 from frwo.studies.imitation.report.styles import variant_styles
@@ -53,9 +58,9 @@ def scores_chart(standings: Standings, infer: Infer) -> Chart:
     )
 
 
-def _as_fraction(share: str) -> str:
-    """Shorten "3 of 180 runs" to "3/180"."""
-    return "/".join(share.split()[::2])
+def _label(entrant: Entrant, conditions: Sequence[Condition]) -> str:
+    count, n_runs = count_nearly_constant(entrant.variants_in(conditions))
+    return f"{entrant.name} {FLAG}\N{NO-BREAK SPACE}{count}/{n_runs}" if count else entrant.name
 
 
 def _lines(
@@ -68,14 +73,11 @@ def _lines(
 ) -> tuple[Figure, list[Axes]]:
     """Make panels with a labelled line for each entrant, and count the verdicts in the last."""
     counts = verdict_counts(standings, scope, entrants, infer)
-    flags = standings.nearly_constant(scope)
     legend = {**legend, **{name: SeriesStyle(_VERDICT_COLOURS[name], "s") for name in counts}}
-    if flags:
+    if standings.nearly_constant(scope):
         legend[f"{FLAG} {NEARLY_CONSTANT.lower()} in so many of its runs"] = SeriesStyle("none")
-    marks = {
-        name: f" {FLAG}\N{NO-BREAK SPACE}{_as_fraction(share)}" for name, share in flags.items()
-    }
-    labels = [wrapped(each.name + marks.get(each.name, ""), _LABEL_WIDTH) for each in entrants]
+    conditions = standings.conditions_in(scope)
+    labels = [wrapped(_label(each, conditions), _LABEL_WIDTH) for each in entrants]
     height = 0.6 + len(entrants) * (0.06 + 0.12 * max(map(len, labels)))
     figure, grid = panels(
         len(widths), height, legend, len(widths), sharey=True, width_ratios=widths
