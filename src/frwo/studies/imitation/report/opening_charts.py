@@ -13,7 +13,6 @@ from frwo.report.tables import FLAG
 from frwo.report.text import wrapped
 from frwo.studies.imitation.conditions import (
     HEADLINE,
-    NEARLY_CONSTANT,
     Condition,
     count_nearly_constant,
 )
@@ -29,7 +28,7 @@ _VERDICT_COLOURS = {
     NO_VERDICT: charts.PURPLE,
 }
 _VERDICTS = "The bars on the right count its verdicts against the expert."
-_LABEL_WIDTH = 56
+_LABEL_WIDTH = 58
 _MAX_SERIES = 6
 
 
@@ -75,7 +74,7 @@ def _lines(
     counts = verdict_counts(standings, scope, entrants, infer)
     legend = {**legend, **{name: SeriesStyle(_VERDICT_COLOURS[name], "s") for name in counts}}
     if standings.nearly_constant(scope):
-        legend[f"{FLAG} {NEARLY_CONSTANT.lower()} in so many of its runs"] = SeriesStyle("none")
+        legend[f"{FLAG} runs that decide nearly everyone alike"] = SeriesStyle("none")
     conditions = standings.conditions_in(scope)
     labels = [wrapped(_label(each, conditions), _LABEL_WIDTH) for each in entrants]
     height = 0.6 + len(entrants) * (0.06 + 0.12 * max(map(len, labels)))
