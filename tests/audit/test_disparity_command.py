@@ -19,6 +19,7 @@ from pytest import approx
 
 import frwo
 from frwo.audit.disparity.drift import find_drift, summarise_features
+from frwo.audit.files import check_fit_paths
 from tests.loans import loans
 from tests.test_docs import blocks, run_commands
 
@@ -273,3 +274,9 @@ def test_the_tutorial_prints_what_it_says(lab):
     assert len(quoted) > 3 and [text for text in quoted if text not in printed] == []
     exec(blocks("audit-tutorial.md", "python")[0], names := {})
     assert names["audit"].failures
+
+
+def test_a_fit_does_not_take_an_audits_page_for_its_own(tmp_path):
+    frwo.audit_table(LOANS, out=tmp_path / "a.html", **KEYWORDS)
+    with pytest.raises(frwo.InputError, match=r"a\.html"):
+        check_fit_paths(tmp_path / "a.frwo", None)

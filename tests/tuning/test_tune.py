@@ -249,7 +249,7 @@ def test_test_labels_change_no_tuned_value(lab, unbroken, monkeypatch):
     data, settings = load_dataset("COMPAS"), wanted_sweeps(Project(lab.root), [], [])[0].settings
     y = data.y.copy()
     y[split_rows(data, trial.split_rule(settings), 0)["test"]] ^= 1
-    monkeypatch.setattr(trial, "split_rows", lambda _, rule, number: split_rows(data, rule, number))
+    monkeypatch.setattr(trial, "split_rows", lambda _, *which: split_rows(data, *which))
     monkeypatch.setattr(plan, "open_dataset", lambda *_: replace(data, y=y))
     tune(lab)
     runs = lab.results(None, frwo.load_sweeps(lab.root)["SESSION_ID"][0])

@@ -25,6 +25,7 @@ from frwo.techniques.parameters import (
 )
 
 FRWO = "Fairness Reward Weight Optimization"
+PUBLISHED_SEARCH = "FRWO Published Search"
 _CLASSIFIERS, _RECORDS = "frwo.classifiers", "frwo.techniques.records"
 
 # The optimizers of FRWO's weight search that cannot run without torch.
@@ -263,7 +264,7 @@ _DECLARED = [
     *_RESERVED,
     replace(
         _FRWO,
-        name="FRWO Published Search",
+        name=PUBLISHED_SEARCH,
         arguments={"search": "published"},
         equal_weights_run=False,
         tuned_as=FRWO,

@@ -10,9 +10,8 @@ from frwo.classifiers.rule.noise import Noise, losses
 from frwo.classifiers.rule.sample import FEWEST_TO_HOLD_OUT
 from frwo.core.arrays import Floats
 from frwo.measures.counts import undefined_rates
+from frwo.measures.verdict import is_nearly_constant
 
-# A rule is nearly constant if it gives one decision this much less often than that label occurs.
-_NEARLY_NEVER = 0.1
 # A rule that ignores the person has a balanced error of one half.
 _NEARLY_BLIND = 0.49
 _LEAST_FIDELITY = 0.5
@@ -55,9 +54,7 @@ def other_doubts(fit: Fit, counts: Floats, group_names: list[Any]) -> list[str]:
             f"The rule selects {share:.1%} of the rows, and not {aim:.1%}. Rows with equal scores "
             "get the same decision, so a nearer share needs features that tell them apart."
         )
-    label_shares = counts.sum(axis=(0, 2)) / counts.sum()
-    is_rare = (np.array([1 - share, share]) < _NEARLY_NEVER * label_shares).any()
-    if share in (0, 1) or (is_rare and aim is None):
+    if share in (0, 1) or (is_nearly_constant(counts) and aim is None):
         sentences.append(
             f"The rule decides {'' if share in (0, 1) else 'nearly '}everyone alike: it selects "
             f"{share:.1%} of the rows. Set a selection rate or costs, or loosen the limits."

@@ -15,8 +15,7 @@ from frwo.core.intervals import Interval, mean_interval
 from frwo.core.overlapping import Mean
 from frwo.studies.imitation.conditions import size_ratio
 from frwo.studies.imitation.standings import Entrant, Standings
-
-PUBLISHED_SEARCH = "FRWO Published Search"
+from frwo.techniques.catalog import PUBLISHED_SEARCH
 
 Outcome = Literal["ahead", "cannot tell", "behind", "runs are missing"]
 

@@ -24,7 +24,7 @@ def page_parts(
     findings = Findings(answer, sentences.details(audit), [], all_sections, limits=limits)
     path = Path(audit.table.raw.name)
     subject = "a saved model on " if audit.changes else ""
-    name, subtitle = f"Audit of {subject}{path.name}", f"{sentences.how_counted(audit)}."
+    name, subtitle = f"Disparity audit of {subject}{path.name}", f"{sentences.how_counted(audit)}."
     subtitle += f" Audited on {provenance['Date']}."
     report = Report(name, "", path.parent, findings, warnings, {}, provenance, subtitle)
     return {
