@@ -32,8 +32,8 @@ class SuperhumanClassifier(SuperhumanBase):
     Parameters
     ----------
     fixed : bool, default False
-        False is the published update, which drifts towards deciding 0 for everyone when the
-        features are not negative. True centres it.
+        False is the published update, which is not centred and so drifts towards deciding 0 for
+        everyone. At the default rate it gets there. True centres it.
     encoder : transformer, optional
         Turns the table into numbers, as `BaselineEncoder()` does. As published, each restart fits
         it on the same half of the rows as its start. With None, X must be complete and numeric.
