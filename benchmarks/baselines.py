@@ -88,7 +88,7 @@ def costs() -> None:
     train = raw_splits("Adult")["train"]
     table, y, z = train.people.inputs, train.y, train.people.z
     x = RawEncoder(min_people=1).fit_transform(table)
-    loop = {"encoder": RawEncoder(min_people=1)}
+    loop: dict[str, Any] = {"encoder": RawEncoder(min_people=1)}
     network = loop | {"base_fit_epochs": 1000, "device": "cpu"}
     models = {
         "Superhuman": frwo.SuperhumanClassifier(**loop),
@@ -130,10 +130,11 @@ def authors() -> None:
     """Approximate the authors' experiment on Adult, in which a fifth of the inputs are flipped."""
     path = Path(str(DATA), "adult", "adult.data.gz")
     table = pd.read_csv(path, header=None, skipinitialspace=True, na_values="?").dropna()
-    y, z = table.pop(14).eq(">50K").to_numpy(int), table.pop(9).eq("Male").to_numpy(int)
+    table = table.rename(columns={9: "sex", 14: "income"})
+    y, z = table.pop("income").eq(">50K").to_numpy(int), table.pop("sex").eq("Male").to_numpy(int)
     numbers, text = table.select_dtypes("number"), table.select_dtypes(exclude="number")
     # Their program scales the numbers, and codes men as 1 and women as 2.
-    columns = [(numbers - numbers.mean()) / numbers.std(), pd.get_dummies(text), 2 - z]
+    columns: list[Any] = [(numbers - numbers.mean()) / numbers.std(), pd.get_dummies(text), 2 - z]
     x = np.column_stack(columns).astype(float)
     measures, rows = ["inacc", "dp", "eqodds", "prp"], []
     for seed in range(10):

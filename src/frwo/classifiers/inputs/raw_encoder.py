@@ -70,7 +70,7 @@ class _Indicators:
 
     def encode(self, column: pd.Series) -> Floats:
         indicators = category_codes(column, self.levels)[:, None] == np.arange(len(self.levels))
-        return indicators[:, 1:] if len(self.levels) == 2 else indicators
+        return np.asarray(indicators[:, 1:] if len(self.levels) == 2 else indicators)
 
 
 class RawEncoder(ColumnEncoder):

@@ -122,7 +122,8 @@ class TrainingProblem:
     def weigh(self, weights: Floats, cells: Counts) -> Floats:
         """Add up the cells' counts for each distinct x, with a weight for each demonstration."""
         # A matrix product would first copy all the counts as floats.
-        return np.bincount(self.x_of_cell, np.einsum("d,dc->c", weights, cells))
+        by_cell = np.einsum("d,dc->c", weights, cells)
+        return np.asarray(np.bincount(self.x_of_cell, by_cell), dtype=float)
 
     def decisions(self, p: Floats) -> Bools:
         """Decide each cell by whether its probability reaches the base rate."""
