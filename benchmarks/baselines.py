@@ -89,7 +89,7 @@ def costs() -> None:
     table, y, z = train.people.inputs, train.y, train.people.z
     x = RawEncoder(min_people=1).fit_transform(table)
     loop: dict[str, Any] = {"encoder": RawEncoder(min_people=1)}
-    network = loop | {"base_fit_epochs": 1000, "device": "cpu"}
+    network: dict[str, Any] = loop | {"base_fit_epochs": 1000, "device": "cpu"}
     models = {
         "Superhuman": frwo.SuperhumanClassifier(**loop),
         "Fixed": frwo.SuperhumanClassifier(fixed=True, **loop),
