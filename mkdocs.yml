@@ -26,6 +26,7 @@ nav:
           - measures.md
           - python.md
   - Comparing methods:
+      - Tutorial: comparing-tutorial.md
       - Guides:
           - findings.md
           - running.md
@@ -38,11 +39,14 @@ nav:
       - Reference:
           - study.md
           - methods.md
+          - baselines.md
           - data.md
           - configs.md
           - results.md
+          - ranks.md
           - api.md
   - Long-term effects:
+      - Tutorial: long-term-tutorial.md
       - Guides:
           - dynamics-guide.md
           - performative-fairness.md
