@@ -149,6 +149,21 @@ def test_frwo_and_its_controls_choose_among_the_same_forests(lab):
     assert not any("FRWO_CLF_N_ESTIMATORS" in values for values in runs["tuned_values"])
 
 
+DE, CMA = (["opt_debias", *name.split("/"), 10] for name in ("scipy/DE", "optuna/CMA-ES"))
+
+
+@pytest.mark.parametrize(("in_base", "with_set"), [([DE, CMA], None), ([DE], [CMA])])
+def test_a_search_that_is_compared_or_fixed_keeps_its_optimizer(lab, in_base, with_set):
+    lab.edit_base(ALGORITHMS=["FRWO Published Search"], WEIGHT_ADJUST_LIST=in_base, N_RESTARTS=1)
+    fixed = {"WEIGHT_ADJUST_LIST": with_set} if with_set else {}
+    lab.ok(*sets(N_TEST_SPLITS=1, TUNING="nested", FRWO_CLF_N_ESTIMATORS=5, **fixed))
+    runs = lab.results()
+    assert len(runs) == len(with_set or in_base)
+    for candidate in (each for tried in runs["tuning_candidates"] for each in tried):
+        assert "OPT_DEBIAS_LAMDA" in candidate["values"]
+        assert "OPT_DEBIAS_OPTIMIZER" not in candidate["values"]
+
+
 def test_a_failing_candidate_is_passed_over_and_named(lab):
     with_threshold(lab, 13, 2)
     lab.ok()
