@@ -64,12 +64,12 @@ def lab(lab):
     return lab
 
 
-def with_threshold(lab, *cuts):
+def with_threshold(lab, *cuts, name="Cut"):
     lab.write("own.py", OWN)
     cut = {"key": "CUT", "argument": "cut", "kind": "int", "default": cuts[0]}
     entry = {"estimator": "own:Threshold", "features": "table"}
     entry["parameters"] = [cut | {"search": {"values": list(cuts[1:])}}]
-    lab.edit_base(TECHNIQUES={"Cut": entry}, ALGORITHMS=["Cut"], N_TEST_SPLITS=1, TUNING="nested")
+    lab.edit_base(TECHNIQUES={name: entry}, ALGORITHMS=[name], N_TEST_SPLITS=1, TUNING="nested")
 
 
 def test_test_sets_are_independent_draws_and_the_first_is_the_published_one():
@@ -252,6 +252,15 @@ def test_a_users_table_and_technique_keep_names_that_ours_have_too(lab):
     runs = lab.results()
     assert {len(labels) for labels in runs["test_labels"]} == {40}
     assert runs["positive_share_test"].between(0.2, 0.8).all()
+
+
+def test_a_users_technique_is_tuned_though_one_of_ours_has_its_name(lab):
+    with_threshold(lab, 3, 1, 2, name="Boosting")
+    lab.edit_base(TUNING="shipped")
+    assert "no tuned values for Boosting" in lab.refused()
+    lab.ok(command="frwo-tune")
+    (written,) = lab.root.glob("configs/tuned_hyperparameters.yaml*")
+    assert "CUT" in written.read_text("utf-8")
 
 
 def test_a_latin_hypercube_visits_each_part_of_each_distribution_once():

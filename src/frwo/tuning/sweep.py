@@ -146,7 +146,8 @@ def wanted_sweeps(
             names = _to_tune(main, dataset, algorithms)
             for name in names:
                 technique = main.techniques[name]
-                is_expected = algorithms or (name not in TECHNIQUES and technique.keys)
+                is_users = technique is not TECHNIQUES.get(name)
+                is_expected = algorithms or (is_users and technique.keys)
                 if name not in documents and is_expected:
                     stem = technique.sweep
                     where = f" It would be configs/sweeps/{stem}.yaml." if stem else ""

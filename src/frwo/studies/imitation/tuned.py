@@ -58,7 +58,7 @@ def sweep_documents(
     has_own_base = project.base_file != shipped_configs() / "base.yaml"
     documents = {}
     for name, technique in techniques.items():
-        is_left_out = has_own_base and name in TECHNIQUES and name not in requested
+        is_left_out = has_own_base and technique is TECHNIQUES.get(name) and name not in requested
         if technique.sweep in files:
             documents[name] = read_yaml(files[technique.sweep])
         elif technique.space and not is_left_out:
