@@ -208,6 +208,13 @@ def test_a_bad_protocol_is_refused(lab, settings, words):
     assert words in lab.refused(*sets(**settings))
 
 
+@pytest.mark.parametrize(
+    ("key", "value"), [("N_TEST_SPLITS", 3), ("TUNING_BUDGET", 2), ("TUNING_RANGES", {C: [2, 3]})]
+)
+def test_a_sweep_refuses_an_override_that_it_would_ignore(lab, key, value):
+    assert f"{key} is for runs" in lab.refused(*sets(**{key: value}), command="frwo-tune")
+
+
 def test_no_tuning_leaves_the_tuned_values_aside(lab):
     tuned = {"COMPAS": {"Fair LogLoss DP": {"values": {C: 0.25}}}}
     lab.write("configs/tuned_hyperparameters.yaml", tuned)

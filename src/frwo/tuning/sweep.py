@@ -25,6 +25,7 @@ from frwo.techniques import TECHNIQUES, Technique, full_names
 from frwo.techniques.search.space import extremes
 from frwo.techniques.search.sweep_files import SweepSpec, read_sweep
 
+_ONLY_FOR_RUNS = ("N_TEST_SPLITS", "TUNING", "TUNING_BUDGET", "TUNING_RANGES")
 # A sweep judges FRWO's plain searched runs, on the rows of one test split, whatever main asks for.
 _IN_EVERY_SWEEP = {
     "N_TEST_SPLITS": 1,
@@ -127,6 +128,7 @@ def wanted_sweeps(
     with recorded_warnings() as about_all:
         main = main_layers(project, overrides)
         check_overrides_are_known(overrides or {}, [*main.schema, "datasets"])
+        _refuse_protocol(main)
         refuse_locked(main, tuned.searched_keys(project, main.techniques))
         tuned.read_tuned(project, main.schema, main.techniques)
     algorithms = full_names(algorithms, main.techniques)
@@ -160,6 +162,16 @@ def wanted_sweeps(
                     spec = read_sweep(documents[name], main.schema, technique)
                     sweeps.append(_checked_sweep(main, dataset, name, spec))
     return sweeps
+
+
+def _refuse_protocol(main: Layers) -> None:
+    """Refuse an override that only a run reads, since a sweep would ignore it."""
+    for key in main.overrides.keys() & _ONLY_FOR_RUNS:
+        raise InputError(
+            f"{main.overrides[key].where}: {key} is for runs, and has no effect on a sweep, which "
+            "tunes on the first test split's validation rows. Leave it out, and set the sweep's "
+            "ranges and its run_cap in its sweep file."
+        )
 
 
 def _name(technique: Technique, dataset: str) -> str:
