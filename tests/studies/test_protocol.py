@@ -215,6 +215,15 @@ def test_a_sweep_refuses_an_override_that_it_would_ignore(lab, key, value):
     assert f"{key} is for runs" in lab.refused(*sets(**{key: value}), command="frwo-tune")
 
 
+def test_a_config_that_is_nested_by_default_is_told_how_to_set_a_searched_key(lab):
+    sweep = {"method": "random", "parameters": {C: {"values": [1, 2]}}}
+    lab.write("configs/sweeps/fair_logloss_dp.yaml", sweep)
+    lab.experiment("main", **{C: 0.5})
+    assert "TUNING is none or nested" in lab.refused()
+    lab.experiment("main", TUNING="nested", **{C: 0.5})
+    lab.ok("--dry-run")
+
+
 def test_no_tuning_leaves_the_tuned_values_aside(lab):
     tuned = {"COMPAS": {"Fair LogLoss DP": {"values": {C: 0.25}}}}
     lab.write("configs/tuned_hyperparameters.yaml", tuned)

@@ -14,7 +14,7 @@ from frwo.core.errors import InputError, unknown_name
 from frwo.data.builtin import DATASETS
 from frwo.data.dataset import Dataset
 from frwo.pipeline.config import grid, settings
-from frwo.pipeline.config.project import Project, shipped_configs, shown
+from frwo.pipeline.config.project import TUNED_FILE, Project, shipped_configs, shown
 from frwo.pipeline.config.settings import Layer, LocatedValue, Schema, read_layer
 from frwo.pipeline.config.yaml_files import Document, read_yaml
 from frwo.studies.imitation.datasets import ENTRY_SCHEMA, OWN_DATASET, check_entry, open_dataset
@@ -26,6 +26,10 @@ from frwo.techniques import Technique, full_names
 # The settings that a file may give outside 'common:'.
 _BASE_TOP = ["RANDOM_SEED", "EXPERT_ALGOS", *DECLARATION_SCHEMA]
 _EXPERIMENT_TOP = ["SELECTED_DATASETS", "DEVELOPMENT_DATASETS", *_BASE_TOP]
+_UNLESS_UNTUNED = (
+    "That file is not used if TUNING is none or nested, and a config that itself sets TUNING so "
+    "may set this too."
+)
 
 
 @dataclass(frozen=True)
@@ -144,11 +148,11 @@ def refuse_locked(layers: Layers, searched: Mapping[str, list[str]]) -> None:
             if key in SPLIT_KEYS or (key in tunable and not is_untuned):
                 what = "splits" if key in SPLIT_KEYS else "tuned hyperparameters"
                 override = for_caller(f"--set {key}=...", "overrides")
+                file = "base.yaml." if what == "splits" else f"{TUNED_FILE}. {_UNLESS_UNTUNED}"
                 raise InputError(
                     f"{entry.where}: an experiment config may not set {key}, so that all configs "
                     f"share their {what}. For one run use {override}, to compare values list "
-                    "them under 'grid:', or else change it in "
-                    f"configs/{'base' if what == 'splits' else 'tuned_hyperparameters'}.yaml."
+                    f"them under 'grid:', or else change it in configs/{file}"
                 )
 
 
