@@ -13,6 +13,7 @@ import frwo
 from frwo.core.seeds import stream
 from frwo.data.builtin import load_dataset
 from frwo.data.splits import SplitRule, split_rows
+from frwo.pipeline.config.project import shipped_configs
 from frwo.studies.imitation import plan
 from frwo.techniques.search.latin_hypercube import latin_hypercube
 from tests.lab import FRWO, Lab, numbers, pausing_after, sets
@@ -255,6 +256,13 @@ def test_the_benchmark_runs_only_by_name_and_has_a_row_for_everything(tmp_path):
     size = {"N_TEST_SPLITS": 1, "ALGORITHMS": [FRWO, "FRWO Published Search", "Constant"]}
     planned = frwo.run("benchmark", root=tmp_path, overrides=size, dry_run=True)
     assert len(planned) == planned["key"].nunique() == (8 * 2 + 2) * 4
+
+
+def test_an_older_base_is_told_which_datasets_the_benchmark_needs(lab):
+    base = (lab.root / "configs/base.yaml").read_text("utf-8")
+    lab.write("configs/base.yaml", base.replace("  SUPPORT2: {}\n", ""))
+    benchmark = shipped_configs() / "experiments" / "benchmark.yaml"
+    assert "Add 'SUPPORT2: {}' under 'datasets:'" in lab.refused("--config", str(benchmark))
 
 
 def test_a_users_table_and_technique_keep_names_that_ours_have_too(lab):

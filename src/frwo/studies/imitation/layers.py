@@ -75,10 +75,7 @@ class Layers:
             if name not in self.below_tuned:
                 fault = unknown_name(name, "a dataset", self.below_tuned, OWN_DATASET)
                 if name in DATASETS:
-                    base = shown(self.project.base_file)
-                    fault = (
-                        f"the base lacks {name}. Add '{name}: {{}}' under 'datasets:' in {base}."
-                    )
+                    fault = _missing_from_base(name, self.project)
                 raise InputError(f"{listed.item(position)}: SELECTED_DATASETS: {fault}")
         return list(listed.value)
 
@@ -117,6 +114,10 @@ def read_layers(project: Project, config: Document, overrides: Mapping[str, Any]
     defaults |= _common(shipped, schema, _BASE_TOP) | _common(base, schema, _BASE_TOP)
     common = _common(config, schema, _EXPERIMENT_TOP)
     datasets = _dataset_entries(base, config, overrides, schema)
+    for name in config.section("experiments"):
+        if name in DATASETS and name not in datasets:
+            place = config.where("experiments", name)
+            raise InputError(f"{place}: {_missing_from_base(name, project)}")
     config.allow_only(list(datasets), "experiments", what="dataset")
     return Layers(
         project,
@@ -154,6 +155,11 @@ def refuse_locked(layers: Layers, searched: Mapping[str, list[str]]) -> None:
                     f"share their {what}. For one run use {override}, to compare values list "
                     f"them under 'grid:', or else change it in configs/{file}"
                 )
+
+
+def _missing_from_base(dataset: str, project: Project) -> str:
+    base = shown(project.base_file)
+    return f"the base lacks {dataset}. Add '{dataset}: {{}}' under 'datasets:' in {base}."
 
 
 def _declaration_of(name: str, *_: object) -> str:
