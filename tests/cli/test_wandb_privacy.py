@@ -165,6 +165,40 @@ def test_no_cell_goes_up_by_default_but_the_figures_do(owner, server):
     assert "test_labels" in arrays_in(built_in.files["frwo-record.sqlite"])
 
 
+PICKER = """
+class Picker:
+    def __init__(self, pick="secret female"):
+        self.pick = pick
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return (X["age"] > 40).to_numpy(int)
+
+    def decision_function(self, X):
+        return X["age"].to_numpy(float)
+"""
+
+
+def test_nested_tuning_sends_its_candidates_and_scores_only_for_built_in_data(lab, server):
+    point_at(server, furnish(lab)).write("picker.py", PICKER)
+    pick = {"key": "PICK", "argument": "pick", "kind": "text", "default": "secret female"}
+    pick["search"] = {"values": ["secret male", "secret other"]}
+    picker = {"estimator": "picker:Picker", "features": "table", "parameters": [pick]}
+    own = {"ALGORITHMS": ["Picker"], "TECHNIQUES": {"Picker": picker}}
+    lab.write("configs/experiments/own.yaml", {"SELECTED_DATASETS": ["Loans"], "common": own})
+    lab.edit_base(ALGORITHMS=["Fair LogLoss DP"], N_TEST_SPLITS=2)
+    lab.ok("--config", "main", "--config", "own")
+    assert "secret" in str(lab.results("own")["tuned_values"][0])
+    assert "test_scores" in lab.results("own")
+    sync(lab)
+    assert not QUOTED.search(everything_sent(server))
+    assert [arrays_in(r.files["frwo-reduced.sqlite"]) for r in runs_of(server, "own")] == [{}, {}]
+    sent = [run.summary["tuned_values"] for run in runs_of(server, "main")]
+    assert sent == lab.results()["tuned_values"].tolist()
+
+
 def test_a_pulled_run_without_rows_is_read_but_never_reused_or_reported(owner, server, make_lab):
     sync(owner)
     colleague = point_at(server, furnish(make_lab()))
