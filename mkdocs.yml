@@ -29,6 +29,7 @@ nav:
       - Tutorial: comparing-tutorial.md
       - Guides:
           - findings.md
+          - benchmark.md
           - running.md
           - sessions.md
           - tuning.md
@@ -39,6 +40,7 @@ nav:
       - Reference:
           - study.md
           - methods.md
+          - frwo.md
           - baselines.md
           - data.md
           - configs.md

@@ -9,7 +9,9 @@ _TOOLS = {"measure", "textbook"}
 # Each of these takes more than five minutes.
 _LONG = {
     "all_configs",
+    "baselines",
     "benchmark_config",
+    "coverage",
     "fairlearn_rivals",
     "faults",
     "large_store",
