@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from frwo.api.user_modules import current_code, importable
 from frwo.core.errors import FrwoError, InputError
+from frwo.core.plurals import counted
 from frwo.core.tracebacks import failure_cause
 from frwo.pipeline.config.project import Project, find_project
 from frwo.pipeline.jobs import Job, load_function
 from frwo.pipeline.storage import lookup, results
 from frwo.pipeline.storage.records import Link, Session, trial_number
 from frwo.pipeline.storage.store import Store
-from frwo.report.text import counted
 from frwo.studies.registry import STUDIES
 
 _READ_BACK_ERROR = 1e-12

@@ -9,6 +9,7 @@ from frwo.api.lifecycle.mirroring import tell_of_withheld_rows
 from frwo.api.sessions import unfinished_states
 from frwo.core.caller import for_caller
 from frwo.core.errors import InputError
+from frwo.core.plurals import counted
 from frwo.pipeline.config.project import Project, find_project
 from frwo.pipeline.mirror.destination import Destination, MirrorError, find_destination
 from frwo.pipeline.mirror.ledger import SentLedger, all_items
@@ -25,7 +26,6 @@ from frwo.pipeline.storage.lookup import (
 from frwo.pipeline.storage.records import Session
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.storage.transfer import export_sessions, import_sessions
-from frwo.report.text import counted
 from frwo.studies.sharing import shareable_by_study
 
 

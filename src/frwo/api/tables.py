@@ -20,6 +20,7 @@ from frwo.audit.models.rule_settings import RuleSettings
 from frwo.audit.page.wording import describe_coding, describe_columns
 from frwo.core import checks
 from frwo.core.errors import InputError, suggest, warn
+from frwo.core.plurals import counted
 from frwo.core.warning_log import recorded_warnings, warning_lines
 from frwo.data.labelled import LabelledTable, Roles, find_doubts
 from frwo.data.labelled.values import Value
@@ -29,7 +30,6 @@ from frwo.data.tables.reader import TableLike
 from frwo.measures.catalog import DEFAULT_MARGIN, check_margin, find_measures
 from frwo.measures.measure import Measure, MeasureLike
 from frwo.pipeline.study import Summary
-from frwo.report.text import counted
 from frwo.techniques import short_name
 
 if TYPE_CHECKING:

@@ -23,6 +23,7 @@ from frwo.core import checks
 from frwo.core.caller import for_caller
 from frwo.core.errors import InputError, first_few, suggest
 from frwo.core.grouping import grouped
+from frwo.core.plurals import counted
 from frwo.pipeline import sessions
 from frwo.pipeline.changes import Change, in_order, listed
 from frwo.pipeline.config.project import Project, find_project
@@ -35,7 +36,6 @@ from frwo.pipeline.storage import lookup
 from frwo.pipeline.storage.records import Result, Session
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.storage.transfer import reading_export
-from frwo.report.text import counted
 
 _MAX_RUNS_SHOWN, _MAX_CHANGES_SHOWN = 10, 8
 _HEADINGS = {"setting": "Settings", "data": "Data", "version": "Versions", "code": "Code"}

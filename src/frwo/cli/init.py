@@ -5,6 +5,7 @@ from pathlib import Path
 import frwo
 from frwo.cli.common import command
 from frwo.cli.options import option
+from frwo.core.plurals import counted
 from frwo.pipeline.config.project import TUNED_FILE
 
 
@@ -16,8 +17,6 @@ from frwo.pipeline.config.project import TUNED_FILE
 )
 def main(folder: Path, preset: str | None) -> None:
     """Write the project's files, and say what to run first."""
-    from frwo.report.text import counted
-
     written = frwo.init_project(folder, preset)
     print(f"Wrote {counted(len(written), 'file')} to edit, in {folder / 'configs'} and beside it.")
     if any(path.name == TUNED_FILE for path in written):

@@ -8,6 +8,7 @@ from typing import Any
 import frwo
 from frwo.cli.common import BAD_INPUT, DONE, command, complain, exit_status
 from frwo.cli.options import FOR_RUNNING, FRESH, ROOT, SET, flag, option, repeatable
+from frwo.core.plurals import counted
 
 _OTHER_COMMANDS = (
     "Other commands: frwo-report, frwo-sessions, frwo-pause, frwo-resume, frwo-tune, frwo-sync, "
@@ -58,7 +59,6 @@ def _run(**options: Any) -> int:
                 print(f"  {name:<28}{question}".rstrip())
         return DONE
     from frwo.pipeline.config.settings import parse_assignments
-    from frwo.report.text import counted
 
     options["overrides"] = parse_assignments("--set", options.pop("set") or ())
     options["annotate"] = parse_assignments("--annotate", options["annotate"] or ())

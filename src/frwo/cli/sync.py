@@ -6,6 +6,7 @@ import frwo
 from frwo.cli.common import DONE, FAILED, command
 from frwo.cli.options import ROOT, at_most_one, flag, option, sessions_option
 from frwo.core.errors import InputError
+from frwo.core.plurals import counted
 from frwo.pipeline.config.project import find_project, shown
 
 
@@ -26,8 +27,6 @@ from frwo.pipeline.config.project import find_project, shown
 )
 def main(pull: bool, export: str | None, source: str | None, repair: bool, **options: Any) -> int:
     """Move the results. The status is a failure if damaged ones had to stay behind."""
-    from frwo.report.text import counted
-
     root, receives = options["root"], pull or source or repair
     if options["session"] and receives:
         raise InputError("--session chooses what is sent or exported. Leave it out here.")
@@ -49,8 +48,6 @@ def main(pull: bool, export: str | None, source: str | None, repair: bool, **opt
 
 
 def _repair(root: str | None) -> None:
-    from frwo.report.text import counted
-
     kept = frwo.repair_store(root)
     if kept is None:
         print(f"Nothing in {shown(find_project(root).store_file)} is damaged.")

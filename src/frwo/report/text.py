@@ -53,11 +53,6 @@ def file_name(text: str, unique: bool = True) -> str:
     return f"{plain}-{digest(text)[:6]}".lstrip("-")
 
 
-def counted(count: int, noun: str) -> str:
-    """Write a count with its noun, as in "1 row" and "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(parts: Sequence[str]) -> str:
     """Join one or more parts, as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from frwo.api.display import Display
 from frwo.core.durations import duration
 from frwo.core.errors import first_few
+from frwo.core.plurals import counted
 from frwo.pipeline.execution.activity import Activity, Progress, RunningJob, write_activity
 from frwo.pipeline.execution.control import Control
-from frwo.report.text import counted
 
 _SECONDS_BETWEEN_LOOKS = 0.15
 _SECONDS_BETWEEN_WRITES = 0.5

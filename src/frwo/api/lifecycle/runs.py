@@ -17,6 +17,7 @@ from frwo.api.user_modules import current_code
 from frwo.comparison.reasons import NEW, Reasons
 from frwo.core.caller import for_caller, typed_command
 from frwo.core.errors import InputError, warn
+from frwo.core.plurals import counted
 from frwo.core.warning_log import WarningLog
 from frwo.pipeline import sessions
 from frwo.pipeline.config.experiments import Experiment, load_experiments
@@ -33,7 +34,6 @@ from frwo.pipeline.storage.lookup import open_store
 from frwo.pipeline.storage.records import Link, Result, Session
 from frwo.pipeline.storage.results import run_row, session_notices
 from frwo.pipeline.storage.store import Store
-from frwo.report.text import counted
 from frwo.studies.registry import STUDIES
 
 

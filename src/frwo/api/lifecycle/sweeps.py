@@ -18,6 +18,7 @@ from frwo.api.user_modules import current_code
 from frwo.core.caller import for_caller
 from frwo.core.checks import is_number
 from frwo.core.errors import InputError, warn
+from frwo.core.plurals import counted
 from frwo.core.warning_log import WarningLog
 from frwo.pipeline.config.project import shown
 from frwo.pipeline.config.yaml_files import read_yaml
@@ -33,7 +34,6 @@ from frwo.pipeline.storage.lookup import open_store
 from frwo.pipeline.storage.results import trial_table
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.study import Summary
-from frwo.report.text import counted
 from frwo.tuning.proposal import check_proposal_is_free, current_objective, propose, tuned_path
 from frwo.tuning.sweep import Sweep, wanted_sweeps
 from frwo.tuning.sweep_session import SweepSession, under_current_code

@@ -18,10 +18,11 @@ from frwo.audit.page.figures import frontier_chart
 from frwo.audit.page.sentences import NEARLY_BLIND
 from frwo.audit.page.tables import share_cell, without_small_groups
 from frwo.audit.page.wording import capitalised, decision_word, loss_name
+from frwo.core.plurals import counted
 from frwo.measures.verdict import USEFULNESS
 from frwo.report.document import Section
 from frwo.report.tables import Cell, Column, Table, figure_text
-from frwo.report.text import counted, listed
+from frwo.report.text import listed
 
 _ON_PROXIES = (
     "A separate model tried to tell each group from the others by the rule's columns, on people "

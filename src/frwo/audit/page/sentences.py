@@ -18,12 +18,13 @@ from frwo.audit.evaluation.comparison import (
 )
 from frwo.audit.evaluation.folds import N_FOLDS
 from frwo.audit.page.wording import decision_word, loss_name, wrong_decision_words
+from frwo.core.plurals import counted
 from frwo.data.labelled import LabelledTable
 from frwo.data.labelled.doubts import filled_in_outcomes
 from frwo.measures.measure import Measure
 from frwo.measures.rates import SELECTION_RATE
 from frwo.measures.verdict import USEFULNESS
-from frwo.report.text import counted, listed
+from frwo.report.text import listed
 from frwo.report.verdict_text import verdict_sentences
 
 _SMALL_GROUP = 30

@@ -13,11 +13,11 @@ from functools import cached_property
 from frwo.core.grouping import grouped
 from frwo.core.intervals import Interval
 from frwo.core.overlapping import Mean
+from frwo.core.plurals import counted
 from frwo.measures.catalog import PAPER_LOSSES
 from frwo.measures.measure import Measure
 from frwo.measures.verdict import is_nearly_constant
 from frwo.pipeline.jobs import Run
-from frwo.report.text import counted
 from frwo.studies.imitation.experts.catalog import built_in_expert
 from frwo.studies.imitation.named_measures import find_measures, subdominance_measures
 from frwo.studies.imitation.plan import UNBIASED, expert_name

@@ -9,9 +9,10 @@ from frwo.audit.disparity.impact import FOUR_FIFTHS, GroupImpact, Impact, is_und
 from frwo.audit.disparity.page.numbers import crossed, decimal, p_value, percent, ratio, span
 from frwo.audit.disparity.saved_model import RateChange
 from frwo.audit.disparity.strata import PooledGroup, Stratified
+from frwo.core.plurals import counted
 from frwo.data.labelled.values import UNKNOWN
 from frwo.data.tables.cells.text import number_text
-from frwo.report.text import counted, listed
+from frwo.report.text import listed
 
 _MOST_NAMED = 5
 NO_ADVICE = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from frwo.core.plurals import counted
 from frwo.pipeline.jobs import Run
 from frwo.report.charts import Chart
 from frwo.report.document import Findings, Section
-from frwo.report.text import counted
 from frwo.studies.counterfactual.catalog import METHODS
 from frwo.studies.counterfactual.report import charts, tables
 from frwo.studies.counterfactual.results import PointResults, arrange, by_workflow

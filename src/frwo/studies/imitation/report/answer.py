@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from frwo.core.grouping import grouped
 from frwo.core.intervals import Interval
-from frwo.report.text import counted, listed
+from frwo.core.plurals import counted
+from frwo.report.text import listed
 from frwo.studies.imitation.aims import Aim, find_aims, outcome_of
 from frwo.studies.imitation.conditions import Condition, Variant, share_nearly_constant
 from frwo.studies.imitation.inference import Inference

@@ -6,9 +6,9 @@ from dataclasses import astuple, replace
 from typing import get_args
 
 from frwo.core.intervals import Interval
+from frwo.core.plurals import counted
 from frwo.measures.verdict import Outcome
 from frwo.report.tables import Cell, Column, Table, marked, number_cell, text_column
-from frwo.report.text import counted
 from frwo.studies.imitation.aims import Aim, find_aims, outcome_of
 from frwo.studies.imitation.conditions import NEARLY_CONSTANT, Condition
 from frwo.studies.imitation.report.answer import Infer

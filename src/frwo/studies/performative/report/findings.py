@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from frwo.core.errors import InputError
+from frwo.core.plurals import counted
 from frwo.pipeline.jobs import Run
 from frwo.report.document import Findings, Section
-from frwo.report.text import counted, listed
+from frwo.report.text import listed
 from frwo.studies.performative.report import groups, scenarios
 from frwo.studies.performative.report.ablations import ablation_charts
 from frwo.studies.performative.report.shifted_rows import shifted_rows
