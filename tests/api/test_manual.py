@@ -10,7 +10,7 @@ from tests.test_docs import ROOT, blocks
 from tests.tuning.test_tune import sweep
 
 
-@pytest.mark.filterwarnings("ignore:Session .* is paused, and answers")
+@pytest.mark.filterwarnings("ignore:Session .* is paused, so by default")
 def test_the_examples_run(make_lab, use_pool, monkeypatch):
     lab = make_lab(ALGORITHMS=["Fair LogLoss DP"])
     lab.ok("--set", "RANDOM_SEED=1", pool=pausing_after(1))

@@ -345,7 +345,7 @@ def test_predict_refuses_mistakes_and_warns_of_new_values(desk):
             "compas/compas-scores-two-years.csv",
             "--label two_year_recid --positive 1 --favourable 0 --group race "
             "--decisions decile_score --decision-positive >=6",
-            "'is_recid' all but copies the label",
+            "'is_recid' is nearly a copy of the outcome",
         ),
         (
             "acs/acsincome_2018_MS.csv",

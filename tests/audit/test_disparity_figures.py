@@ -95,7 +95,7 @@ def test_strata_that_lack_a_group_or_a_selection_add_nothing():
     assert after.loc["b", same].tolist() == approx(before.loc["b", same].tolist())
     assert after.loc["b", "impact_ratio"] == approx(25 / 40)
     assert after.loc["c", "strata"] == 0 and np.isnan(after.loc["c", "impact_ratio"])
-    assert padded.figures["strata"]["unknown"] == 14 and "too seldom beside" in padded.page
+    assert padded.figures["strata"]["unknown"] == 14 and "too few strata shared" in padded.page
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -268,7 +268,9 @@ def test_a_small_group_is_listed_but_is_not_the_reference():
 def test_where_every_group_is_small_any_may_be_the_reference():
     table = counts(*((f"g{n}", 20 + n, 80 - n) for n in range(60)))
     audit = frwo.audit_table(table, group="g", **COUNTED)
-    assert audit.groups["impact_ratio"].min() == approx(20 / 79) and "a smaller one" in str(audit)
+    assert audit.groups["impact_ratio"].min() == approx(
+        20 / 79
+    ) and "a smaller group is used" in str(audit)
 
 
 def test_a_ratio_just_under_four_fifths_is_not_printed_as_four_fifths():

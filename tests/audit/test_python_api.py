@@ -69,7 +69,7 @@ def test_nothing_is_written_or_printed_unless_asked_for(tmp_path, monkeypatch, c
     assert json.loads(paths.json.read_text()) == fitted.figures
     assert frwo.load_model(paths.model).audit == fitted.model.audit
     fit_table(TABLE, **QUICK | {"quiet": False}, json="only.json")
-    assert "without fold 5 of 5" in capsys.readouterr().out
+    assert "for test 5 of 5" in capsys.readouterr().out
     assert {path.name for path in tmp_path.glob("[!.]*")} == {*map(str, paths), "only.json"}
 
 

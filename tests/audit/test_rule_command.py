@@ -146,10 +146,10 @@ def test_the_page_has_the_verdict_a_figure_the_alternatives_and_then_the_rule(de
         page.index("on every row of loans.csv</h2>"),
     ]
     assert places == sorted(places) and "lottery" not in page
-    for words in ("can still lean on proxies", "no legal advice", "draws nothing at random"):
+    for words in ("can still rely on proxies", "not legal advice", "draws nothing at random"):
         assert words in page and words in desk.printed.out
     assert f"cut-off of {rule['cutoff']:.4f}" in page.replace("\N{MINUS SIGN}", "-")
-    assert f"decide {rule['changed_by_seed']} of the 400 cases otherwise" in page
+    assert f"decide {rule['changed_by_seed']} of the 400 cases differently" in page
     assert rule["cutoff"] == pytest.approx(float(desk.decided["rule_cutoff"][0]), abs=1e-6)
 
 

@@ -489,11 +489,11 @@ def test_columns_that_are_no_features_are_named_with_the_reason(saved):
         (
             {"paid": lambda t: (t["repaid"] == "yes") * t["age"]},
             {},
-            ["'paid' all but copies the l"],
+            ["'paid' is nearly a copy of the outcome"],
         ),
         ({"zip": lambda t: (t["age"] % 3).map("0073{}".format)}, {}, ["'zip' is read as amounts"]),
-        ({"late": lambda t: t["age"].where(t["repaid"] == "no")}, {}, ["'late' all but copies"]),
-        ({"band": lambda t: t["approved"] + "!"}, {}, ["'band' all but copies the past"]),
+        ({"late": lambda t: t["age"].where(t["repaid"] == "no")}, {}, ["'late' is nearly a copy"]),
+        ({"band": lambda t: t["approved"] + "!"}, {}, ["'band' is nearly a copy of the past"]),
         (
             {"sex": lambda t: ["male.", *t["sex"][1:]]},
             {"group": ("sex",)},

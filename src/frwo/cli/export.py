@@ -12,7 +12,7 @@ from frwo.core.errors import InputError
     "frwo-export",
     "Write the tables and policies of a counterfactual study.",
     ROOT,
-    option("config", "CONFIG", "of the preprocess or learn workflow"),
+    option("config", "CONFIG", "the name of a config that ran the preprocess or learn workflow"),
     option("folder", "FOLDER", "where the files go"),
     option(
         "--session",

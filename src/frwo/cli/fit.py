@@ -9,32 +9,70 @@ from frwo.cli.options import flag, option, repeatable
 from frwo.cli.table_options import COLUMNS, READING, WEIGHTS, under
 
 _MEASURES = (
-    "what it must be no worse on (default: Acc BalAcc AccPar DemPar EqOpp TNRPar); "
-    "write your own as NAME=KIND:RATE, as in 'FdrGap=gap:fp/(fp+tp)'"
+    "the measures on which the model must be no worse (default: Acc BalAcc AccPar DemPar EqOpp "
+    "TNRPar); write your own as NAME=KIND:RATE, as in 'FdrGap=gap:fp/(fp+tp)'"
 )
 _MODEL = under(
     "the model",
     None,
     option("--measures", "NAME", _MEASURES, action="extend", nargs="+"),
-    option("--margin", "LOSS", "so much worse counts as no worse (default: 0.02)", type=float),
-    option("--technique", "NAME", "rule (the default), frwo, another of ours, or module:Class"),
-    option("--seed", "N", "of the folds and every draw (default: 0)", type=int),
-    flag("--labelled-only", "where some outcomes were never seen, fit on the other rows"),
+    option(
+        "--margin",
+        "LOSS",
+        "how much worse a measure may be and still count as no worse (default: 0.02)",
+        type=float,
+    ),
+    option(
+        "--technique",
+        "NAME",
+        "how to fit the model: rule (the default), frwo, another built-in technique, or your own "
+        "as module:Class",
+    ),
+    option("--seed", "N", "the number that fixes every random choice (default: 0)", type=int),
+    flag(
+        "--labelled-only",
+        "if some outcomes were never seen, fit on the rows whose outcome is known",
+    ),
 )
 _RULE = under(
     "the rule",
-    "It is one score and one cut-off, and draws nothing at random.",
-    repeatable("--limit", "NAME=LOSS", "the most that a loss may be: DemPar=0.02, ImpactRatio=0.2"),
-    option("--selection-rate", "SHARE", "the share to decide positive, or 'past'"),
-    repeatable("--cost", "KIND=COST", "of a false positive or negative: fp=5, fn=1 (default: 1)"),
-    option("--group-use", "WHEN", "training (the default), or decision: a cut-off for each group"),
+    "The default model. It gives each person a score and compares that with a cut-off, so it "
+    "decides nothing at random.",
+    repeatable(
+        "--limit",
+        "NAME=LOSS",
+        "the most that a measure's loss may be, as in DemPar=0.02 or ImpactRatio=0.2",
+    ),
+    option(
+        "--selection-rate",
+        "SHARE",
+        "the share of people who get a positive decision, or 'past' for the same share as before",
+    ),
+    repeatable(
+        "--cost",
+        "KIND=COST",
+        "the cost of a false positive or a false negative, as in fp=5 or fn=2 (default: 1)",
+    ),
+    option(
+        "--group-use",
+        "WHEN",
+        "when the rule may use a person's group: training (the default), or decision, which gives "
+        "each group its own cut-off",
+    ),
 )
 _TEST = under(
     "an out-of-time test",
-    "Without one, each row is judged by a fit on the other rows.",
-    option("--test", "FILE", "later cases to judge the model on"),
-    option("--split", "COLUMN", "or a column that marks such cases in the table"),
-    option("--test-value", "VALUE", "its value in them, or a cut: '>=2024', '>=2024-07-01'"),
+    "Judge the model on later cases. Without such a test, each row is decided by a model that was "
+    "fitted on other rows.",
+    option("--test", "FILE", "a file of later cases"),
+    option(
+        "--split", "COLUMN", "instead of a file, the column that marks the later cases in the table"
+    ),
+    option(
+        "--test-value",
+        "VALUE",
+        "that column's value in the later cases, or a cut such as '>=2024' or '>=2024-07-01'",
+    ),
 )
 
 
@@ -43,7 +81,10 @@ _TEST = under(
     "Audit past decisions, and fit a rule that aims to be no worse on any measure.",
     option("table", "FILE", "past cases, as CSV, Excel or Parquet"),
     option(
-        "--out", "FILE", "the model (%(default)s), with the audit beside it", default="model.frwo"
+        "--out",
+        "FILE",
+        "where to save the model; the audit's page goes beside it (default: %(default)s)",
+        default="model.frwo",
     ),
     option("--json", "FILE", "also write every figure of the audit here"),
     COLUMNS,

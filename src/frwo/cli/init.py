@@ -12,7 +12,14 @@ from frwo.pipeline.config.project import TUNED_FILE
 @command(
     "frwo-init",
     "Write an editable copy of the configs and notebook. No file is overwritten.",
-    option("folder", "DIR", "default: this one", nargs="?", default=".", type=Path),
+    option(
+        "folder",
+        "DIR",
+        "the folder to write to (default: the current one)",
+        nargs="?",
+        default=".",
+        type=Path,
+    ),
     option("--preset", "NAME", "'paper' gives the published set-up"),
 )
 def main(folder: Path, preset: str | None) -> None:

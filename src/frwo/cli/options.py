@@ -37,7 +37,8 @@ def at_most_one(*options: Option) -> Option:
 ROOT = option(
     "--root",
     "DIR",
-    "the project folder (default: the nearest one upwards with configs/base.yaml, else this one)",
+    "the project folder (default: the nearest folder, from here upwards, that has "
+    "configs/base.yaml, or else the current one)",
 )
 SESSION_HELP = "a session's name, its id, or the start of its id"
 
@@ -48,19 +49,25 @@ def sessions_option(default: str) -> Option:
 
 
 SET = repeatable("--set", "KEY=VALUE", "override a setting; the value is JSON, or else text")
-FRESH = flag("--fresh", "ignore stored results")
+FRESH = flag("--fresh", "compute everything again, even if its result is stored")
 FOR_PAUSING = at_most_one(
-    flag("--now", "end the running jobs unfinished; resuming runs them again"),
-    flag("--cancel", "withdraw a request not yet acted on"),
+    flag("--now", "stop the running jobs at once; they start again when you resume"),
+    flag("--cancel", "withdraw a request to pause that has not yet taken effect"),
 )
-JOBS = option("--jobs", "N", "local workers (default: the usable cores)", type=int)
+JOBS = option(
+    "--jobs", "N", "the number of local workers (default: one for each usable core)", type=int
+)
 FOR_RUNNING = (
     JOBS,
     option("--scheduler", "ADDRESS", "run on this Dask cluster instead"),
-    flag("--wandb", "mirror the results to W&B"),
+    flag("--wandb", "also send the results to Weights & Biases (W&B)"),
 )
 FOR_RESUMING = (
-    flag("--discard", "forget the work instead; its stored results stay"),
-    flag("--allow-changed", "go on although the code or libraries behind the jobs have changed"),
+    flag(
+        "--discard", "give up the unfinished work instead; the results that are already stored stay"
+    ),
+    flag(
+        "--allow-changed", "resume even if the code or the libraries that the jobs use have changed"
+    ),
     *FOR_RUNNING,
 )

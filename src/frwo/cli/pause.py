@@ -7,7 +7,7 @@ from frwo.cli.common import DONE, command, exit_status
 from frwo.cli.options import FOR_PAUSING, FOR_RESUMING, ROOT, sessions_option
 from frwo.cli.status import tell_of_pause
 
-_SESSION = sessions_option("the one that answers the bare commands")
+_SESSION = sessions_option("the current one, unless it was started with --no-pause")
 _OUTCOMES = {
     "withdrawn": "goes on.",
     "running": "has no request to withdraw.",

@@ -8,17 +8,26 @@ from frwo.cli.common import command
 from frwo.cli.options import option, repeatable
 from frwo.cli.table_options import READING
 
-_OUT = "a .csv, .tsv, .xlsx or .parquet file, new or an earlier output (default: decided.csv)"
+_OUT = (
+    "the .csv, .tsv, .xlsx or .parquet file to write, which may replace only an earlier output "
+    "(default: decided.csv)"
+)
 
 
 @command(
     "frwo-predict",
-    "Write a table's rows again, each with a decision and the reasons for it.",
+    "Decide each row of a table with a saved model, and write a copy of the table with the "
+    "decisions and their reasons.",
     option("model", "MODEL", "a file that frwo-fit wrote"),
     option("table", "FILE", "the rows to decide"),
     option("--out", "FILE", _OUT, type=Path, default=Path("decided.csv")),
-    option("--reasons", "N", "how many a rule gives for each row (default: 3)", type=int),
-    option("--id", "COLUMN", "an identity, which fixes a person's draw (default: as in fitting)"),
+    option("--reasons", "N", "how many reasons a rule gives for each row (default: 3)", type=int),
+    option(
+        "--id",
+        "COLUMN",
+        "the column that identifies a person, so that a model that decides at random gives them "
+        "the same draw each time (default: the one used in fitting)",
+    ),
     repeatable("--trusted", "NAME", "a class of your own that the model holds, as module.Class"),
     READING,
 )

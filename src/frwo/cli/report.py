@@ -12,10 +12,10 @@ _MARGIN = "how much worse than the expert a measure may be and still count as no
 @command(
     "frwo-report",
     "Write tables, figures and one HTML page for each config in the store. "
-    "Several sessions are set side by side.",
+    "If you name several sessions, the report shows them side by side.",
     ROOT,
     repeatable("--config", "NAME", "only this config, or 'tuning' for the sweeps"),
-    sessions_option("the latest that ran each config"),
+    sessions_option("for each config, the latest session that ran it"),
     option("--margin", "LOSS", f"{_MARGIN} (default: 0.02)", type=float),
 )
 def main(**options: Any) -> None:

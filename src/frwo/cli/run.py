@@ -31,17 +31,23 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @command(
     "frwo",
-    "Run the named configs, or else main and the other default ones in configs/experiments/.",
+    "Run the experiments that configs describe. Without --config, run main and the other default "
+    "configs in configs/experiments/.",
     ROOT,
     flag("--list", "list the configs, and run none"),
     repeatable("--config", "NAME_OR_PATH", "a config that --list names, or a file"),
     SET,
-    option("--name", "NAME", "what to call the session (default: after its first config)"),
+    option(
+        "--name", "NAME", "what to call the session (default: a name taken from its first config)"
+    ),
     repeatable("--annotate", "KEY=VALUE", "record a note with each run; it changes no result"),
     flag("--dry-run", "list the jobs and why each would run, and run none"),
     FRESH,
-    flag("--allow-untuned", "use the base's values for techniques that have no tuned ones"),
-    flag("--no-pause", "answer frwo-pause and frwo-resume only when they name this session"),
+    flag(
+        "--allow-untuned",
+        "where a technique has no tuned values, use its defaults or the values in base.yaml",
+    ),
+    flag("--no-pause", "ignore frwo-pause and frwo-resume, unless they name this session"),
     flag("--version", "print frwo's version"),
     *FOR_RUNNING,
     epilog=_OTHER_COMMANDS,

@@ -29,7 +29,7 @@ def _rename(session: str, name: str, root: str | None) -> None:
     ROOT,
     option("session", "SESSION", SESSION_HELP, nargs="*"),
     flag("--yes", "do not ask"),
-    flag("--dry-run", "only show what would go"),
+    flag("--dry-run", "only show what would be removed"),
 )
 def _clean(session: list[str], **options: Any) -> None:
     frwo.clean_sessions(session or None, **options)
@@ -37,10 +37,10 @@ def _clean(session: list[str], **options: Any) -> None:
 
 @command(
     "frwo-sessions diff",
-    "Show the settings, data, code and versions in which two sessions differ, and what moved.",
+    "Show how two sessions differ in settings, data, code and versions, and which results changed.",
     ROOT,
     option("a", "A", SESSION_HELP),
-    option("b", "B", "the session to set beside it"),
+    option("b", "B", "the session to compare it with"),
     flag("--all", "show every file and every figure that differs"),
 )
 def _diff(**options: Any) -> None:
@@ -57,7 +57,8 @@ SUBCOMMANDS = {
 
 @command(
     "frwo-sessions",
-    "List the project's runs and sweeps, oldest first.",
+    "List the project's sessions, oldest first. A session holds the work of a frwo or frwo-tune "
+    "command.",
     ROOT,
     epilog=f"Subcommands, each with its own --help: {', '.join(SUBCOMMANDS)}.",
 )

@@ -12,17 +12,18 @@ from frwo.pipeline.config.project import find_project, shown
 
 @command(
     "frwo-sync",
-    "Send W&B the stored runs that it lacks, or move results some other way.",
+    "Upload the stored runs that Weights & Biases (W&B) does not have yet. With an option, "
+    "download, export, import or repair the results instead.",
     ROOT,
     at_most_one(
-        flag("--pull", "fill the store from W&B"),
+        flag("--pull", "download the results from W&B into the store"),
         option("--export", "FILE", "write the results to one file"),
-        option("--import", "FILE", "add an export to the store", dest="source"),
-        flag("--again", "send runs that were sent before, too; none doubles"),
-        flag("--repair", "rebuild a damaged store from all that is intact"),
+        option("--import", "FILE", "add the results in a file that --export wrote", dest="source"),
+        flag("--again", "also send the runs that were sent before, without making duplicates"),
+        flag("--repair", "rebuild a damaged store from the parts that are intact"),
     ),
     sessions_option("send or export all"),
-    flag("--rows", "send runs on your own tables whole, with their row-by-row data and warnings"),
+    flag("--rows", "for runs on your own tables, also send the row-by-row data and the warnings"),
     flag("--wandb", "use W&B's public service if no server is set"),
 )
 def main(pull: bool, export: str | None, source: str | None, repair: bool, **options: Any) -> int:

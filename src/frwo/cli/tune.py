@@ -19,7 +19,8 @@ from frwo.cli.status import tell_of_pause
 
 @command(
     "frwo-tune",
-    "Tune each of main's techniques on each of its datasets, or those named.",
+    "Search for each technique's best hyperparameters on each dataset. By default, the techniques "
+    "and datasets are those of the config 'main'.",
     ROOT,
     repeatable("--algorithm", "NAME", "only this technique"),
     repeatable("--dataset", "NAME", "only this dataset"),
@@ -36,7 +37,10 @@ def tune(**options: Any) -> int:
 
 
 @command(
-    "frwo-tune-pause", "Ask every frwo-tune to end its running trials and exit.", ROOT, FOR_PAUSING
+    "frwo-tune-pause",
+    "Ask every frwo-tune to finish its running trials and exit.",
+    ROOT,
+    FOR_PAUSING,
 )
 def pause(root: str | None, cancel: bool, now: bool) -> None:
     """Ask for the pause or withdraw the request, and say what came of it."""

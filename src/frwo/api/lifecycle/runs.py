@@ -168,8 +168,8 @@ class RunWork(Work):
             commands = for_caller("frwo-pause and frwo-resume", "frwo.pause() and frwo.resume()")
             option = for_caller(f"--session {session_id}", f"session={session_id!r}")
             warn(
-                f"Session {default.id} is {default.status}, and answers the bare {commands}. "
-                f"For this one, add {option}"
+                f"Session {default.id} is {default.status}, so by default {commands} act on it. To "
+                f"act on this session, add {option}"
             )
 
     def finish(self, store: Store) -> bool:

@@ -277,7 +277,7 @@ def _cross_fit(fitter: TableFitter, say: Callable[[str], None]) -> Audit:
     is_large = len(np.unique(fitter.people[table.seen])) >= LARGE_TABLE
     fold_warnings: list[warnings.WarningMessage] = []
     for number in range(N_FOLDS):
-        say(f"Fitting {options.technique.name} without fold {number + 1} of {N_FOLDS}...")
+        say(f"Fitting {options.technique.name} for test {number + 1} of {N_FOLDS}...")
         with warnings.catch_warnings(record=True, action="always") as caught:
             fold, model, chances = fit_fold(fitter, fold_of_row == number)
         folds.append(fold)

@@ -21,14 +21,14 @@ _STYLES = {
     **dict.fromkeys([FOREST, ACCURACY_ONLY, COST_ONLY], SeriesStyle(charts.BLACK, "^")),
 }
 _ON_FOREST_FRONTIERS = (
-    "Lower left is better, and whiskers are 95% intervals. The line joins the rules that trade "
-    "error against that one gap best on the training rows, so on these rows it can bend back. "
-    "The model must serve every measure at once, and may lie above it."
+    "Lower left is better, and whiskers are 95% intervals. The line joins the rules with the best "
+    "trade-off between error and that one gap. They were chosen on the training rows, so on these "
+    "rows the line can bend back. The model must serve every measure at once, and may lie above it."
 )
 _ON_ALTERNATIVES = (
     "Lower left is better, and whiskers are 95% intervals. The numbered points are other rules of "
-    "the same kind, each with the {aim} that its limit on that one disparity allows. They "
-    "are judged on rows that did not choose them, so the line can bend back."
+    "the same kind, each with the {aim} that its limit on that one disparity allows. They are "
+    "judged on rows that played no part in choosing them, so the line can bend back."
 )
 
 

@@ -25,10 +25,10 @@ from frwo.report.tables import Cell, Column, Table, figure_text
 from frwo.report.text import listed
 
 _ON_PROXIES = (
-    "A separate model tried to tell each group from the others by the rule's columns, on people "
-    "whom it had not seen. An AUC of 0.5 is a guess, and 1 means that the columns give the group "
-    "away. The higher it is, the more a rule that never reads the group can still treat groups "
-    "differently, whether to widen a gap or to close one."
+    "A separate model tried to recognise each group from the rule's columns alone, and was tested "
+    "on people whom it had not seen. An AUC of 0.5 is a guess, and 1 means that the columns give "
+    "the group away. The higher it is, the more a rule that never reads the group can still treat "
+    "groups differently, whether to widen a gap or to close one."
 )
 
 
@@ -63,16 +63,16 @@ def _alternatives_table(audit: Audit, gap: str) -> Table:
         Column(disparity, [Cell(figure_text(rule.loss, 3)) for rule in rules]),
         Column("Error rate", [Cell(figure_text(rule.error, 3)) for rule in rules]),
         Column("Wrong decisions", [Cell(f"{rule.wrong:,.0f}") for rule in rules]),
-        Column("Step in wrong decisions", by_step([rule.wrong for rule in steps])),
+        Column("Change in wrong decisions", by_step([rule.wrong for rule in steps])),
     ]
     if audit.options.rule.costs:
         columns.append(Column("Mean cost", [Cell(f"{rule.cost:,.3f}") for rule in rules]))
     for group in _least_and_most_favoured(audit, steps[0]):
         counts = [rule.favourable[group] for rule in steps]
-        columns.append(Column(f"Step in {good} decisions: {group}", by_step(counts)))
+        columns.append(Column(f"Change in {good} decisions: {group}", by_step(counts)))
     how_to_read = (
-        f"A step is the change from the line above, in people among the {audit.rows.sum():,} "
-        "judged. Small steps are within the noise."
+        "Each change is the difference from the line above, as a number of people out of the "
+        f"{audit.rows.sum():,} judged. Small changes may be chance."
     )
     if audit.options.rule.selection_rate is not None:
         how_to_read += " Each rule was fitted to select the same share of people as the model."
@@ -154,7 +154,7 @@ def _in_words(audit: Audit, model: TableModel, facts: RuleFacts) -> Iterator[str
     )
     yield (
         f"Fitted again with another seed, it would decide {facts.changed_by_seed:,} of the "
-        f"{len(table):,} cases otherwise ({facts.changed_by_seed / len(table):.1%}). Those "
+        f"{len(table):,} cases differently ({facts.changed_by_seed / len(table):.1%}). Those "
         "decisions rest on the luck of the fit."
     )
     if facts.proxies:
@@ -165,7 +165,7 @@ def _in_words(audit: Audit, model: TableModel, facts: RuleFacts) -> Iterator[str
             f"{proxy.column}."
         )
     yield (
-        "With each decision, frwo-predict writes the columns that most pushed the row toward "
+        "With each decision, frwo-predict writes the columns that did most to push the row toward "
         f"{model.reasons_are_for}."
     )
 
@@ -173,7 +173,10 @@ def _in_words(audit: Audit, model: TableModel, facts: RuleFacts) -> Iterator[str
 def _aim(audit: Audit, model: TableModel) -> str:
     rule, table = model.classifier, audit.table
     if learns_from_past(table, audit.training_rows):
-        aim = "to beat the past decisions on every measure, by widening its narrowest lead"
+        aim = (
+            "to beat the past decisions on every measure, by making its smallest lead over them as "
+            "large as it could"
+        )
     elif rule.limits is None and rule.costs is None:
         aim = "for the lowest sum of the losses on the measures"
     else:
@@ -207,8 +210,9 @@ def _features_table(audit: Audit, facts: RuleFacts) -> Table:
         Column(f"Toward {label.phrase(0)}", [Cell(each.lowers or "varies") for each in features]),
     ]
     how_to_read = (
-        "A column's share is its part in how far scores lie from the average. The directions are "
-        "the usual ones, and need not hold for every person."
+        "A column's share says how much of the scores' distance from the average is due to it. The "
+        "table also says which of its values usually push the score each way, though that need not "
+        "hold for every person."
     )
     names = [each.name for each in features]
     return Table("features", "The main columns", how_to_read, "Column", names, columns)

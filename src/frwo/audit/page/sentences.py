@@ -99,7 +99,7 @@ def _against_constant(audit: Audit) -> Iterator[str]:
         missed = int((counts.diagonal() / counts.sum(axis=1).clip(1)).argmin())
         yield (
             "Take care: the model tells the outcomes apart little better than deciding everyone "
-            f"alike, and such a rule leaves most gaps at zero. It finds "
+            f"alike, which by itself closes most gaps. It finds "
             f"{counts[missed, missed]:,.0f} of the {counts[missed].sum():,.0f} cases with "
             f"{table.label.phrase(missed)}."
         )
@@ -207,11 +207,14 @@ def how_judged(audit: Audit) -> str:
     both = f"the model ({audit.options.technique.name}) and {plain}"
     if audit.is_cross_fitted:
         return (
-            f"The figures are on {judged:,} rows in {N_FOLDS} folds. Each fold was decided by "
-            f"{both}, fitted on the other folds. The saved model learned from {fitted:,} rows."
+            f"The figures are on {judged:,} rows in {N_FOLDS} folds, or parts. Each fold was "
+            f"decided by {both}. Both were fitted on the other folds only. The saved model learned "
+            f"from {fitted:,} rows."
         )
     rows = f"the {judged:,} rows {audit.holdout.origin}" if audit.holdout else f"{judged:,} rows"
-    return f"The figures are on {rows}, decided by {both}, fitted on {fitted:,} others."
+    return (
+        f"The figures are on {rows}, decided by {both}. Both were fitted on {fitted:,} other rows."
+    )
 
 
 def _ratios_of_refusals(audit: Audit) -> Iterator[str]:
@@ -224,7 +227,8 @@ def _ratios_of_refusals(audit: Audit) -> Iterator[str]:
             yield (
                 f"{measure.name} compares the groups' shares of unfavourable decisions, whereas "
                 "the four-fifths rule is about favourable ones. To measure that, make the good "
-                f"outcome the positive one, with {fix}, and turn the past decisions round too."
+                f"outcome the positive one, with {fix}, and swap the positive and negative past "
+                "decisions too."
             )
 
 
@@ -239,8 +243,9 @@ def _use_in_practice(audit: Audit) -> Iterator[str]:
             yield f"The model reads {group} when it decides, which some laws forbid."
         else:
             yield (
-                f"The model never reads {group} when it decides. But it was fitted with the groups "
-                "in view, and it can still lean on proxies: columns that go with the group."
+                f"The model never reads {group} when it decides. But the groups were used in "
+                "fitting it, and it can still rely on proxies: columns that are correlated with "
+                "the group."
             )
     if model.rule:
         yield "It draws nothing at random, so the same person always gets the same decision."
@@ -250,12 +255,12 @@ def _use_in_practice(audit: Audit) -> Iterator[str]:
         unlikelier = float((drawn * np.minimum(chance, 1 - chance)).mean())
         yield (
             f"On this table, {drawn.mean():.1%} of the saved model's decisions are random draws, "
-            f"and by that chance {unlikelier:.1%} of people get the decision that was less likely "
-            "for them. Two people who are alike in every column can so get different answers."
+            f"so about {unlikelier:.1%} of people get the decision that was less likely for them. "
+            "Two people who are alike in every column can therefore get different decisions."
         )
     else:
         yield "On this table, none of the saved model's decisions is a random draw."
-    yield "This audit is no legal advice."
+    yield "This audit is not legal advice."
 
 
 def _doubtful_groups(audit: Audit) -> Iterator[str]:
@@ -267,7 +272,8 @@ def _doubtful_groups(audit: Audit) -> Iterator[str]:
         own = " The model treats them as one more group."
         yield (
             f"The group is unknown in {counted(n_unknown, 'row')} "
-            f"({n_unknown / len(audit.table):.1%}). They count in the error, and in no gap."
+            f"({n_unknown / len(audit.table):.1%}). They count in the error rate, but not in any "
+            "gap between groups."
             f"{own if audit.model and audit.model.reads_group and not audit.model.rule else ''}"
         )
     lacks = [
@@ -284,14 +290,14 @@ def _doubtful_groups(audit: Audit) -> Iterator[str]:
         )
     if audit.is_cross_fitted and (kept := int((~audit.rows).sum())):
         yield (
-            f"Every fit needed {counted(kept, 'row')} for the only case of a group's outcome, so "
-            "the figures leave that out."
+            f"The figures leave out {counted(kept, 'row')} that every fit had to learn from, "
+            "because a group has too few cases of some outcome to hold any out."
         )
     small = [f"{n!r} ({size})" for n, size in zip(names, sizes, strict=True) if size < _SMALL_GROUP]
     if small:
         yield (
-            f"With fewer than {_SMALL_GROUP} people judged, a group's rates are mostly chance. It "
-            f"can set every gap, and it widens every interval: {listed(small)}."
+            f"With fewer than {_SMALL_GROUP} people judged, a group's rates are mostly chance. "
+            f"Such a group can determine every gap, and it widens every interval: {listed(small)}."
         )
     if len(names) == 1:
         option = audit.table.raw.options.spell("group")

@@ -31,12 +31,12 @@ _DIGITS = 3
 _UNDEFINED = Cell("undefined")
 _ON_LOSSES = (
     "Lower is better. In brackets are 95% intervals, from a bootstrap of the people. "
-    "The verdict leaves out those with a \N{DAGGER}."
+    "The verdict does not use the measures marked \N{DAGGER}."
 )
 _ON_DIFFERENCES = (
     "Below zero the model is better. Both sides are measured on the same people. Bold marks "
-    "a 95% interval that leaves out zero. The verdict asks a little more of a gain, since it "
-    "looks for one among several measures."
+    "a 95% interval that does not include zero. The verdict needs slightly stronger evidence of a "
+    "gain, because it looks for one among several measures."
 )
 _ON_BOUNDS = (
     "Each range runs from the best case to the worst, over everything that the unseen "
@@ -87,7 +87,11 @@ def group_table(table: LabelledTable, comparison: Comparison, decider: str) -> T
         else:
             cells[heading] = list(map(share_cell, counts, among))
     columns = [Column(heading.capitalize(), column) for heading, column in cells.items()]
-    notes = ["Ranges run over the unseen outcomes."] if comparison.n_unseen else []
+    notes = (
+        ["Each range covers everything that the unseen outcomes could have been."]
+        if comparison.n_unseen
+        else []
+    )
     notes += [] if survey_weights(table) is None else ["Shares and counts are weighted."]
     return Table(decider, decider, " ".join(notes), "Group", table.groups.names, columns)
 
@@ -146,13 +150,13 @@ def weights_table(audit: Audit) -> Table:
     """Tabulate the weights of FRWO's rewards, and say where they came from."""
     weights = audit.reward_weights
     origin = (
-        "They were searched for, to beat the past decisions on the training rows. Where the model "
-        "averages several rules, they are the mean of those rules' weights. A negative weight lets "
-        "a gap widen, where that helps the others."
+        "A search chose the weights, with the aim of beating the past decisions on the training "
+        "rows. Where the model averages several rules, they are the mean of those rules' weights. "
+        "A negative weight lets a gap widen, where that helps the others."
         if learns_from_past(audit.table, audit.training_rows)
-        else "They are equal, since there were no past decisions to learn from."
+        else "The weights are equal, since there were no past decisions to learn from."
     )
-    how_to_read = f"The model aims at this weighted sum. {origin}"
+    how_to_read = f"The model tries to keep the weighted sum of these losses low. {origin}"
     title = "The weights of the model's aims"
     names = [f"{loss_name(audit.table, reward)} ({reward.name})" for reward in weights]
     column = Column("Weight", [number_cell(weight, _DIGITS) for weight in weights.values()])

@@ -74,8 +74,8 @@ def definitions(table: LabelledTable, judged: Iterable[Measure]) -> str:
     meanings = "".join(f" {measure.name}: {measure.meaning}" for measure in judged)
     return (
         f"{kinds} The balanced error rate is the mean of those two, and is 0.5 for a rule that "
-        "decides everyone alike. Precision is the share of such decisions that were right. A gap "
-        f"is the highest group's rate minus the lowest's.{meanings}"
+        "decides everyone alike. Precision is the share of the decisions of one kind that were "
+        f"right. A gap is the highest group's rate minus the lowest's.{meanings}"
     )
 
 

@@ -14,7 +14,7 @@ from frwo.data.labelled.values import UNKNOWN
 from frwo.data.tables import fold
 
 _ID_NAME = re.compile(r"(^|[^a-z])(id|key|nr|nbr|no|index|row)\.?$|^id[^a-z]", re.IGNORECASE)
-# A feature that removes this share of a blind guess's errors all but copies its target.
+# A feature that removes this share of a blind guess's errors is nearly a copy of its target.
 _COPY = 0.85
 _ROWS_PER_BIN, _MAX_BINS = 10, 200
 # People's ids have at least so many values, and at most so many rows for each.
@@ -45,13 +45,13 @@ def find_doubts(table: LabelledTable) -> Iterator[str]:
             )
         elif _nearly_determines(column[seen], table.y[seen]):
             yield (
-                f"The feature {name!r} all but copies the label. If it was not known when the "
-                f"decision was made, every model looks far too good: use {drop}."
+                f"The feature {name!r} is nearly a copy of the outcome. If it was not known when "
+                f"the decision was made, every model looks far too good: use {drop}."
             )
         elif table.decisions is not None and _nearly_determines(column, table.decisions):
             yield (
-                f"The feature {name!r} all but copies the past decisions. If it comes from the old "
-                f"system, a new model needs that system too: use {drop}."
+                f"The feature {name!r} is nearly a copy of the past decisions. If it comes from "
+                f"the old system, a new model needs that system too: use {drop}."
             )
         elif name in table.schema.numeric and table.raw.has_leading_zeros(name):
             yield (

@@ -287,7 +287,8 @@ class RawTable:
             self._warned.add(name)
             warn(
                 f"{self.place(name, rows)}: {self.cells[name][rows].iloc[0]!r} is a spreadsheet's "
-                f"error. Such cells are read as gaps ({rows.sum():,} of {len(self):,} rows)."
+                f"error. Such cells are read as missing values ({rows.sum():,} of {len(self):,} "
+                "rows)."
             )
 
     def _distinct(self, name: str) -> DistinctCells:

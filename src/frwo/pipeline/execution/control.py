@@ -85,7 +85,7 @@ class Control:
             return state
         if hints := self.pause_hints():
             command = for_caller("frwo-pause", "frwo.pause()")
-            raise InputError(f"No running session answers the bare {command}.{hints}")
+            raise InputError(f"Name the session that {command} should pause.{hints}")
         raise InputError(f"No session is running in {self.folder.parent}.")
 
     def pause_hints(self) -> str:

@@ -111,7 +111,7 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
     """Make a table of the headline measures for each family of environments."""
     summaries = []
     for family in arrange(runs):
-        title = f"{family.name}, mean over trials ± its 95% interval"
+        title = f"{family.name}, mean over trials ± half its 95% interval"
         columns = list(map(family.means, family.headlines))
         summaries.append(family.summary(title, columns, cautions(family.rows)))
     return summaries

@@ -18,7 +18,7 @@ _MOST_NAMED = 5
 NO_ADVICE = (
     "Four fifths is a rule of thumb from the US Uniform Guidelines on Employee Selection "
     "Procedures. A ratio under it does not prove discrimination, and one above it does not rule "
-    "that out. This page measures differences, not their causes, and is no legal advice."
+    "that out. This page measures differences, not their causes, and is not legal advice."
 )
 
 
@@ -86,7 +86,7 @@ def finding(audit: DisparityAudit) -> str:
         verdict = f"is not met{doubt}:"
     else:
         who = "" if all(g.is_shown for g in _all_groups(audit)) else " by every group that is shown"
-        gap = ", though a gap is beyond chance" if group.is_significant else ""
+        gap = ", though a gap is more than chance would explain" if group.is_significant else ""
         verdict = f"is met{who}{gap}: at the lowest,"
     pooled, within = _worst_pooled(audit), ""
     if pooled and pooled[1].is_flagged != group.is_flagged:
@@ -116,8 +116,9 @@ def support(audit: DisparityAudit) -> list[str]:
     if round(group.shortfall):
         weighted = ", by the survey's weights" if audit.sample.is_survey else ""
         lines.append(
-            f"At the rate of {quoted(impact.reference)}, {decimal(group.shortfall, 0)} more of "
-            f"{quoted(group)} would have had {audit.selection.phrase(1)}{weighted}."
+            f"If {quoted(group)} had the same rate as {quoted(impact.reference)}, "
+            f"{decimal(group.shortfall, 0)} more of them would have had "
+            f"{audit.selection.phrase(1)}{weighted}."
         )
     others = [g for each in audit.impacts.values() for g in each.compared if g is not group]
     if flagged := [g for g in others if g.is_flagged]:
@@ -157,8 +158,8 @@ def _of_strata(audit: DisparityAudit) -> Iterator[str]:
     for each in filter(is_reversed, audit.stratified):
         yield (
             f"The order reverses: {quoted(each.overall.reference)} leads over the whole table, and "
-            f"{quoted(each.reference)} once {stratum} is allowed for. The groups are spread "
-            f"differently over {stratum}."
+            f"{quoted(each.reference)} once {stratum} is allowed for. That can happen because the "
+            f"groups are not spread alike over the values of {stratum}."
         )
     flagged = [
         f"{quoted(group)} in {name} ({ratio(group.impact_ratio.estimate)})"
@@ -166,7 +167,10 @@ def _of_strata(audit: DisparityAudit) -> Iterator[str]:
         if group.is_flagged and group.is_significant
     ]
     if flagged:
-        yield f"In a single {stratum}, under four fifths and beyond chance: {_some(flagged)}."
+        yield (
+            f"Within a single {stratum}, these ratios are under four fifths, and chance would not "
+            f"explain the gap: {_some(flagged)}."
+        )
 
 
 def is_reversed(stratified: Stratified) -> bool:
@@ -185,12 +189,15 @@ def _of_scores(audit: DisparityAudit) -> Iterator[str]:
         "taken to be better for the person."
     )
     if audit.table.decisions is not None and (worst := _worst(audit.scoring.values())):
-        yield f"At the median, {_contrast(*worst, scores.beyond_median()[1].phrase(1))}."
+        yield (
+            "With the cut-off at the median, "
+            f"{_contrast(*worst, scores.beyond_median()[1].phrase(1))}."
+        )
     if audit.ties > 1:
         yield f"{audit.ties:,} cases are exactly at the median, and so do not count as past it."
     if worst := _worst(audit.scoring_with_ties.values()):
         words = scores.beyond_median(with_ties=True)[1].phrase(1)
-        yield f"With those counted in, {_contrast(*worst, words)}."
+        yield f"If they do count as past it, {_contrast(*worst, words)}."
 
 
 def _of_outcomes(audit: DisparityAudit) -> Iterator[str]:
@@ -275,8 +282,8 @@ def left_out(audit: DisparityAudit) -> list[str]:
         gaps[audit.scores.column] = audit.sample.count(~audit.scores.known)
     if unknown := [f"{name} in {counted(n, 'row')}" for name, n in gaps.items() if n]:
         lines.append(
-            f"Unknown: {listed(unknown)}. Such a row is left out only of the figures that need "
-            "what it lacks."
+            f"Some values are unknown: {listed(unknown)}. Such a row is left out only of the "
+            "figures that need the unknown value."
         )
     groups = _all_groups(audit)
     if hidden := [quoted(group) for group in groups if not group.is_shown]:
@@ -291,14 +298,14 @@ def left_out(audit: DisparityAudit) -> list[str]:
         )
     if blended := _blended(audit):
         lines.append(
-            f"So that no group of fewer than {audit.min_people:,} people can be worked out by "
-            f"subtraction, the figures of {_some(blended)} are approximate: each is measured with "
-            "a few people more or fewer, and its interval allows for that."
+            f"The figures of {_some(blended)} are approximate, so that nobody can work out by "
+            f"subtraction the rates of a group of fewer than {audit.min_people:,} people. Each is "
+            "measured with a few people more or fewer, and its interval allows for that."
         )
     if small := [quoted(group) for group in groups if group.is_reference and group.is_small]:
         lines.append(
-            f"No group with {audit.min_share * 100:g}% of the rows could be the reference, so a "
-            f"smaller one is: {_some(small)}."
+            f"No group with at least {audit.min_share * 100:g}% of the rows could be the "
+            f"reference, so a smaller group is used: {_some(small)}."
         )
     return lines
 
@@ -334,7 +341,8 @@ def definitions(audit: DisparityAudit) -> list[str]:
         "Its impact ratio is that rate divided by the rate of the reference, which is the most "
         f"selected group that has at least {audit.min_share * 100:g}% of the rows. A smaller group "
         "is listed, and its ratio can be above 1.",
-        "Its shortfall is how many more of it would have been selected at the reference's rate.",
+        "Its shortfall is how many more of its people would have been selected at the reference's "
+        "rate.",
         "The ranges in brackets are 95% intervals, each taken by itself. A ratio's interval allows "
         "for the reference having come out highest by luck.",
         "A p-value is the chance of so large a difference if both groups had the same odds. Each "

@@ -104,7 +104,9 @@ def strata_tables(audit: DisparityAudit, stratified: Stratified) -> list[Table]:
                 "Ratio over the\nwhole table": ratio(overall[group.group]),
                 "Pooled\nimpact ratio": with_interval(group.impact_ratio, ratio),
                 _P_VALUE: p_value(group.p_corrected),
-                "Note": _note(group) if group.strata else "too seldom beside\nthe reference",
+                "Note": _note(group)
+                if group.strata
+                else "too few strata shared\nwith the reference",
             },
         )
         for group in stratified.pooled
@@ -112,7 +114,7 @@ def strata_tables(audit: DisparityAudit, stratified: Stratified) -> list[Table]:
     how_pooled = (
         f"Each group is compared with the reference only inside the same {stratum}, and the "
         f"comparisons are averaged by the method of Mantel and Haenszel. Any {stratum} that lacks "
-        "either group adds nothing, and nor do a few in which one is too small to show."
+        "either group is left out, and so are a few in which one of the two is too small to show."
     )
     within = [(name, group) for name, each in stratified.within.items() for group in each.groups]
     how_within = f"Each {stratum} has its own reference."
@@ -165,7 +167,10 @@ def outcomes_table(audit: DisparityAudit, grouping: Grouping) -> Table:
         f"and {no} proved right."
     )
     if any(outcomes.bounds for outcomes in audit.outcomes[grouping]):
-        how_to_read += " A range with no estimate holds whatever the unseen outcomes were."
+        how_to_read += (
+            " A range without an estimate covers everything that the unseen outcomes could have "
+            "been."
+        )
     by = crossed(grouping.by)
     how_to_read = how_to_read if grouping is audit.groupings[0] else ""
     return _table(f"Errors by {by}", how_to_read, by, rows)
@@ -203,8 +208,8 @@ def calibration_table(audit: DisparityAudit, grouping: Grouping, groups: Iterabl
     ]
     names = list(map(_band_name, next(iter(bands.values()))))
     how_to_read = (
-        f"Each cell is the share with {audit.table.label.phrase(1)}. A score that means the same "
-        "for everyone gives like shares along a row. The workbook has every group."
+        f"Each cell is the share with {audit.table.label.phrase(1)}. If a score means the same in "
+        "every group, the shares along a row are similar. The workbook has every group."
     )
     title = f"Calibration by {crossed(grouping.by)}"
     return Table(title, title, how_to_read, audit.scores.column, names, columns)
@@ -239,8 +244,8 @@ def model_tables(changes: ModelChanges) -> list[Table]:
     ]
     held_out = "The figures at fitting are from rows that the fit did not see."
     how_losses = (
-        "Lower is better. A range holds whatever the unseen outcomes were. These have no "
-        "intervals, so a small change may be chance."
+        "Lower is better. A range covers everything that the unseen outcomes could have been. "
+        "These figures have no intervals, so a small change may be chance."
     )
     how_drift = (
         "A feature has drifted if its population stability index is 0.1 or more, and chance would "

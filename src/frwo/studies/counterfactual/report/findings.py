@@ -12,8 +12,8 @@ from frwo.studies.counterfactual.results import PointResults, arrange, by_workfl
 from frwo.studies.trials import check_ran, count_trials
 
 _ASSUMPTIONS = (
-    "Counterfactuals assume that noise is added to the state, and that nothing unrecorded drives "
-    "both the logged actions and their outcomes. A log cannot confirm either."
+    "The counterfactuals assume that the state's noise is additive, and that nothing outside the "
+    "log influences both the logged actions and their outcomes. A log cannot confirm either."
 )
 _SIMULATED = "The log is simulated, in the {ENVIRONMENT} environment."
 _FROM_FILE = (
@@ -36,7 +36,10 @@ def findings(runs: Sequence[Run], algorithm: str | None = None) -> Findings:
     first, details = points[0], {point.name: point.sentences() for point in points}
     if len(points) == 1:
         answer, details = first.sentences(), {}
-    answer = answer or [f"Of the {len(points)} cases, take {first.name}.", *first.sentences()]
+    answer = answer or [
+        f"Here is the first of the {len(points)} cases, {first.name}.",
+        *first.sentences(),
+    ]
     gaps = [charts.gap_chart(point) for point in points if not point.workflow.trains_policy]
     learned = [point for point in points if "action_counts" in point.first]
     advised = [(p, row) for p in learned for row in p.rows if algorithm in (None, row.name)]
@@ -62,8 +65,8 @@ def _unfairness_over(points: Sequence[PointResults]) -> list[str]:
         if method.is_headline and shares:
             spans.append(f"{min(shares):.1%} to {max(shares):.1%} for {name}")
     sentence = (
-        f"{judge}, over {counted(len(points), 'case')}, the share of decisions that belonging to "
-        f"another level would change is {', '.join(spans)}."
+        f"{judge}, over {counted(len(points), 'case')}, the share of decisions that would change "
+        f"if the person belonged to another level is {', '.join(spans)}."
     )
     return [sentence] if spans else []
 

@@ -11,14 +11,15 @@ from frwo.studies.dynamics.results import FamilyTrials, PointTrials, arrange, ca
 from frwo.studies.trials import check_ran, count_trials, span_text
 
 _AUDIT = (
-    "Day one is the first step at which a fitted rule decides. Its promise is audited exactly, on "
-    "the whole population as it then stands, and includes any exploration. A lender learns only "
-    "from the loans that it makes, so a classifier's later fits can be fair on those and not on "
-    "all applicants."
+    "Day one is the first step at which a fitted rule decides. The rule's promise is its approval "
+    "rate and its gaps on that day. An audit computes them exactly, on the whole population as it "
+    "then stands, and includes any exploration. A lender learns only from the loans that it makes, "
+    "so a classifier's later fits can be fair among past borrowers without being fair among all "
+    "applicants."
 )
 _CLASSIFIER_CAVEATS = {
     "FairLogLossClassifier": "Fair LogLoss imposes parity on its probabilities. The bank lends by "
-    "its hard decisions, which need not have it."
+    "its yes-or-no decisions, which need not have parity."
 }
 _SIMULATED = (
     "These are simulations. They show what follows from a model's assumptions, and the intervals "

@@ -18,7 +18,7 @@ _MAX_COLUMNS, _MAX_PANELS, _MAX_LINES, _MAX_POINTS = 6, 9, 14, 3
 # These choose the lines of an ablation, and never its x axis.
 _METHOD_KEYS = ("AGENT", "CLASSIFIER")
 _BANDS = "Lines are means over trials, and bands their 95% intervals."
-_CUT = "An interval that stops at the end of its measure's range is given by its two ends."
+_CUT = "If an interval is cut short by the end of its measure's range, it is shown as [low, high]."
 MEANS = f"Each entry is the mean over trials, ± half its 95% interval. {_CUT}"
 
 
@@ -50,8 +50,8 @@ def difference_tables(family: FamilyTrials) -> Iterator[Table]:
             f"{family.name}_differences",
             f"Difference from {first.case if has_cases else first.name}",
             "Each entry is the mean difference between trials with the same seeds, ± half its 95% "
-            f"interval. {_CUT} Bold leaves out 0. There is no allowance for making many "
-            "comparisons.",
+            f"interval. {_CUT} An entry is bold if its interval does not include 0. There is no "
+            "allowance for making many comparisons.",
             [
                 interval_column(m.heading, [r.minus(base_of[r], m.column) for r in base_of], True)
                 for m in family.headlines

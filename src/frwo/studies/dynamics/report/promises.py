@@ -34,13 +34,15 @@ def items(audited: FamilyTrials) -> Iterator[Table | Chart]:
     yield audited.table(
         "promise_and_effect",
         "What each rule promises on day one, and what it does to credit",
-        f"{MEANS} Changes are in mean score, from day one to the end. Bold leaves out 0.",
+        f"{MEANS} Changes are in mean score, from day one to the end. A change is bold if its "
+        "interval does not include 0.",
         [audited.means(measure) for measure in (*_DAY_ONE, *_credit_changes(audited))],
     )
     yield audited.table(
         "promise_kept",
         "The same audit on day one and on the last day",
-        f"{MEANS} The pooled gap adds up the whole run's audits, and is free of sampling noise.",
+        f"{MEANS} The pooled gap combines the exact audits from the whole run, so it is free of "
+        "sampling noise.",
         [audited.means(describe("lending", column)) for column in _DAY_ONE_AND_LAST],
     )
 
@@ -49,12 +51,13 @@ def sentence(audited: FamilyTrials, row: PointTrials) -> str:
     """Say what one lender promises, and what becomes of credit."""
     share, approval, recall = (plus_minus(row.interval(measure.column)) for measure in _DAY_ONE)
     changes = "; ".join(
-        f"{measure.title}: {plus_minus(row.interval(measure.column), signed=True)}"
+        f"{f'the credit of {measure.part}' if measure.part else 'the credit gap'} changes by "
+        f"{plus_minus(row.interval(measure.column), signed=True)}"
         for measure in _credit_changes(audited.only([row]))
     )
     return (
-        f"On day one it approves a share of {share}, with an approval gap of {approval} and a "
-        f"recall gap of {recall}. From then to the end, {changes}."
+        f"On day one it approves a share of {share} of the applicants, with an approval gap of "
+        f"{approval} and a recall gap of {recall}. From then to the end, {changes}."
     )
 
 

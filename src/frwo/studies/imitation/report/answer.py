@@ -42,8 +42,8 @@ def qualifications(points: Sequence[Standings]) -> list[str]:
         lines += [f"With {standings.point}: {line}" for line in found] if standings.point else found
     if any(each.n_test_sets == 1 for standings in points for each in standings.conditions):
         lines.append(
-            "All of a dataset's trials share its one test set, and another could put the "
-            "techniques in another order. N_TEST_SPLITS draws more."
+            "All of a dataset's trials share its one test set, and another test set could put the "
+            "techniques in another order. To draw more, raise N_TEST_SPLITS."
         )
     return lines
 

@@ -63,7 +63,7 @@ def lead_charts(conditions: Sequence[Condition]) -> Iterator[Chart]:
     for condition in conditions:
         yield Chart(
             f"minus_expert-{condition.stem()}",
-            f"Each technique minus the expert, in percentage points: {condition.name}",
+            f"Each technique's gain over the expert, in percentage points: {condition.name}",
             "Blue is better than the expert (more accurate, or a smaller gap) and orange is worse. "
             "Cells are means over runs on the test rows; n/a is a gap that is undefined. "
             f"A {FLAG} marks a technique that decides nearly everyone alike in some run.",

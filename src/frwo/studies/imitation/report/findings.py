@@ -148,10 +148,10 @@ def _definitions(conditions: Sequence[Condition], margin: float) -> Iterator[str
     yield (
         "FRWO is Fairness Reward Weight Optimization. It runs twice: once with a search for its "
         "reward weights, and once with equal weights. A sentence about FRWO means the run with the "
-        "search, if there is one, whichever of the two did better. Its best rival is the technique "
-        "with the lowest score that is not a form of FRWO. A control is a simple technique that "
-        "shows what the base model achieves without our method. A like-for-like control sets group "
-        "thresholds on the very base model that one of our techniques uses."
+        "search, if there is one, even if the other run did better. FRWO's best rival is the "
+        "technique with the lowest score that is not a form of FRWO. A control is a simple "
+        "technique that shows what the base model achieves without our method. A like-for-like "
+        "control sets group thresholds on the same base model that one of our techniques uses."
     )
     measures = dict.fromkeys(f"{m.name} ({m.label})" for each in conditions for m in each.measures)
     yield f"The measures are {', '.join(measures)}. {verdict_rule(margin)}"

@@ -20,8 +20,8 @@ HOW_RANKED = (
     "its experts and test sets. 1 is the best, and a technique that lacks a run there is last."
 )
 _RATIO = (
-    f"Each figure is our subdominance over the other's, as geometric means with {SHIFT:g} added to "
-    "each score, so below 1 favours ours."
+    "Each figure is our technique's subdominance divided by the other's. Both are geometric means, "
+    f"with {SHIFT:g} added to each score, so below 1 favours ours."
 )
 _RATIO_FIELDS = ("ratio", "low", "high")
 
@@ -120,8 +120,8 @@ def _pooled_aims(standings: Standings, aims: Sequence[Aim], scope: str) -> Table
     datasets, n_aims = standings.scopes[scope], len(aims)
     claims = {"These datasets": [aim.on_these(datasets, n_aims) for aim in aims]}
     how = (
-        f"{_RATIO} The 95% intervals hold for all {n_aims} aims at once. The one for these "
-        "datasets speaks of new people from the same sources."
+        f"{_RATIO} The 95% intervals hold for all {n_aims} aims at once. The interval for these "
+        "datasets applies to new people from the same sources."
     )
     if len(datasets) > 1:
         claims["Datasets in general"] = [aim.in_general(datasets, n_aims) for aim in aims]
@@ -144,8 +144,8 @@ def _aims_by_dataset(standings: Standings, aims: Sequence[Aim]) -> Table:
         cells = [_on_two_lines(_ratio_cell(aim.on_these([name], n_cells))) for name in names]
         columns.append(Column(aim.name, cells, _RATIO_FIELDS))
     how = (
-        f"{_RATIO} The 95% intervals hold for all {n_cells} cells at once, and bold ones leave out "
-        "1. A cell is empty where runs are missing."
+        f"{_RATIO} The 95% intervals hold for all {n_cells} cells at once, and the bold ones do "
+        "not include 1. A cell is empty where runs are missing."
     )
     name, title = stem("aims_by_dataset", standings), f"The aims, on each of {place(standings)}"
     entrants = _entrants_of(aims)

@@ -18,19 +18,20 @@ from frwo.studies.performative.settings import model_of
 from frwo.studies.trials import count_trials
 
 _VERDICTS = (
-    "A run has converged if its last tenth stays within 0.001 of its end, and is cycling if a "
-    "whole period repeats. Steps that are still shrinking call for more ROUNDS."
+    "A run has converged if, over the last tenth of its rounds, it stays within 0.001 of where it "
+    "ends. It is cycling if a whole period repeats. If its steps are still shrinking, raise ROUNDS."
 )
 _POINTS = (
     "Performative risk is a model's mean loss on the data that it brings about, and the optimum "
-    "minimises it. At a stable point, retraining on those data changes nothing. Both are the "
-    "population's, and a finite sample moves them a little. DPerfGD seeks neither: it deploys one "
-    "model and decides with another, whose loss on the first's data is the decoupled risk."
+    "minimises it. At a stable point, retraining on those data changes nothing. Both points are "
+    "those of the whole population, and a finite sample moves them a little. DPerfGD seeks "
+    "neither: it deploys one model and decides with another. The decoupled risk is the second "
+    "model's loss on the data that the first brings about."
 )
 _COSTS = (
     "Moving r standard deviations costs r^2 / (2 epsilon), and changes nobody's true label. The "
-    "epsilons and the mutable columns are assumptions, not estimates from the data. A model that "
-    "decides by lot is given its expected rates."
+    "epsilons and the mutable columns are assumptions, not estimates from the data. For a model "
+    "that decides at random, the figures are its expected rates."
 )
 _SEARCH = (
     "The search response tries a fixed set of moves, so people who knew the model better could "
@@ -104,8 +105,9 @@ def _unlike_scorers(problem: Problem) -> list[str]:
         return []
     named = listed([f"{model} by {scorer}" for model, scorer in scored])
     return [
-        f"The models on {problem.name} do not all score rows alike ({named}). A forest and a line "
-        "are gamed differently, so only models with one SCORER show what a fair rule itself does."
+        f"The models on {problem.name} do not all score rows alike ({named}). A forest and a "
+        "linear model are gamed differently, so to see what a fair rule itself does, compare only "
+        "models with the same SCORER."
     ]
 
 
