@@ -30,7 +30,7 @@ _ONE_SET = (
 )
 _SEVERAL_SETS = (
     "With several test sets, the intervals allow for their overlap (Nadeau and Bengio, 2003), and "
-    "hold for all of a column at once."
+    "hold for all the entries of a column at once."
 )
 
 
@@ -200,7 +200,7 @@ def difference_tables(conditions: Sequence[Condition], infer: Infer) -> Iterator
         methods = dict.fromkeys(_SEVERAL_SETS if c.n_test_sets > 1 else _ONE_SET for c, _ in pairs)
         how = (
             "The difference in test subdominance, with its 95% interval. Below 0 favours FRWO, and "
-            f"bold ones leave out 0. {' '.join(methods)}"
+            f"a difference is bold if its interval does not include 0. {' '.join(methods)}"
         )
         title = f"{' or '.join(frwo_names)} minus each other technique,"
         yield _opponent_table("differences", title, how, alike, others, columns)
