@@ -45,6 +45,8 @@ class Findings:
         What must be read with the answer itself.
     figure : Chart or None
         A figure to open with, which is in no section. The `details` and `caveats` then fold away.
+    explanation : sequence of str
+        Sentences that give the grounds for the answer. They follow the opening figure.
     has_several_answers : bool
         Whether each item of `answer` is a whole answer, and so a paragraph of its own.
     """
@@ -56,6 +58,7 @@ class Findings:
     footnote: str = ""
     limits: Sequence[str] = ()
     figure: Chart | None = None
+    explanation: Sequence[str] = ()
     has_several_answers: bool = False
 
     def noting(self, notices: Sequence[str]) -> "Findings":

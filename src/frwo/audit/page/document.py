@@ -29,8 +29,10 @@ def audit_report(audit: Audit, warnings: Sequence[str], provenance: Mapping[str,
         *([past_decisions_section(audit.past)] if audit.past else []),
         Section("How the table was read", [tables.columns_table(table)], coding),
     ]
+    verdict, *explanation = sentences.answer(audit)
     findings = Findings(
-        sentences.answer(audit),
+        [verdict],
+        explanation=explanation,
         sections=sections,
         limits=sentences.limits(audit),
         figure=figures.opening_chart(audit),
