@@ -83,7 +83,7 @@ def counterfactual_worlds() -> Figure:
 
 def as_png(title: str, draw: Callable[[], Figure]) -> bytes:
     """Draw a figure in the style of frwo's reports."""
-    return Chart("", title, "", draw).files["png"]
+    return Chart("", title, "", draw).render(["png"])["png"]
 
 
 PICTURES = {

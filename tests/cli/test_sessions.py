@@ -264,7 +264,7 @@ def test_the_sessions_findings_on_one_condition_follow_each_other(tmp_path):
 
 
 def test_sessions_of_other_configs_and_sweeps_stand_side_by_side_too(lab, monkeypatch):
-    monkeypatch.setattr("frwo.report.document.Report.save", lambda report: lab.root)
+    monkeypatch.setattr("frwo.report.document.Report.save", lambda report, formats: lab.root)
     lab.experiment("variant", PROBE_CUT=0.3)
     lab.ok("--config", "variant", "--name", "other")
     assert list(frwo.write_reports(None, ["one", "other"], lab.root)) == ["one vs other"]

@@ -232,7 +232,7 @@ def lab(tmp_path_factory):
 def test_a_real_report_opens_with_ranks_and_flags_every_table(lab):
     report = frwo.build_report(session=lab.session, root=lab.root)
     assert len(report.findings.answer) == 2 and "\n".join(report.findings.answer) in lab.printed
-    assert report.figures[0].name == "ranks" and report.figures[0].files["png"]
+    assert report.figures[0].name == "ranks" and report.figures[0].render(["png"])["png"]
     labels = [label.get_text() for label in report.figures[0].laid_out().axes[0].get_yticklabels()]
     assert "Nobody †\N{NO-BREAK SPACE}9/9" in labels
     tables = {table.name: table for table in report.tables}

@@ -16,6 +16,7 @@ def write_reports(
     root: str | Path | None = None,
     *,
     margin: float | None = None,
+    formats: str | Iterable[str] | None = None,
     quiet: bool = False,
 ) -> dict[str, Path]:
     """Write tables, figures and a page for each config in the store, as `frwo-report` does.
@@ -30,6 +31,8 @@ def write_reports(
         they have none in common, one page has all their configs.
     root, margin
         See `build_report`, which returns one config's report and writes nothing.
+    formats : str or list of str, optional
+        Write the figures' files only as "png" or only as "pdf". The default is both.
     quiet : bool
         Do not print each report's answer.
 
@@ -46,9 +49,12 @@ def write_reports(
     """
     from frwo.api.choosing_reports import Reporter
     from frwo.measures.catalog import check_margin
+    from frwo.report.document import FIGURE_FORMATS, check_formats
 
     if margin is not None:
         check_margin(margin, for_caller("--margin", "margin"))
+    formats = FIGURE_FORMATS if formats is None else formats
+    formats = check_formats(formats, for_caller("--format", "formats"))
     project, display, pages = find_project(root), Display(quiet), {}
     configs = list(dict.fromkeys([config] if isinstance(config, str) else config or ()))
     with open_store(project) as store:
@@ -60,7 +66,7 @@ def write_reports(
         )
         for build in builders:
             report = build()
-            pages[report.name] = page = report.save()
+            pages[report.name] = page = report.save(formats)
             answer = [*report.notices, *report.findings.answer, report.findings.footnote]
             between = "\n  " if report.findings.has_several_answers else " "
             display.say(between.join([f"{report.name}:", *answer]).strip())

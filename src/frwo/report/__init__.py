@@ -2,6 +2,7 @@
 
 A study says what they hold, and this package how they look. It builds each `tables.Table` and
 `charts.Chart`, and gathers them in a `document.Findings`. A `document.Report` writes them as LaTeX,
-CSV, PDF and PNG, and as one page from the HTML templates that `templating` loads. `text` keeps
-users' words plain in all of those, and `verdict_text` puts a verdict into sentences.
+CSV, PDF and PNG, and as one page from the HTML templates that `templating` loads. `rendering`
+spreads the figures over the cores. `text` keeps users' words plain in all of those, and
+`verdict_text` puts a verdict into sentences.
 """

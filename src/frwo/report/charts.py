@@ -5,9 +5,8 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
@@ -94,7 +93,8 @@ class Chart:
 
     `name` is the stem of its files, and `how_to_read` is its caption on the page. `draw` returns
     the matplotlib figure, and is called when that is first needed. `footnote` is printed inside the
-    figure, so that it stays with it outside the page.
+    figure, so that it stays with it outside the page. `rendered` keeps the bytes of each format
+    that has been asked for.
     """
 
     name: str
@@ -102,10 +102,11 @@ class Chart:
     how_to_read: str
     draw: Callable[[], Figure]
     footnote: str = ""
+    rendered: dict[str, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @matplotlib.rc_context(_STYLE)
     def laid_out(self) -> Figure:
-        """Draw the figure with its title and footnote, and fix its layout for both formats."""
+        """Draw the figure with its title and footnote, and fix its layout for every format."""
         figure, note = self.draw(), wrapped(self.footnote, 120)
         figure.suptitle("\n".join(wrapped(self.title, 80)))
         strip = 0.11 * len(note) + 0.05
@@ -120,28 +121,23 @@ class Chart:
             legend.set_bbox_to_anchor(above)
         return figure
 
-    @cached_property
-    def files(self) -> dict[str, bytes]:
-        """The figure's bytes, under "png" and "pdf"."""
-        return self._saved_as("png", "pdf")
+    def render(self, formats: Iterable[str]) -> dict[str, bytes]:
+        """Give the figure's bytes in each of these formats, which are "png", "pdf" or "svg"."""
+        formats = list(formats)
+        if missing := [each for each in dict.fromkeys(formats) if each not in self.rendered]:
+            with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing")
+                figure = self.laid_out()
+                for each in missing:
+                    buffer = io.BytesIO()
+                    figure.savefig(buffer, format=each, metadata=_UNDATED.get(each))
+                    self.rendered[each] = buffer.getvalue()
+        return {each: self.rendered[each] for each in formats}
 
-    def _saved_as(self, *kinds: str) -> dict[str, bytes]:
-        files = {}
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = self.laid_out()
-            for kind in kinds:
-                buffer, metadata = io.BytesIO(), _UNDATED.get(kind)
-                figure.savefig(buffer, format=kind, metadata=metadata)
-                files[kind] = buffer.getvalue()
-        return files
-
-    @cached_property
+    @property
     def data_uri(self) -> str:
         """The PNG, in a form that a page can hold."""
-        # A page that is written without its figures' files need not wait for a PDF.
-        files = vars(self).get("files") or self._saved_as("png")
-        return "data:image/png;base64," + base64.b64encode(files["png"]).decode()
+        return "data:image/png;base64," + base64.b64encode(self.render(["png"])["png"]).decode()
 
     def _repr_html_(self) -> str:
         return render("chart.html", chart=self)
@@ -150,11 +146,11 @@ class Chart:
 class VectorChart(Chart):
     """A chart that a page holds as SVG, whose words a browser can then set in any script."""
 
-    @cached_property
+    @property
     def data_uri(self) -> str:
         """The SVG, in a form that a page can hold."""
         # XML has no place for control characters.
-        svg = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b" ", self._saved_as("svg")["svg"])
+        svg = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b" ", self.render(["svg"])["svg"])
         return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 

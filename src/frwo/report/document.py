@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from frwo.core import checks
 from frwo.core.outputs import Outputs
 from frwo.core.tracebacks import failure_cause
 from frwo.report.charts import Chart
+from frwo.report.rendering import render_all
 from frwo.report.tables import Table
 from frwo.report.templating import render
 from frwo.report.text import file_name
 
+FIGURE_FORMATS = ("pdf", "png")
 # Version 1 of a report's folders lists their files here, by name alone.
 _LISTING = ".written.json"
 
@@ -113,12 +116,16 @@ class Report:
         items = [self.findings.figure, *(i for s in self.findings.sections for i in s.items)]
         return [item for item in items if isinstance(item, Chart)]
 
-    def save(self) -> Path:
+    def save(self, formats: str | Iterable[str] = FIGURE_FORMATS) -> Path:
         """Write the tables, the figures and the page, and return the page's path.
+
+        Each figure gets a file in each of the `formats`, which are "pdf" and "png".
 
         An earlier report's files are replaced or removed. If one of them has been edited, or
         another file has a name that is needed, an InputError is raised and nothing is written.
         """
+        formats = check_formats(formats)
+        render_all(self.figures, ["png", *formats])  # The page holds a PNG of each.
         name = file_name(self.name)
         tables, figures = self.output / "exp_tables" / name, self.output / "exp_plots" / name
         files: dict[Path, str | bytes] = {}
@@ -128,7 +135,7 @@ class Report:
             csv = table.to_csv()
             files[tables / f"{stem}.csv"] = csv.encode("ascii" if csv.isascii() else "utf-8-sig")
         for stem, chart in zip(_stems(self.figures), self.figures, strict=True):
-            files |= {figures / f"{stem}.{kind}": content for kind, content in chart.files.items()}
+            files |= {figures / f"{stem}.{kind}": chart.rendered[kind] for kind in formats}
         page = self.output / "reports" / f"{name}.html"
         # A message can quote a file name that is not valid UTF-8.
         files[page] = self.page().encode(errors="backslashreplace")
@@ -146,6 +153,12 @@ class Report:
 
     def _repr_html_(self) -> str:
         return render("answer.html", report=self)
+
+
+def check_formats(formats: str | Iterable[str], name: str = "formats") -> list[str]:
+    """List the formats of figures. An unknown one is refused, as a value of `name`."""
+    listed = [formats] if isinstance(formats, str) else formats
+    return [checks.choice(name, each, FIGURE_FORMATS) for each in listed]
 
 
 def _stems(items: Sequence[Table | Chart]) -> list[str]:
