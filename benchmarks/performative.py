@@ -19,7 +19,7 @@ import torch
 
 from frwo import FrwoWarning
 from frwo import performative as pp
-from frwo.performative.credit_data import load_credit
+from frwo.performative.credit_data import Source, load_credit
 from frwo.performative.settings import OPTIMIZERS
 
 # performativeGYM's loop in CPU seconds, in the order of OPTIMIZERS. It was measured separately, on
@@ -66,7 +66,7 @@ def synthetic() -> list[float]:
     return ratios
 
 
-def credit(data: str | Path) -> list[float]:
+def credit(data: Source) -> list[float]:
     ratios = []
     for model, optimizer, rounds, original in CREDIT:
         n = 500 if optimizer == "PerfGDReinforce" else None
@@ -102,12 +102,14 @@ def main() -> None:
     print(f"{'CPU time':34}{'frwo':>9}{'original':>9}")
     results = {"synthetic (target 10x)": synthetic()}
     if arguments.credit:
-        results["credit, reading the given file each time (target 3x)"] = credit(arguments.credit)
+        results["credit, reading the given file each time (target 20x)"] = credit(arguments.credit)
+        print("From a table in memory:")
+        results["credit, with the file read once"] = credit(load_credit(arguments.credit))
         with tempfile.TemporaryDirectory() as folder:
             cached = Path(folder, "credit.parquet")
             load_credit(arguments.credit).to_parquet(cached, index=False)
             print("From Parquet, as a download is kept:")
-            results["credit, reading Parquet each time (target 3x)"] = credit(cached)
+            results["credit, reading Parquet each time"] = credit(cached)
     for name, ratios in results.items():
         print(f"{name}: geometric mean {geometric_mean(ratios):.1f}x, lowest {min(ratios):.1f}x")
     print("The original was timed separately, on one core of a shared AMD EPYC.")

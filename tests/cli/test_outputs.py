@@ -102,7 +102,9 @@ def test_frwo_init_leaves_a_link_that_leads_nowhere(lab):
 def test_the_margin_reaches_the_reports_verdict(make_lab, monkeypatch):
     lab = make_lab(N_TRIALS=1, ALGORITHMS=["Post Proc DP"], EXPERT_ALGOS=["Dummy"])
     lab.ok()
-    monkeypatch.setattr(Report, "save", lambda report, formats: lab.write("said", report._repr_html_()))
+    monkeypatch.setattr(
+        Report, "save", lambda report, formats: lab.write("said", report._repr_html_())
+    )
     lab.ok("--margin", "0.173", command="frwo-report")
     assert "0.173" in (lab.root / "said").read_text()
     assert "--margin must be" in lab.refused("--margin", "2", command="frwo-report")
