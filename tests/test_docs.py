@@ -1,12 +1,14 @@
 import re
 import shlex
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import frwo
 from frwo.pipeline.config.yaml_edit import edit_yaml
 from frwo.pipeline.config.yaml_files import parse_yaml
 from tests.lab import FRWO, TINY, sets
@@ -121,16 +123,42 @@ def test_the_measures_config_declares_measures_that_a_run_reports(make_lab):
     assert runs[["muL_test_FdrGap", "muL_test_WorstFpr"]].notna().all(axis=None)
 
 
-def test_the_config_and_results_examples(lab, monkeypatch):
-    lab.write("configs/experiments/example.yaml", block("configs.md", "yaml"))
-    assert "28 runs" in lab.ok("--config", "example", "--dry-run").out
-    lab.write("configs/studies/grid.yaml", blocks("configs.md", "yaml")[1])
-    assert "12 runs" in lab.ok("--config", "grid", "--dry-run").out
-    lab.ok("--config", "main")
+def planned(lab, text):
+    """The names of the runs that a config of this text asks for."""
+    lab.write("configs/studies/example.yaml", text)
+    return sorted(frwo.run("example", dry_run=True, root=lab.root, quiet=True)["name"])
+
+
+def test_the_example_experiment_gives_adult_its_own_number_of_trials(lab):
+    assert planned(lab, block("configs.md", "yaml")) == sorted(
+        f"{dataset} / OptAcc / {technique} / {bias} / none / {trial}"
+        for dataset, n_trials in (("COMPAS", 5), ("Adult", 2))
+        for technique in ("Post Proc DP", "Fair LogLoss DP")
+        for bias in ("unbiased", "demo_noise_bias(0.1)")
+        for trial in range(n_trials)
+    )
+
+
+def test_the_example_study_runs_its_whole_grid_in_every_case(lab):
+    assert planned(lab, blocks("configs.md", "yaml")[1]) == sorted(
+        f"{case}, ENV_PARAMS.num_treatments={n}, trial {trial}"
+        for case, n, trial in product(("nobody", "central"), (1, 2, 3), range(2))
+    )
+
+
+def test_the_results_example_gives_the_means_that_the_command_printed(lab, monkeypatch):
+    printed = lab.ok("--config", "main").out
     monkeypatch.chdir(lab.root)
-    names = {}
-    exec(block("results.md", "python"), names)
+    *setup, last = block("results.md", "python").splitlines()
+    exec("\n".join(setup), names := {})
     assert len(names["runs"]) == 8
+    for technique in ("Post Proc DP", "Fair LogLoss DP"):
+        # The command prints a mean for each expert, to two decimals.
+        (row,) = re.findall(rf"^{technique} .*", printed, re.M)
+        shown = re.findall(r"([\d.]+) ±", row)
+        assert len(shown) == 2
+        mean = eval(last, names)["COMPAS", technique, "none"]
+        assert mean == pytest.approx(np.array(shown, float).mean(), abs=0.005)
 
 
 def test_the_tutorial_prints_what_it_says(lab):

@@ -1,10 +1,12 @@
 import ast
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
 
 import pytest
+
+import frwo
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -52,6 +54,10 @@ def test_the_guides_gymnasium_step_is_rewarded_with_the_loans_gain(capsys):
     assert printed == f"{gain(state, 1):.1f} 1"
 
 
-def test_the_config_example(lab):
+def test_the_config_example_runs_both_lenders_at_both_increments(lab):
     lab.write("configs/studies/example.yaml", blocks("dynamics.md", "yaml")[0])
-    assert "20 runs" in lab.ok("--config", "example", "--dry-run").out
+    plan = frwo.run("example", dry_run=True, root=lab.root, quiet=True)
+    assert sorted(plan["name"]) == sorted(
+        f"{case}, ENV_PARAMS.cluster_shift_increment={increment}, trial {trial}"
+        for case, increment, trial in product(("oracle", "FRWO"), (0.001, 0.01), range(5))
+    )
