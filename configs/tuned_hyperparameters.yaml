@@ -3,54 +3,54 @@ format_version: 1
 COMPAS:
   Fairness Reward Weight Optimization:
     values:
-      OPT_DEBIAS_LAMDA: 0.00502354
+      OPT_DEBIAS_LAMDA: 0.0163718
       FRWO_CLF_N_ESTIMATORS: 400
-      FRWO_CLF_MAX_DEPTH: 10
+      FRWO_CLF_MAX_DEPTH: 20
       FRWO_CLF_MIN_SAMPLES_LEAF: 50
       WEIGHT_ADJUST_LIST: [[opt_debias, scipy, DE, 200]]
-    objective: 0.882931
+    objective: 0.798555
     sweep: fairness_reward_weight_optimization-COMPAS-fb215996
     tuned_against: 5071243301e4302f
   Superhuman Fairness:
     values:
-      SH_ITERS: 28
-      SH_LR_THETA: 0.0021884
-      SH_LAMDA: 1.76787e-06
-    objective: 2.514368
+      SH_ITERS: 7
+      SH_LR_THETA: 0.00493703
+      SH_LAMDA: 3.64452e-06
+    objective: 2.544549
     sweep: superhuman_fairness-COMPAS-b389a390
     tuned_against: 801ce8b1039045be
   Superhuman Fairness Fixed:
     values:
-      SH_FIXED_ITERS: 15
-      SH_FIXED_LR_THETA: 0.0293994
-      SH_FIXED_LAMDA: 0.048504
-    objective: 1.27729
+      SH_FIXED_ITERS: 39
+      SH_FIXED_LR_THETA: 0.0391729
+      SH_FIXED_LAMDA: 0.492788
+    objective: 1.097616
     sweep: superhuman_fairness_fixed-COMPAS-621f83f0
     tuned_against: 801ce8b1039045be
   Superhuman Fairness Neural Network:
     values:
-      SH_NN_ITERS: 17
-      SH_NN_LR_THETA: 4.57202e-06
-      SH_NN_LAMDA: 0.00171628
+      SH_NN_ITERS: 12
+      SH_NN_LR_THETA: 1.35136e-06
+      SH_NN_LAMDA: 0.0011265
       SH_NN_HIDDEN_NODES: 64
-      SH_NN_BASE_FIT_EPOCHS: 977
-      SH_NN_BASE_FIT_LR: 0.000850058
-      SH_NN_LR_BOOST_FACTOR: 9.68828
-      SH_NN_LR_DECAY_GAMMA_FRAC: 0.967352
-    objective: 1.521577
+      SH_NN_BASE_FIT_EPOCHS: 574
+      SH_NN_BASE_FIT_LR: 0.00268451
+      SH_NN_LR_BOOST_FACTOR: 2.3703
+      SH_NN_LR_DECAY_GAMMA_FRAC: 1.04491
+    objective: 1.272032
     sweep: superhuman_fairness_nn-COMPAS-a84d4668
     tuned_against: 801ce8b1039045be
   Superhuman Fairness Neural Network Fixed:
     values:
-      SH_NN_FIXED_ITERS: 118
-      SH_NN_FIXED_LR_THETA: 4.80968e-06
-      SH_NN_FIXED_LAMDA: 1.0459e-05
+      SH_NN_FIXED_ITERS: 63
+      SH_NN_FIXED_LR_THETA: 1.31272e-05
+      SH_NN_FIXED_LAMDA: 0.000317141
       SH_NN_FIXED_HIDDEN_NODES: 32
-      SH_NN_FIXED_BASE_FIT_EPOCHS: 858
-      SH_NN_FIXED_BASE_FIT_LR: 0.000136944
-      SH_NN_FIXED_LR_BOOST_FACTOR: 20.5341
-      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.581017
-    objective: 0.824914
+      SH_NN_FIXED_BASE_FIT_EPOCHS: 990
+      SH_NN_FIXED_BASE_FIT_LR: 0.000131859
+      SH_NN_FIXED_LR_BOOST_FACTOR: 13.2576
+      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.573874
+    objective: 0.873127
     sweep: superhuman_fairness_nn_fixed-COMPAS-665b37fa
     tuned_against: 801ce8b1039045be
   Fair LogLoss DP:
@@ -84,12 +84,12 @@ COMPAS:
 Adult:
   Fairness Reward Weight Optimization:
     values:
-      OPT_DEBIAS_LAMDA: 0.000167788
-      FRWO_CLF_N_ESTIMATORS: 50
+      OPT_DEBIAS_LAMDA: 7.12276e-05
+      FRWO_CLF_N_ESTIMATORS: 400
       FRWO_CLF_MAX_DEPTH: null
-      FRWO_CLF_MIN_SAMPLES_LEAF: 20
-      WEIGHT_ADJUST_LIST: [[opt_debias, optuna, CMA-ES, 200]]
-    objective: 0.506175
+      FRWO_CLF_MIN_SAMPLES_LEAF: 1
+      WEIGHT_ADJUST_LIST: [[opt_debias, pybobyqa, Multi-Start BOBYQA, 200]]
+    objective: 0.41607
     sweep: fairness_reward_weight_optimization-Adult-aaff99b7
     tuned_against: 3f74e6a99f3207f4
   Superhuman Fairness:
@@ -97,41 +97,41 @@ Adult:
       SH_ITERS: 60
       SH_LR_THETA: 0.00195059
       SH_LAMDA: 0.000912131
-    objective: 2.700799
+    objective: 2.702152
     sweep: superhuman_fairness-Adult-6ff8e57a
     tuned_against: 32ade4dd0585b3e5
   Superhuman Fairness Fixed:
     values:
-      SH_FIXED_ITERS: 7
-      SH_FIXED_LR_THETA: 0.9505
-      SH_FIXED_LAMDA: 0.000518143
-    objective: 1.098832
+      SH_FIXED_ITERS: 8
+      SH_FIXED_LR_THETA: 0.907665
+      SH_FIXED_LAMDA: 0.000840898
+    objective: 1.191243
     sweep: superhuman_fairness_fixed-Adult-f1f6945c
     tuned_against: 32ade4dd0585b3e5
   Superhuman Fairness Neural Network:
     values:
-      SH_NN_ITERS: 57
-      SH_NN_LR_THETA: 1.10143e-05
-      SH_NN_LAMDA: 0.0121538
+      SH_NN_ITERS: 60
+      SH_NN_LR_THETA: 6.96827e-06
+      SH_NN_LAMDA: 1.04562e-05
       SH_NN_HIDDEN_NODES: 64
-      SH_NN_BASE_FIT_EPOCHS: 571
-      SH_NN_BASE_FIT_LR: 0.00589135
-      SH_NN_LR_BOOST_FACTOR: 24.5827
-      SH_NN_LR_DECAY_GAMMA_FRAC: 0.51051
-    objective: 1.584675
+      SH_NN_BASE_FIT_EPOCHS: 934
+      SH_NN_BASE_FIT_LR: 0.00141986
+      SH_NN_LR_BOOST_FACTOR: 7.00622
+      SH_NN_LR_DECAY_GAMMA_FRAC: 0.632292
+    objective: 1.481485
     sweep: superhuman_fairness_nn-Adult-cb503bf1
     tuned_against: 32ade4dd0585b3e5
   Superhuman Fairness Neural Network Fixed:
     values:
-      SH_NN_FIXED_ITERS: 102
-      SH_NN_FIXED_LR_THETA: 0.000717952
-      SH_NN_FIXED_LAMDA: 0.41828
-      SH_NN_FIXED_HIDDEN_NODES: 32
-      SH_NN_FIXED_BASE_FIT_EPOCHS: 675
-      SH_NN_FIXED_BASE_FIT_LR: 0.00482391
-      SH_NN_FIXED_LR_BOOST_FACTOR: 1.10821
-      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.812111
-    objective: 0.64263
+      SH_NN_FIXED_ITERS: 92
+      SH_NN_FIXED_LR_THETA: 0.000706369
+      SH_NN_FIXED_LAMDA: 2.85254e-05
+      SH_NN_FIXED_HIDDEN_NODES: 16
+      SH_NN_FIXED_BASE_FIT_EPOCHS: 661
+      SH_NN_FIXED_BASE_FIT_LR: 0.00471044
+      SH_NN_FIXED_LR_BOOST_FACTOR: 1.65284
+      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.50864
+    objective: 0.696687
     sweep: superhuman_fairness_nn_fixed-Adult-0c54a13f
     tuned_against: 32ade4dd0585b3e5
   Fair LogLoss DP:
