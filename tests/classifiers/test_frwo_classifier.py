@@ -29,14 +29,17 @@ def fit(rows, shown=True, masks=None, **options):
 
 
 @pytest.mark.parametrize("states", ["score", "table"])
-def test_the_search_reports_the_subdominance_of_the_policy_that_it_returns(train, states):
+def test_the_published_search_reports_the_subdominance_of_its_policy(train, states):
     masks = random_halves(len(train.y), 12, np.random.default_rng(0))
     demos = oracles.by_demonstration(train.y, 1.0 * (train.priors >= 3), train.z, masks)
-    searched, equal = (fit(train, shown, masks, states=states) for shown in (True, False))
-    reached, start = (
+    searched = fit(train, True, masks, states=states, search="published")
+    default, equal = (fit(train, shown, masks, states=states) for shown in (True, False))
+    reached, by_default, start = (
         oracles.sum_abs(oracles.by_demonstration(train.y, m.training_proba_, train.z, masks), demos)
-        for m in (searched, equal)
+        for m in (searched, default, equal)
     )
+    assert default.search_curve_.tolist() == searched.search_curve_.tolist()
+    assert by_default < start
     assert reached == pytest.approx(searched.restart_objectives_.min())
     assert start == pytest.approx(searched.search_curve_[0])
     assert reached < start

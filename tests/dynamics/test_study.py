@@ -265,7 +265,8 @@ def test_gaps_of_zero_that_were_not_earned_are_flagged(lab, params, said):
 def test_the_furthest_apart_of_many_equal_cases_are_seldom_called_different():
     def is_called_different(rng):
         shared = {"converged": True, "family": "own", "VARIED": [], "measures": "x", "warnings": ""}
-        shared |= {"ALGORITHM": "a", "CLASSIFIER": None, "N_STEPS": 9, "steps_run": 9}
+        shared |= {"ALGORITHM": "a", "AGENT": "a", "CLASSIFIER": None}
+        shared |= {"N_STEPS": 9, "steps_run": 9}
         runs = [
             shared | {"CASE": case, "TRIAL": trial, "x": rng.normal()}
             for case in "abcdefgh"

@@ -95,7 +95,7 @@ def test_no_expert_decides_a_row_that_it_learned_from(fit, monkeypatch):
         return lambda people: pairs.append((set(training.ids), set(people.ids))) or people.z
 
     monkeypatch.setattr(demonstrations, "fit_expert", spy)
-    expert = ExpertRecipe("spy", planned("Dummy").model, fit == "per_split", 3)
+    expert = ExpertRecipe("spy", planned("Dummy").model, fit, 3)
     staged = demonstrate(replace(TRIAL, number=1), expert, None)
     ids = {name: set(split.people.ids) for name, split in staged.items()}
     assert len(pairs) == 9

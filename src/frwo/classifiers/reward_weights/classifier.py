@@ -173,10 +173,14 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
                 solver=solver,
             )
             chosen = self._search(problem, weights, train, demos)
+        mean = chosen.mean(axis=0)
+        self.weights_ = chosen[0] if len(chosen) == 1 else normalise(mean)
         if adjustment.any():
-            chosen = np.array([normalise(each + adjustment) for each in chosen])
+            # Weights of opposite signs cancel in the mean, and the shift is sized to what is left.
+            shift = adjustment if len(chosen) == 1 else adjustment * np.abs(mean).sum()
+            chosen = np.array([normalise(each + shift) for each in chosen])
+            self.weights_ = normalise(self.weights_ + adjustment)
         self.policy_weights_ = chosen
-        self.weights_ = chosen[0] if len(chosen) == 1 else normalise(chosen.mean(axis=0))
 
         solve = solver.solve if by_score else solver.solve_deterministic
         self.policy_: Floats = np.mean([solve(each) for each in chosen], axis=0)
