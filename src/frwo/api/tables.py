@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from frwo.api.display import Display
 from frwo.api.table_arguments import file_hash, open_model, provenance, read_options
@@ -207,7 +208,9 @@ def fit_table(
         _show_reading(labelled, display)
         for doubt in (doubts := list(find_doubts(labelled))):
             warn(doubt)
-    with recorded_warnings() as of_fitting:
+    # Boosting's threads wait for each other by spinning. If another program takes one of their
+    # cores, a fit of seconds lasts many minutes.
+    with recorded_warnings() as of_fitting, threadpool_limits(1, user_api="openmp"):
         fit = FitOptions(found, chosen, margin, seed, labelled_only, settings)
         audit = replace(run_audit(labelled, fit, display.say, holdout), past=past)
     warned = warning_lines([*of_reading, *of_fitting])
