@@ -179,7 +179,7 @@ def test_the_tutorial_prints_what_it_says(lab):
     assert len(steps) == 4
     for start, end in ([re.escape(part.replace(" | ", " ")) for part in step] for step in steps):
         assert re.search(rf"{start} \S+ \S+ {end}", page)
-    for figure in ("0.0306", "860 people", "and 848", "decide 246", "AUC of 0.67"):
+    for figure in ("0.0343", "860 people", "and 860", "decide 209", "AUC of 0.67"):
         assert figure in " ".join(tutorial.replace("*", "").split()) and figure in page
     person = pd.read_csv(lab.root / "decided.csv", index_col="person").loc[2]
     decided = [2, person["predicted_two_year_recid"], f"{person['rule_score']:.3f}"]

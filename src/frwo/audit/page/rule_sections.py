@@ -111,8 +111,9 @@ def _on_alternatives(audit: Audit, gap: str) -> Iterator[str]:
             price = f"{best.wrong:,.0f} wrong decisions against {own.wrong:,.0f}"
             if has_costs:
                 price = f"a mean cost of {best.cost:,.3f} against {own.cost:,.3f}"
+            name = f"the {best.name}" if best is steps[0] else best.name
             yield (
-                f"On these rows, {best.name.lower()} has {claim}: {best.loss:.3f} against "
+                f"On these rows, {name.lower()} has {claim}: {best.loss:.3f} against "
                 f"{own.loss:.3f}, and {price}."
             )
     is_blind = comparison.loss_of(audit.frontier_counts[gap], USEFULNESS) >= 0.5 - NEARLY_BLIND
@@ -174,8 +175,8 @@ def _aim(audit: Audit, model: TableModel) -> str:
     rule, table = model.classifier, audit.table
     if learns_from_past(table, audit.training_rows):
         aim = (
-            "to beat the past decisions on every measure, by making its smallest lead over them as "
-            "large as it could"
+            "to beat the past decisions on every measure, by improving the measure on which it did "
+            "worst against them"
         )
     elif rule.limits is None and rule.costs is None:
         aim = "for the lowest sum of the losses on the measures"

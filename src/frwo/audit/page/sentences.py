@@ -128,7 +128,7 @@ def _against_limits(audit: Audit) -> Iterator[str]:
             found += ", which makes no allowance for the luck of the sample"
         yield (
             f"The limit of {limit:g} on {_named(audit, measure.name)} "
-            f"{claims[limit_status(audit, measure)]}: on the rows judged the loss is "
+            f"{claims[limit_status(audit, measure)]}: on the rows judged, it is "
             f"{'undefined' if math.isnan(loss.low) else found}."
         )
 

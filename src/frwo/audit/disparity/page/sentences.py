@@ -126,7 +126,9 @@ def support(audit: DisparityAudit) -> list[str]:
         names = [f"{quoted(g)} ({ratio(g.impact_ratio.estimate)})" for g in flagged]
         lines.append(f"Also under four fifths: {_some(names)}.")
     if real := [quoted(g) for g in others if g.is_significant and not g.is_flagged and g.shortfall]:
-        lines.append(f"Above four fifths, but lower than chance would explain: {_some(real)}.")
+        lines.append(
+            f"These pass four fifths, but trail the reference by more than chance: {_some(real)}."
+        )
     return lines
 
 
@@ -194,10 +196,10 @@ def _of_scores(audit: DisparityAudit) -> Iterator[str]:
             f"{_contrast(*worst, scores.beyond_median()[1].phrase(1))}."
         )
     if audit.ties > 1:
-        yield f"{audit.ties:,} cases are exactly at the median, and so do not count as past it."
+        yield f"The {audit.ties:,} cases at the median count as being on its worse side."
     if worst := _worst(audit.scoring_with_ties.values()):
         words = scores.beyond_median(with_ties=True)[1].phrase(1)
-        yield f"If they do count as past it, {_contrast(*worst, words)}."
+        yield f"If they count as being on its better side, {_contrast(*worst, words)}."
 
 
 def _of_outcomes(audit: DisparityAudit) -> Iterator[str]:
@@ -211,7 +213,7 @@ def _of_outcomes(audit: DisparityAudit) -> Iterator[str]:
         if len(rates) > 1:
             rates.sort(key=lambda pair: pair[1].estimate)
             (least, low), (most, high) = rates[0], rates[-1]
-            overlap = " Their intervals overlap." if high.low <= low.high else ""
+            overlap = " That difference could be chance." if high.low <= low.high else ""
             yield (
                 f"Of the people with {label.phrase(good)}, {percent(high.estimate)} of "
                 f"{quoted(most)} had {audit.selection.phrase(0)}, against "
