@@ -128,9 +128,9 @@ class FitResult:
         return paths if self.model else paths._replace(model=None)
 
     def __str__(self) -> str:
-        # Any one of the doubts can void the verdict, so they come before it.
+        # Any one of the doubts can void the verdict, so they must be read with it.
         doubts = [f"Check this first. {doubt}" for doubt in self.doubts]
-        return encodable("\n\n".join([*doubts, " ".join(self.answer), *self.limits]))
+        return encodable("\n\n".join([" ".join(self.answer), *doubts, *self.limits]))
 
     def __repr__(self) -> str:
         return encodable(f"<FitResult for {self.audit.table.raw.name}: {self.verdict}>")
