@@ -104,10 +104,11 @@ def main() -> None:
     if arguments.credit:
         results["credit, reading the given file each time (target 20x)"] = credit(arguments.credit)
         print("From a table in memory:")
-        results["credit, with the file read once"] = credit(load_credit(arguments.credit))
+        table = load_credit(arguments.credit)
+        results["credit, with the file read once"] = credit(table)
         with tempfile.TemporaryDirectory() as folder:
             cached = Path(folder, "credit.parquet")
-            load_credit(arguments.credit).to_parquet(cached, index=False)
+            table.to_parquet(cached, index=False)
             print("From Parquet, as a download is kept:")
             results["credit, reading Parquet each time"] = credit(cached)
     for name, ratios in results.items():
