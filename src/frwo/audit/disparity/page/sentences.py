@@ -213,7 +213,7 @@ def _of_outcomes(audit: DisparityAudit) -> Iterator[str]:
         if len(rates) > 1:
             rates.sort(key=lambda pair: pair[1].estimate)
             (least, low), (most, high) = rates[0], rates[-1]
-            overlap = " That difference could be chance." if high.low <= low.high else ""
+            overlap = " Their intervals overlap." if high.low <= low.high else ""
             yield (
                 f"Of the people with {label.phrase(good)}, {percent(high.estimate)} of "
                 f"{quoted(most)} had {audit.selection.phrase(0)}, against "
