@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
+from frwo.core.machine import usable_cores
 from frwo.report.charts import Chart
 
 # Each helper must load the fonts, and that pays only if it then has a few figures to render.
@@ -38,11 +39,9 @@ def render_all(charts: Sequence[Chart], formats: Sequence[str]) -> None:
 
 
 def _forks_allowed() -> int:
-    from joblib import cpu_count  # It knows of affinity masks and container quotas.
-
     # A worker of a user's multiprocessing.Pool is a daemon, which may not have children.
     is_alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
-    return int(cpu_count()) if sys.platform == "linux" and is_alone else 0
+    return usable_cores() if sys.platform == "linux" and is_alone else 0
 
 
 def _start_helper(charts: Sequence[Chart]) -> None:

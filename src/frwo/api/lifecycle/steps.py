@@ -14,9 +14,10 @@ from frwo.api.lifecycle.mirroring import mirroring
 from frwo.api.lifecycle.monitor import Monitor
 from frwo.core.caller import for_caller, typed_command
 from frwo.core.errors import FrwoError, FrwoWarning
+from frwo.core.machine import usable_cores
 from frwo.pipeline.config.project import Project
 from frwo.pipeline.execution.control import Control, SessionState
-from frwo.pipeline.execution.pools import LocalPool, Pool, usable_cores
+from frwo.pipeline.execution.pools import LocalPool, Pool
 from frwo.pipeline.jobs import Job
 from frwo.pipeline.storage.store import Store
 from frwo.pipeline.storage.tallies import tally_sessions

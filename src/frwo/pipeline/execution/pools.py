@@ -50,13 +50,6 @@ class Pool(Protocol):
         """Let go of the workers. Tasks that are still running are ended."""
 
 
-def usable_cores() -> int:
-    """Return how many cores this process may use."""
-    from joblib import cpu_count  # It knows of affinity masks and container quotas.
-
-    return int(cpu_count())
-
-
 class LocalPool:
     """Up to `size` worker processes on this machine. See `Pool` for the methods.
 
