@@ -127,16 +127,18 @@ def _complete(table: pd.DataFrame, place: str) -> pd.DataFrame:
         column = spelled = table[find_column(table, name, place)]
         if name == LABEL and not pd.api.types.is_numeric_dtype(column):
             spelled = column.astype(object).map(lambda value: _ANSWERS.get(value, value))
-        numbers = pd.to_numeric(spelled, errors="coerce")
-        allowed = numbers.isin([0, 1]) if name == LABEL else np.isfinite(numbers.astype(float))
-        if (odd := column[~allowed & column.notna()]).size:
+        numbers = pd.to_numeric(spelled, errors="coerce").to_numpy(float, na_value=np.nan)
+        allowed = (numbers == 0) | (numbers == 1) if name == LABEL else np.isfinite(numbers)
+        if (odd := column[~allowed].dropna()).size:
             wanted = "0 or 1" if name == LABEL else "a number"
             raise InputError(
                 f"{place}, row {odd.index[0]}, column {name!r}: {odd.tolist()[0]!r} is not "
                 f"{wanted}. Correct it, or leave it empty."
             )
-        columns[name] = numbers.astype(float)
-    complete = pd.DataFrame(columns).dropna().reset_index(drop=True).astype({LABEL: int})
+        columns[name] = numbers
+    is_complete = ~np.any([np.isnan(numbers) for numbers in columns.values()], axis=0)
+    complete = pd.DataFrame({name: numbers[is_complete] for name, numbers in columns.items()})
+    complete[LABEL] = complete[LABEL].astype(int)
     if complete[LABEL].nunique() < 2:
         raise InputError(
             f"{place} needs complete rows of both labels. Of Kaggle's files, only "

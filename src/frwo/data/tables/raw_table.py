@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -168,7 +167,7 @@ class RawTable:
     def holds_dates(self, name: str) -> bool:
         """Tell whether every cell that is not a gap is a date."""
         distinct = self._distinct(name)
-        present = list(compress(distinct.texts, ~distinct.missing_number))
+        present = distinct.texts[~distinct.missing_number].tolist()
         return bool(present) and all(DATE.fullmatch(fold(text)) for text in present)
 
     def has_leading_zeros(self, name: str) -> bool:

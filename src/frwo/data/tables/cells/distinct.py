@@ -27,7 +27,7 @@ class DistinctCells:
 
     Attributes
     ----------
-    texts : list of str
+    texts : pandas.Index
         The distinct cells. Every mask and array of numbers has one entry for each.
     of_row : numpy.ndarray
         Each row's position in `texts`.
@@ -53,7 +53,7 @@ class DistinctCells:
         if stored_numbers is not None:
             self.of_row, pairs = pd.factorize(2 * self.of_row + stored_numbers)
             distinct, stored = distinct[pairs // 2], pairs % 2 == 1
-        self.texts: list[str] = distinct.tolist()
+        self.texts: pd.Index = distinct
         self.missing, self.missing_number, self.errors = np.zeros((3, len(distinct)), dtype=bool)
         self.numbers = self._parse(distinct.str.strip(), stored, options)
         self.marks = [mark for mark in self.numbers if not self.unreadable(mark).any()]
@@ -64,7 +64,7 @@ class DistinctCells:
     @cached_property
     def spellings(self) -> NDArray[Any]:
         """Each cell in the commonest spelling of its value."""
-        texts = [as_code(text) for text in self.texts]
+        texts = [as_code(text) for text in self.texts.tolist()]
         commonest: dict[str, str] = {}
         for position in np.argsort(-np.bincount(self.of_row), kind="stable"):
             commonest.setdefault(texts[position].casefold(), texts[position])
@@ -88,11 +88,12 @@ class DistinctCells:
         values[plain] = stripped[plain].astype("float64[pyarrow]").to_numpy(float)
         numbers = {mark: np.where(has_point & (mark == ","), np.nan, values) for mark in marks}
         if "," in numbers:
-            grouped = plain & has_point & np.array(stripped.str.fullmatch(_POINT_FOR_THOUSANDS))
+            grouped = has_point & (np.abs(values) >= 1)
+            grouped[grouped] = stripped[grouped].str.fullmatch(_POINT_FOR_THOUSANDS)
             numbers[","][grouped] = np.round(values[grouped] * 1000)
 
-        for position in np.flatnonzero(~plain).tolist():
-            written = self.texts[position]
+        others = np.flatnonzero(~plain)
+        for position, written in zip(others.tolist(), self.texts[others].tolist(), strict=True):
             text = fold(written)
             word = as_code(text) if text.endswith("0") else text
             if word in number_gap_words:

@@ -1,23 +1,31 @@
 """Read CSV and its relatives, with any usual separator.
 
-The csv module splits the cells. pandas' and Arrow's readers are not used, because they cannot
-number rows as a spreadsheet does, find a header under a title, or go on after a stray quotation
-mark.
+The csv module splits the cells, one row at a time, so that titles, notes and stray quotation marks
+can be dealt with. A file that has none of those takes the quicker way of `regular`.
 """
 
 import contextlib
 import csv
 import io
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from frwo.core.errors import InputError
 from frwo.core.files import decode_text
 from frwo.data.tables.formats.quotes import split_records
+from frwo.data.tables.formats.regular import split_regular
 from frwo.data.tables.options import ReadOptions
 from frwo.data.tables.raw_table import RawTable
-from frwo.data.tables.rows.header import HEAD_ROWS, split_header, to_raw_table, usual_width
+from frwo.data.tables.rows.header import (
+    HEAD_ROWS,
+    LIMITS,
+    split_header,
+    split_header_of_columns,
+    to_raw_table,
+    usual_width,
+)
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'"?sep=(.)"?\s*')
@@ -28,17 +36,23 @@ def read_delimited(
     content: bytes, name: str, options: ReadOptions, max_rows: int | None
 ) -> RawTable:
     """Read delimited text, and find the encoding, separator and header that no option gives."""
-    lines = _lines(content, name, options)
-    declared = _DECLARED.fullmatch(lines[0]) if lines else None
-    head = [line[:_HEAD_CHARACTERS] for line in lines[bool(declared) : HEAD_ROWS]]
+    utf8 = _as_utf8(content, name, options)
+    head = [line[:_HEAD_CHARACTERS] for line in islice(_lines(utf8), HEAD_ROWS)]
+    declared = _DECLARED.fullmatch(head[0]) if head else None
+    head = head[bool(declared) :]
     # The csv module's limit on a cell's length is global, so it is lifted only for this file.
     usual_limit = csv.field_size_limit(2**31 - 1)
     try:
         known = options.separator or (declared and declared[1])
         separator = known or _find_separator(head, name, options)
         _, width = _split_evenness(head, separator)
-        records = islice(split_records(lines, separator, width, name), bool(declared), None)
-        header_row, columns = split_header(records, name, options, max_rows)
+        is_usual = separator in _SEPARATORS and not declared and 0 < width <= LIMITS["columns"]
+        if is_usual and max_rows is None and (cells := split_regular(utf8, separator, width)):
+            header_row, columns = split_header_of_columns(cells, name, options)
+        else:
+            records = split_records(list(_lines(utf8)), separator, width, name)
+            rows = islice(records, bool(declared), None)
+            header_row, columns = split_header(rows, name, options, max_rows)
     finally:
         csv.field_size_limit(usual_limit)
     between = (_SEPARATORS | {" ": "spaces"}).get(separator, repr(separator))
@@ -46,7 +60,7 @@ def read_delimited(
     return to_raw_table(columns, name, replace(options, separator=separator), form)
 
 
-def _lines(content: bytes, name: str, options: ReadOptions) -> list[str]:
+def _as_utf8(content: bytes, name: str, options: ReadOptions) -> bytes:
     not_text = InputError(
         f"{name} is not text in {options.encoding or 'a usual encoding'}, nor an Excel or Parquet "
         "file. Save it as 'CSV UTF-8', or name the encoding, as in "
@@ -60,11 +74,14 @@ def _lines(content: bytes, name: str, options: ReadOptions) -> list[str]:
         utf8 = text.removesuffix("\x1a").encode()
     except (UnicodeError, InputError):
         raise not_text from None
-    # str.splitlines would also split at form feeds and the like, and StringIO takes more memory.
-    lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="").readlines()
-    if lines and "\0" in lines[0]:
+    if "\0" in next(_lines(utf8), ""):
         raise not_text
-    return lines
+    return utf8
+
+
+def _lines(utf8: bytes) -> Iterator[str]:
+    # str.splitlines would also split at form feeds and the like, and StringIO takes more memory.
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
 
 
 def _split_evenness(head: list[str], separator: str) -> tuple[int, int]:

@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain, islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
+from frwo.core.arrays import Ints
 from frwo.core.errors import InputError, warn
 from frwo.data.tables.cells.source_column import SourceColumn
 from frwo.data.tables.cells.text import fold, is_number, tidy
@@ -60,12 +64,8 @@ def split_header(
     first = options.header_row or 1
     rows = (record for record in records if record[0] >= first and not _is_blank(record[1]))
     head = list(islice(rows, HEAD_ROWS))
-    if not head:
-        below = f" from row {first} on" if options.header_row else ""
-        raise InputError(f"{name} is empty{below}. It needs a header and rows under it.")
-    start = 0 if options.header_row else _header_position([cells for _, cells in head])
+    start = _find_header(head, name, options)
     header_row, header = head[start]
-    check_shape(name, len(header))
     under = _without_footnotes(chain(head[start + 1 :], rows), head[start], name)
     body = _with_header_width(islice(under, max_rows), head[start], name, options)
     numbers: list[int] = []
@@ -75,14 +75,49 @@ def split_header(
         numbers += chunk_numbers
         for parts, cells in zip(chunks, zip(*chunk_rows, strict=True), strict=True):
             parts.append(pa.array(cells, pa.large_string()))
-    index = pd.Index(numbers, dtype="int64", name="row")
-    columns = [
-        pd.Series(pd.array(pa.chunked_array(parts, pa.large_string()), "string[pyarrow]"), index)
-        for parts in chunks
-    ]
+    columns = [pa.chunked_array(parts, pa.large_string()) for parts in chunks]
+    return header_row, _data_columns(header, columns, numbers, name, options)
+
+
+def split_header_of_columns(
+    cells: pa.Table, name: str, options: ReadOptions
+) -> tuple[int, list[SourceColumn]]:
+    """Do as `split_header` does, for columns of text in which no row is blank."""
+    first = options.header_row or 1
+    top = cells.slice(first - 1, HEAD_ROWS).to_pydict().values()
+    head = list(enumerate(zip(*top, strict=True), first))
+    header_row, header = head[_find_header(head, name, options)]
+    body, numbers = cells.slice(header_row), np.arange(header_row, len(cells)) + 1
+    # Files that were joined end to end repeat their header.
+    differs = reduce(compute.or_, map(compute.not_equal, body.columns, header))
+    if compute.all(differs).as_py() is False:
+        body, numbers = body.filter(differs), numbers[differs.to_numpy()]
+    return header_row, _data_columns(header, body.columns, numbers, name, options)
+
+
+def _find_header(head: Sequence[Record], name: str, options: ReadOptions) -> int:
+    """Return the header's position among the first rows that are not blank."""
+    if not head:
+        below = f" from row {options.header_row} on" if options.header_row else ""
+        raise InputError(f"{name} is empty{below}. It needs a header and rows under it.")
+    position = 0 if options.header_row else _header_position([cells for _, cells in head])
+    check_shape(name, len(head[position][1]))
+    return position
+
+
+def _data_columns(
+    header: Sequence[str],
+    cells: Sequence[pa.ChunkedArray],
+    row_numbers: Sequence[int] | Ints,
+    name: str,
+    options: ReadOptions,
+) -> list[SourceColumn]:
+    """Give each column its heading and its row numbers, and leave out rows of units or totals."""
+    index = pd.Index(row_numbers, dtype="int64", name="row")
+    columns = [pd.Series(pd.array(column, "string[pyarrow]"), index) for column in cells]
     is_data = find_data_rows(header, columns, name, options)
     columns = columns if is_data.all() else [column[is_data] for column in columns]
-    return header_row, list(map(SourceColumn, header, columns))
+    return list(map(SourceColumn, header, columns))
 
 
 def _is_blank(cells: Sequence[str]) -> bool:

@@ -104,7 +104,9 @@ def _labelled_totals(
     for column in columns[:_LABEL_COLUMNS]:
         # pandas would match this pattern cell by cell in Python.
         cells = pa.array(column)
-        distinct = compute.unique(cells)
+        # No label ends in a digit, and this spares most cells a closer look.
+        ends_in_digit = compute.ascii_is_decimal(compute.utf8_slice_codeunits(cells, -1))
+        distinct = compute.unique(cells.filter(compute.invert(ends_in_digit)))
         is_label = compute.match_substring_regex(distinct, f"^{_TOTAL}$", ignore_case=True)
         labelled |= np.asarray(compute.is_in(cells, distinct.filter(is_label)), dtype=bool)
     if labelled.any() and not labelled.all():
@@ -160,7 +162,8 @@ def _ends_in_totals(
         return False
     if len(words) > 1 or len(columns[0]) <= _MIN_TERMS:
         return False
-    if not all(_ends_in_sum(column, options) for column in numeric_columns):
+    # From the right, since the first column often holds ids, which take longest to read.
+    if not all(_ends_in_sum(column, options) for column in reversed(numeric_columns)):
         return False
     if any(_is_empty(c[-1:])[0] and not _is_empty(c[:-1]).any() for c in columns):
         return len(numeric_columns) > 1 or len(columns[0]) > _MIN_ROWS_FOR_ONE_SUM
