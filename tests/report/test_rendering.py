@@ -1,9 +1,13 @@
 import os
+import re
 import signal
 import sys
 
+import matplotlib
 import pytest
 
+from frwo.report.charts import Chart, VectorChart, panels
+from frwo.report.rendering import render_all
 from tests.lab import has_ended, wait_until
 
 SCRIPT = """
@@ -86,3 +90,35 @@ def test_only_the_formats_asked_for_are_written(make_lab):
     assert len(pages) == 1
     refusal = lab.refused("--format", "jpg", command="frwo-report")
     assert "--format cannot be 'jpg'. Did you mean 'png'?" in refusal
+
+
+def chart_of(words, kind=Chart):
+    def draw():
+        figure, (axes,) = panels(1, 1)
+        axes.set_xlabel(words, fontweight="bold")
+        axes.plot([-1, 1])
+        return figure
+
+    return kind("name", words, "", draw)
+
+
+def embedded_fonts(chart):
+    return set(re.findall(rb"/FontName /\w+\+([\w-]+)", chart.render(["pdf"])["pdf"]))
+
+
+def test_a_pdf_embeds_the_latin_copy_and_the_whole_font_only_for_other_letters(caplog):
+    latin = {b"FrwoLatin", b"FrwoLatin-Bold"}
+    assert embedded_fonts(chart_of("Zürich † 1 ± 2")) == latin
+    assert embedded_fonts(chart_of("Łódź, Київ")) == latin | {b"DejaVuSans", b"DejaVuSans-Bold"}
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_a_font_that_the_user_chose_is_kept():
+    with matplotlib.rc_context({"font.family": "DejaVu Serif"}):
+        assert embedded_fonts(chart_of("Words")) == {b"DejaVuSerif", b"DejaVuSerif-Bold"}
+
+
+def test_a_chart_is_rendered_only_for_its_page_and_in_the_formats_asked_for():
+    charts = [chart_of("Words"), chart_of("Words", VectorChart)]
+    render_all(charts, ["pdf"])
+    assert [set(chart.rendered) for chart in charts] == [{"png", "pdf"}, {"svg", "pdf"}]

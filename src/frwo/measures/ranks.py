@@ -1,9 +1,12 @@
 """Comparing several techniques over several datasets by their ranks (Demšar, 2006)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import factorial, prod
 
 import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
 
 from frwo.core.arrays import Floats
 
@@ -16,16 +19,35 @@ class Ranking:
     ----------
     ranks : ndarray of shape (datasets, techniques)
         1 is the best. Techniques that tie share the mean of their ranks.
-    p_value : float
-        Friedman's test: the chance that the ranks agree so well, if the techniques are all alike.
-    critical_difference : float
-        Nemenyi's distance: two mean ranks that are further apart differ at the 5% level. It allows
-        for the number of pairs.
     """
 
     ranks: Floats
-    p_value: float
-    critical_difference: float
+
+    @cached_property
+    def p_value(self) -> float:
+        """Friedman's test: the chance that the ranks agree so well, if all techniques are alike."""
+        ranks, (n_datasets, n_techniques) = self.ranks, self.ranks.shape
+        # The F form is an analysis of variance of the ranks, with the datasets as blocks.
+        between = n_datasets * ((ranks.mean(axis=0) - ranks.mean()) ** 2).sum()
+        within = ((ranks - ranks.mean(axis=0)) ** 2).sum()
+        if within:
+            degrees = n_techniques - 1, (n_techniques - 1) * (n_datasets - 1)
+            return float(fdtrc(*degrees, (n_datasets - 1) * between / within))
+        # Every dataset gives one order. F is then infinite, but the exact chance is known.
+        ties = np.unique(ranks[0], return_counts=True)[1].tolist()
+        return float((prod(map(factorial, ties)) / factorial(n_techniques)) ** (n_datasets - 1))
+
+    @cached_property
+    def critical_difference(self) -> float:
+        """Nemenyi's distance: two mean ranks that are further apart differ at the 5% level.
+
+        It allows for the number of pairs.
+        """
+        from scipy import stats  # It takes half a second to load.
+
+        n_datasets, n_techniques = self.ranks.shape
+        quantile = stats.studentized_range.ppf(0.95, n_techniques, np.inf) / np.sqrt(2)
+        return float(quantile * np.sqrt(n_techniques * (n_techniques + 1) / (6 * n_datasets)))
 
     @property
     def mean_ranks(self) -> Floats:
@@ -77,19 +99,4 @@ def rank_over_datasets(scores: Floats) -> Ranking:
     >>> ranking.mean_ranks.round(2), round(ranking.critical_difference, 2)
     (array([1.  , 2.17, 2.83]), 1.91)
     """
-    from scipy import stats  # It takes half a second to load.
-
-    n_datasets, n_techniques = scores.shape
-    ranks = stats.rankdata(scores, axis=1)
-    # The F form is an analysis of variance of the ranks, with the datasets as blocks.
-    between = n_datasets * ((ranks.mean(axis=0) - ranks.mean()) ** 2).sum()
-    within = ((ranks - ranks.mean(axis=0)) ** 2).sum()
-    degrees = n_techniques - 1, (n_techniques - 1) * (n_datasets - 1)
-    if within:
-        p_value = stats.f.sf((n_datasets - 1) * between / within, *degrees)
-    else:  # Every dataset gives one order. F is then infinite, but the exact chance is known.
-        ties = np.unique(ranks[0], return_counts=True)[1].tolist()
-        p_value = (prod(map(factorial, ties)) / factorial(n_techniques)) ** (n_datasets - 1)
-    quantile = stats.studentized_range.ppf(0.95, n_techniques, np.inf) / np.sqrt(2)
-    standard_error = np.sqrt(n_techniques * (n_techniques + 1) / (6 * n_datasets))
-    return Ranking(ranks, float(p_value), float(quantile * standard_error))
+    return Ranking(pd.DataFrame(scores).rank(axis=1).to_numpy())

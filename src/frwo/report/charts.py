@@ -5,9 +5,10 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import matplotlib
 import numpy as np
@@ -19,6 +20,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from frwo.core.arrays import Floats
+from frwo.report.fonts import font_families
 from frwo.report.tables import figure_text
 from frwo.report.templating import render
 from frwo.report.text import wrapped
@@ -51,6 +53,12 @@ _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
 }
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE | {"font.family": font_families()}):
+        yield
 
 
 @dataclass(frozen=True)
@@ -103,8 +111,10 @@ class Chart:
     draw: Callable[[], Figure]
     footnote: str = ""
     rendered: dict[str, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
+    # The format in which a page holds it.
+    page_format: ClassVar[str] = "png"
 
-    @matplotlib.rc_context(_STYLE)
+    @_styled()
     def laid_out(self) -> Figure:
         """Draw the figure with its title and footnote, and fix its layout for every format."""
         figure, note = self.draw(), wrapped(self.footnote, 120)
@@ -125,7 +135,7 @@ class Chart:
         """Give the figure's bytes in each of these formats, which are "png", "pdf" or "svg"."""
         formats = list(formats)
         if missing := [each for each in dict.fromkeys(formats) if each not in self.rendered]:
-            with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            with _styled(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing")
                 figure = self.laid_out()
                 for each in missing:
@@ -145,6 +155,8 @@ class Chart:
 
 class VectorChart(Chart):
     """A chart that a page holds as SVG, whose words a browser can then set in any script."""
+
+    page_format = "svg"
 
     @property
     def data_uri(self) -> str:

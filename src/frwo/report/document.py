@@ -125,7 +125,7 @@ class Report:
         another file has a name that is needed, an InputError is raised and nothing is written.
         """
         formats = check_formats(formats)
-        render_all(self.figures, ["png", *formats])  # The page holds a PNG of each.
+        render_all(self.figures, formats)
         name = file_name(self.name)
         tables, figures = self.output / "exp_tables" / name, self.output / "exp_plots" / name
         files: dict[Path, str | bytes] = {}

@@ -24,12 +24,12 @@ _charts: list[Chart] = []
 
 
 def render_all(charts: Sequence[Chart], formats: Sequence[str]) -> None:
-    """Render the charts in these formats, so that each has them in its `rendered`."""
-    waiting = [chart for chart in charts if not chart.rendered.keys() >= set(formats)]
+    """Render the charts for the page and in these formats. Each keeps that in its `rendered`."""
+    waiting = [c for c in charts if not c.rendered.keys() >= {c.page_format, *formats}]
     n_helpers = min(_forks_allowed(), len(waiting) // _CHARTS_PER_HELPER)
     if n_helpers < 2:
         for chart in waiting:
-            chart.render(formats)
+            chart.render([chart.page_format, *formats])
         return
     forking = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(n_helpers, forking, _start_helper, (waiting,)) as helpers:
@@ -58,4 +58,5 @@ def _end_with_parent() -> None:
 
 
 def _render(formats: Sequence[str], position: int) -> dict[str, bytes]:
-    return _charts[position].render(formats)
+    chart = _charts[position]
+    return chart.render([chart.page_format, *formats])
