@@ -1,3 +1,4 @@
+import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import ThreadpoolController
 
@@ -5,7 +6,18 @@ import frwo
 from tests.loans import loans
 
 
-def test_a_fit_boosts_on_one_thread_and_leaves_the_callers_threads_alone(monkeypatch):
+def fit_a_table():
+    frwo.fit_table(loans(), label="repaid", positive="yes", group="sex", id="client", quiet=True)
+
+
+def fit_a_rule():
+    table = loans()
+    rule = frwo.RuleClassifier()
+    rule.fit(table[["age", "income"]], table["repaid"], sensitive_features=table["sex"])
+
+
+@pytest.mark.parametrize("work", [fit_a_table, fit_a_rule])
+def test_a_fit_boosts_on_one_thread_and_leaves_the_callers_threads_alone(monkeypatch, work):
     openmp, threads = ThreadpoolController().select(user_api="openmp"), set()
     fit = HistGradientBoostingClassifier.fit
 
@@ -18,7 +30,5 @@ def test_a_fit_boosts_on_one_thread_and_leaves_the_callers_threads_alone(monkeyp
 
     monkeypatch.setattr(HistGradientBoostingClassifier, "fit", spy)
     with openmp.limit(limits=2):
-        frwo.fit_table(
-            loans(), label="repaid", positive="yes", group="sex", id="client", quiet=True
-        )
+        work()
         assert threads == {1} and counts() == {2}

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from frwo.api.display import Display
 from frwo.api.table_arguments import file_hash, open_model, provenance, read_options
@@ -21,6 +20,7 @@ from frwo.audit.models.rule_settings import RuleSettings
 from frwo.audit.page.wording import describe_coding, describe_columns
 from frwo.core import checks
 from frwo.core.errors import InputError, suggest, warn
+from frwo.core.machine import one_openmp_thread
 from frwo.core.plurals import counted
 from frwo.core.warning_log import recorded_warnings, warning_lines
 from frwo.data.labelled import LabelledTable, Roles, find_doubts
@@ -208,9 +208,7 @@ def fit_table(
         _show_reading(labelled, display)
         for doubt in (doubts := list(find_doubts(labelled))):
             warn(doubt)
-    # Boosting's threads wait for each other by spinning. If another program takes one of their
-    # cores, a fit of seconds lasts many minutes.
-    with recorded_warnings() as of_fitting, threadpool_limits(1, user_api="openmp"):
+    with recorded_warnings() as of_fitting, one_openmp_thread():
         fit = FitOptions(found, chosen, margin, seed, labelled_only, settings)
         audit = replace(run_audit(labelled, fit, display.say, holdout), past=past)
     warned = warning_lines([*of_reading, *of_fitting])

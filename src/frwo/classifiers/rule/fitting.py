@@ -12,6 +12,7 @@ from frwo.classifiers.rule.sample import Outcomes, Sample, Split, draw_splits
 from frwo.classifiers.rule.search import Choice, Search, cut_at_share
 from frwo.classifiers.rule.tree_score import TreeScore
 from frwo.core.arrays import Floats, Ints
+from frwo.core.machine import one_openmp_thread
 from frwo.core.reuse import shared
 from frwo.core.seeds import derive_seed, stream
 
@@ -109,6 +110,7 @@ class Fit:
     fidelity: float
 
 
+@one_openmp_thread()
 def fit_rule(sample: Sample, learner: Learner, goal: Goal, by_group: bool) -> Fit:
     """Fit a rule, with a cut-off for each group if `by_group`. A tiny table holds no rows out."""
     is_tiny = sample.outcomes.is_tiny
