@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-_TOOLS = {"measure", "textbook"}
+# The first needs a second checkout, and the others are no benchmarks.
+_LEFT_OUT = {"against_release", "measure", "textbook"}
 # Each of these takes more than five minutes.
 _LONG = {
     "all_configs",
@@ -27,7 +28,7 @@ _LONG = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("--quick", action="store_true", help="leave out the long ones")
-    left_out = _TOOLS | (_LONG if parser.parse_args().quick else set())
+    left_out = _LEFT_OUT | (_LONG if parser.parse_args().quick else set())
     failed = []
     for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
         if path.stem not in left_out:

@@ -1,4 +1,4 @@
-"""The simulations' speed, growth and memory: python -m benchmarks.dynamics [speed] [memory]
+"""The simulations' speed, growth and memory: python -m benchmarks.dynamics [PART ...]
 
 The workloads are the tests' reference cases with their metrics, for N and 10 N steps.
 ML-fairness-gym's figures were measured separately, on one core of a shared AMD EPYC.
@@ -11,6 +11,7 @@ import time
 import warnings
 from statistics import geometric_mean
 
+from benchmarks.measure import run_parts
 from frwo import dynamics as fd
 from tests.dynamics.cases import CASES, LOOPS, build, changed, metrics_for
 
@@ -74,8 +75,6 @@ def long_growth(case: dict) -> float:
 
 
 def speed() -> None:
-    # The original's shortest workload ends within the burn-in.
-    warnings.filterwarnings("ignore", ".* never fitted a rule")
     print(f"{'':42}{'steps/s':>9}{'original':>9}{'ratio':>7}{'10N/N':>7}{'long':>7}")
     ratios = []
     for name, (case, n, original) in WORKLOADS.items():
@@ -92,6 +91,34 @@ def speed() -> None:
     print("The original was measured separately, on one core of a shared AMD EPYC.")
 
 
+def seconds_outside_the_environment(case: dict, steps: int) -> tuple[float, float]:
+    """The seconds of a whole run, and those that are not spent in the environment's steps."""
+    start, inside = time.perf_counter(), [0.0]
+    env, agent = build(case)
+    step = env.step
+
+    def timed_step(action: object) -> tuple:
+        began = time.perf_counter()
+        outcome = step(action)
+        inside[0] += time.perf_counter() - began
+        return outcome
+
+    env.step = timed_step
+    LOOPS[case["loop"]](env, agent, metrics_for(env), steps)
+    whole = time.perf_counter() - start
+    return whole, whole - inside[0]
+
+
+def bound() -> None:
+    """Stepping the environments of many replicates together could save their own time, at most."""
+    gains = []
+    for case, n, _ in WORKLOADS.values():
+        runs = (seconds_outside_the_environment(case, 10 * n) for _ in range(REPEATS))
+        whole, outside = min(runs)
+        gains.append(whole / outside)
+    print(f"If environments took no time, runs would be {geometric_mean(gains):.1f} times as fast.")
+
+
 def million_steps() -> None:
     """Under a small shift the population changes at nearly every loan, which costs the most."""
     case = changed("lending_equal_opportunity", {"cluster_shift_increment": 1e-6})
@@ -102,14 +129,12 @@ def million_steps() -> None:
     print(f"{len(env.history):,} lending steps: {megabytes:.0f} MB, {time.process_time():.0f} s")
 
 
-def main() -> None:
-    parts = sys.argv[1:] or ["speed", "memory"]
-    if "speed" in parts:
-        speed()
-    if "memory" in parts:
-        code = "from benchmarks.dynamics import million_steps; million_steps()"
-        subprocess.run([sys.executable, "-c", code], check=True)
+def memory() -> None:
+    code = "from benchmarks.dynamics import million_steps; million_steps()"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 if __name__ == "__main__":
-    main()
+    # The original's shortest workload ends within the burn-in.
+    warnings.filterwarnings("ignore", ".* never fitted a rule")
+    run_parts("dynamics", [speed, bound, memory])
