@@ -5,7 +5,7 @@ RUN_BY_DEFAULT: false  # it is long, so `frwo` without --config leaves it out
 SELECTED_DATASETS:
   [COMPAS, Adult, GermanCredit, BankMarketing,
    TaiwanCredit, CommunitiesCrime, PortugueseStudents, SUPPORT2]
-# FRWO's search was designed on these four. The other four are held out.
+# The bagged search was designed on these four. The other four are held out.
 DEVELOPMENT_DATASETS: [COMPAS, Adult, GermanCredit, BankMarketing]
 
 # One expert that is made fair, and one that aims at accuracy alone.
@@ -18,6 +18,7 @@ common:
   FEATURES: raw
   EXPERT_FIT: full
   N_EXPERT_DEMOS: 5
+  FRWO_SEARCH: bagged  # the search that was frozen for this comparison; the published one runs too
   ALGORITHMS:
     - Fairness Reward Weight Optimization
     - FRWO Published Search

@@ -7,6 +7,7 @@ common:
   N_TEST_SPLITS: 30
   N_TRIALS: 1
   TUNING: none
+  FRWO_SEARCH: bagged
   ALGORITHMS: [Fairness Reward Weight Optimization, FRWO Published Search]
 
 grid:

@@ -63,7 +63,7 @@ def test_each_draw_chooses_the_best_candidate_on_its_own_weights(n_groups):
 
 
 def test_the_model_is_the_average_of_the_chosen_policies():
-    model = fitted()
+    model = fitted(search="bagged")
     x, y, z, _ = people(400)
     assert len(np.unique(model.policy_weights_, axis=0)) > 1
     distinct, counts = np.unique(model.policy_weights_, axis=0, return_counts=True)
@@ -79,8 +79,8 @@ def test_the_model_is_the_average_of_the_chosen_policies():
     np.testing.assert_allclose(model.selected_share_, shares)
 
 
-@pytest.mark.parametrize("options", [{"search": "published"}, {"states": "table"}])
-def test_the_published_search_keeps_one_policy(options):
+@pytest.mark.parametrize("options", [{}, {"search": "bagged", "states": "table"}])
+def test_the_default_search_and_table_states_keep_one_policy(options):
     model = fitted(**options)
     assert np.array_equal(model.policy_weights_, [model.weights_])
 

@@ -141,6 +141,8 @@ def test_the_published_search_and_the_rule_have_their_aims():
     published, controls = "FRWO Published Search", TECHNIQUES["Rule"].controls
     runs = benchmark(WINNING | {published: 0.3, "Rule": 0.2} | dict.fromkeys(controls, 1))
     runs = [run | SEARCH if run["row"] == published else run for run in runs]
+    assert "published search" not in opening(runs)[1]
+    runs = [run | {"FRWO_SEARCH": "bagged"} if run["row"] == SEARCHED else run for run in runs]
     first, second = opening(runs)
     assert first.startswith("Rule has the best mean rank over 8 datasets (1.0 of 9; FRWO has 3.0)")
     assert second == (

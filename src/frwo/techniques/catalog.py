@@ -52,6 +52,14 @@ _FRWO_SETTINGS = (
         "one search each: library, optimizer, evaluations per restart",
     ),
     Parameter(
+        "FRWO_SEARCH",
+        "search",
+        "text",
+        "published",
+        "keep the best weights; or bagged, to average several policies",
+        choices=("published", "bagged"),
+    ),
+    Parameter(
         "OPT_DEBIAS_OPTIMIZER", "optimizer", "optimizer", None, "swaps one in, such as optuna/TPE"
     ),
     not_negative("OPT_DEBIAS_LAMDA", "lamda", 0.001, "the margin in the search's subdominance"),
@@ -265,7 +273,7 @@ _DECLARED = [
     replace(
         _FRWO,
         name=PUBLISHED_SEARCH,
-        arguments={"search": "published"},
+        pinned={"FRWO_SEARCH": "published"},
         equal_weights_run=False,
         tuned_as=FRWO,
         is_control=True,

@@ -58,7 +58,7 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     weights : list or mapping by name, optional
         Where the search starts, and the final weights if there are no demonstrations. They are
         equal by default. A mapping gives 0 to the objectives that it leaves out.
-    search : {"bagged", "published"}, default "bagged"
+    search : {"published", "bagged"}, default "published"
         How the weights that were tried give the final policy. "published" keeps those that did best
         on the training rows. "bagged" lets each of 32 bootstrap draws choose, and averages their
         policies. An average cannot decide outright, so table states are always as published.
@@ -123,7 +123,7 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     states: Literal["score", "table"] = "score"
     objectives: Sequence[MeasureLike] = DEFAULT_MEASURES
     weights: Weights = None
-    search: Literal["bagged", "published"] = "bagged"
+    search: Literal["published", "bagged"] = "published"
     optimizer: str = "scipy/DE"
     n_evaluations: int = 200
     measure_weights: Weights = None
@@ -142,7 +142,7 @@ class FRWOClassifier(ImitatingClassifier, ScoringClassifier):
     def _fit(self, train: TrainingRows, demos: Demonstrations | None) -> None:
         """Fit the base model, search for the reward weights, and solve for their policy."""
         checks.choice("states", self.states, ("score", "table"))
-        checks.choice("search", self.search, ("bagged", "published"))
+        checks.choice("search", self.search, ("published", "bagged"))
         checks.choice("unseen", self.unseen, ("estimator", "negative"))
         checks.choice("optimizer", self.optimizer, OPTIMIZERS)
         checks.count("n_evaluations", self.n_evaluations)

@@ -1,7 +1,7 @@
 """The comparisons that frwo's own techniques are meant to win, which are fixed before any run.
 
-A weight search should beat equal weights and the published search. Each of our techniques should
-lead its like-for-like controls, which post-process the same base model.
+A weight search should beat equal weights, and a bagged one should beat the published search. Each
+of our techniques should lead its like-for-like controls, which post-process the same base model.
 """
 
 from collections.abc import Sequence
@@ -83,10 +83,10 @@ def find_aims(standings: Standings) -> list[Aim]:
     aims = []
     for ours in standings.ours:
         if ours.example.search:
-            others = {
-                "equal weights": standings.entrant(ours.technique.name, has_equal_weights=True),
-                "the published search": standings.entrant(PUBLISHED_SEARCH),
-            }
+            equal = standings.entrant(ours.technique.name, has_equal_weights=True)
+            others = {"equal weights": equal}
+            if ours.example.is_bagged:
+                others["the published search"] = standings.entrant(PUBLISHED_SEARCH)
             aims += [Aim(standings, ours, e, name, False) for name, e in others.items() if e]
         controls = {name: standings.entrant(name) for name in ours.technique.controls}
         if any(controls.values()):

@@ -60,12 +60,15 @@ class Variant(Trials):
         The optimizer and budget of its weight search, if it has one.
     adjustment_key : str or None
         Which of `plan.ADJUSTMENTS` steers it, if any.
+    is_bagged : bool
+        Whether its search averages several policies.
     """
 
     algorithm: str
     n_failed: int
     search: str | None
     adjustment_key: str | None
+    is_bagged: bool
 
     @property
     def technique(self) -> Technique:
@@ -285,6 +288,11 @@ def has_easy_experts(runs: Sequence[Run]) -> bool:
     return any(built_in_expert(name).learns for name in experts)
 
 
+def _is_bagged(run: Run) -> bool:
+    """Tell whether a run of FRWO averaged several policies. Table states never do."""
+    return run.get("FRWO_SEARCH") == "bagged" and run["FRWO_STATES"] == "score"
+
+
 def _technique(algorithm: str) -> Technique:
     return TECHNIQUES.get(algorithm) or Technique("", name=algorithm)
 
@@ -304,7 +312,8 @@ def _variant(runs: list[Run], names_searches: bool) -> Variant:
     if any(map(_has_reduced_budget, converged or runs)):
         name += " (reduced budget)"
     adjustment_key = next((key for key in ADJUSTMENTS if key in first), None)
-    return Variant(name, converged, first["ALGORITHM"], n_failed, _search(first), adjustment_key)
+    search = _search(first), adjustment_key, _is_bagged(first)
+    return Variant(name, converged, first["ALGORITHM"], n_failed, *search)
 
 
 def _has_reduced_budget(run: Run) -> bool:
@@ -326,4 +335,6 @@ def _variant_name(run: Run, names_searches: bool) -> str:
     details, search = f"{run['FRWO_STATES']} states", _search(run)
     if names_searches or not search:
         details += f", {search or 'equal weights'}"
+    if _is_bagged(run):
+        details += ", bagged"
     return f"{label} ({details}){adjustment_label(run)}"

@@ -16,7 +16,10 @@ from frwo.techniques.search.space import Point, Space
 
 EQUAL_WEIGHTS, NO_WEIGHTS = "equal", "none"
 # The settings that only a weight search reads, and so are no part of a run with equal weights.
-_SEARCH_KEYS = ("WEIGHT_ADJUST_LIST", "OPT_DEBIAS_OPTIMIZER", "OPT_DEBIAS_LAMDA", "N_RESTARTS")
+_SEARCH_KEYS = (
+    *("WEIGHT_ADJUST_LIST", "OPT_DEBIAS_OPTIMIZER", "OPT_DEBIAS_LAMDA"),
+    *("FRWO_SEARCH", "N_RESTARTS"),
+)
 # The settings that steer a run of FRWO, with what a label calls each.
 ADJUSTMENTS = {"MANUAL_WEIGHT_ADJUST": "manual", "SUBDOM_WEIGHT_ADJUST": "subdom"}
 
@@ -46,19 +49,20 @@ def runs_of(name: str, technique: Technique, settings: Settings) -> Iterator[dic
     if not technique.searches_weights:
         yield shared | {"WEIGHT_ADJUST": NO_WEIGHTS}
         return
-    shared = without_search(shared)
     searched = [
         {
-            **shared,
+            **without_search(shared),
             "WEIGHT_ADJUST": f"opt_debias/{optimizer}/{budget}",
             "OPT_DEBIAS_OPTIMIZER": optimizer,
             "OPT_DEBIAS_BUDGET": budget,
             "OPT_DEBIAS_LAMDA": settings["OPT_DEBIAS_LAMDA"],
+            "FRWO_SEARCH": shared.get("FRWO_SEARCH", "published"),
             "N_RESTARTS": settings["N_RESTARTS"],
         }
         for optimizer, budget in searches(settings)
     ]
-    equal = [shared | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}] if technique.equal_weights_run else []
+    unsearched = without_search(shared) | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}
+    equal = [unsearched] if technique.equal_weights_run else []
     for run in (*equal, *(searched if settings["RUN_OPT_DEBIAS"] else ())):
         yield run
         for shift in settings["MANUAL_WEIGHT_ADJUST_LIST"]:

@@ -136,6 +136,8 @@ def context(
     keys = [*_OF_EVERY_SWEEP, *untuned]
     experts = [columns for _, columns in experts_on(data, settings)]
     hashed = {key: settings.get(key) for key in keys}
+    if hashed.get("FRWO_SEARCH") != "bagged":  # Version 1 of the format means the published one.
+        hashed.pop("FRWO_SEARCH", None)
     named = {*subdominance_names(settings), *measures_named_by(technique, settings)}
     hashed |= {f"MEASURES.{n}": d for n, d in settings.get("MEASURES", {}).items() if n in named}
     return digest(data.checksum, experts, hashed)[:16]
