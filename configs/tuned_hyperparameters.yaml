@@ -3,12 +3,12 @@ format_version: 1
 COMPAS:
   Fairness Reward Weight Optimization:
     values:
-      OPT_DEBIAS_LAMDA: 0.0163718
+      OPT_DEBIAS_LAMDA: 0.00502354
       FRWO_CLF_N_ESTIMATORS: 400
-      FRWO_CLF_MAX_DEPTH: 20
+      FRWO_CLF_MAX_DEPTH: 10
       FRWO_CLF_MIN_SAMPLES_LEAF: 50
       WEIGHT_ADJUST_LIST: [[opt_debias, scipy, DE, 200]]
-    objective: 0.798555
+    objective: 0.882931
     sweep: fairness_reward_weight_optimization-COMPAS-fb215996
     tuned_against: 5071243301e4302f
   Superhuman Fairness:
@@ -84,12 +84,12 @@ COMPAS:
 Adult:
   Fairness Reward Weight Optimization:
     values:
-      OPT_DEBIAS_LAMDA: 7.12276e-05
-      FRWO_CLF_N_ESTIMATORS: 400
+      OPT_DEBIAS_LAMDA: 0.000167788
+      FRWO_CLF_N_ESTIMATORS: 50
       FRWO_CLF_MAX_DEPTH: null
-      FRWO_CLF_MIN_SAMPLES_LEAF: 1
-      WEIGHT_ADJUST_LIST: [[opt_debias, pybobyqa, Multi-Start BOBYQA, 200]]
-    objective: 0.41607
+      FRWO_CLF_MIN_SAMPLES_LEAF: 20
+      WEIGHT_ADJUST_LIST: [[opt_debias, optuna, CMA-ES, 200]]
+    objective: 0.506175
     sweep: fairness_reward_weight_optimization-Adult-aaff99b7
     tuned_against: 3f74e6a99f3207f4
   Superhuman Fairness:
