@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from frwo.api.user_modules import current_code, importable
 from frwo.core.errors import FrwoError, InputError
 from frwo.core.plurals import counted
 from frwo.core.tracebacks import failure_cause
 from frwo.pipeline.config.project import Project, find_project
+from frwo.pipeline.execution.threads import one_thread
 from frwo.pipeline.jobs import Job, load_function
 from frwo.pipeline.storage import lookup, results
 from frwo.pipeline.storage.records import Link, Session, trial_number
@@ -76,7 +76,7 @@ def load_fitted(row: Mapping[str, Any] | pd.DataFrame, root: str | Path | None =
             job = _plan_again(project, store, session, experiment, link)
             for module in job.modules:  # The limit below reaches only libraries that are loaded.
                 importlib.import_module(module)
-            with threadpool_limits(1):  # As in a worker, since threads change rounding.
+            with one_thread():  # As in a worker.
                 return load_function(refit)(job, results.run_row(session, link, result))
 
 

@@ -10,10 +10,10 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from frwo.core.caller import PROCESS_LOCK
 from frwo.core.seeds import derive_seed
+from frwo.pipeline.execution.threads import one_thread
 from frwo.pipeline.storage.records import SweepTrial
 from frwo.techniques.search import quantiles, space
 from frwo.techniques.search.space import Point
@@ -85,7 +85,7 @@ def _from_sweeps(spec: SweepSpec, history: list[SweepTrial], seed: int, undo: Ex
     undo.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
-    with threadpool_limits(1):
+    with one_thread():
         run = sweeps.next_run(copy.deepcopy(spec.as_wandb()), runs)
     return {key: entry["value"] for key, entry in run.config.items()}
 
@@ -122,7 +122,7 @@ def _from_optuna(spec: SweepSpec, history: list[SweepTrial], seed: int, undo: Ex
         value = {"running": None, "failed": worst, "finished": trial.objective}[trial.state]
         state = TrialState.RUNNING if value is None else TrialState.COMPLETE
         study.add_trial(create_trial(params=params, distributions=ranges, value=value, state=state))
-    with threadpool_limits(1):
+    with one_thread():
         point = study.ask(ranges).params
     return {key: choices[key][v] if key in choices else v for key, v in point.items()}
 

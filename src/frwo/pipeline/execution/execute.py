@@ -2,7 +2,6 @@
 
 import importlib
 import pickle
-import sys
 import threading
 import time
 import traceback
@@ -15,12 +14,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from frwo.core.errors import FrwoError
 from frwo.core.hashing import digest
 from frwo.core.reuse import Memo, reusing, shared
 from frwo.core.warning_log import warning_lines
+from frwo.pipeline.execution.threads import one_thread
 from frwo.pipeline.jobs import Arrays, Data, Job, Outcome, load_function
 from frwo.pipeline.keys.fingerprint import differences, fingerprint
 from frwo.pipeline.keys.modules import import_as_hashed
@@ -74,12 +73,6 @@ def _pack_shared(arrays: Arrays) -> tuple[str | None, bytes]:
     return digest(arrays)[:32] if arrays else None, pack_arrays(arrays)
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(n_modules: int) -> Any:
-    """Find the libraries' thread pools. That is slow, and only an import can add one."""
-    return ThreadpoolController()
-
-
 def execute(task: Task, on_start: Callable[[], None] = lambda: None) -> Result:
     """Run a task on one thread, and return its result.
 
@@ -105,7 +98,7 @@ def execute(task: Task, on_start: Callable[[], None] = lambda: None) -> Result:
             # Only the job's own warnings are recorded: those of imports depend on what ran before.
             warned.clear()
             warnings.simplefilter("always")
-            with _thread_pools(len(sys.modules)).limit(limits=1), reusing(_memo):
+            with one_thread(), reusing(_memo):
                 run = load_function(job.functions["run"])
                 on_start()
                 outcome = run(job.settings, job.functions, data, **job.arguments)

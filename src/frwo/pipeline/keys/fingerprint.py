@@ -11,6 +11,7 @@ import importlib
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,11 @@ class _Module:
     is_movable: bool = False
     imports: tuple[str, ...] = ()
     lazy_exports: Mapping[str, str] = field(default_factory=dict)
+
+
+# frwo's own plain modules, by name and content. Nothing else can change what they add, so a process
+# that plans many sessions parses each only once.
+_parsed_in_frwo: dict[tuple[str, bytes], _Module] = {}
 
 
 @functools.cache
@@ -177,10 +183,18 @@ def _inspect(name: str) -> _Module:
         return _Module()
     loader: Any = spec.loader
     content, suffix = loader.get_data(spec.origin), Path(spec.origin).suffix
-    stem = name.replace(".", "/")
+    if not is_in_frwo(name) or spec.submodule_search_locations:
+        return _from_source(spec, content, suffix)
+    if (name, content) not in _parsed_in_frwo:
+        _parsed_in_frwo[name, content] = _from_source(spec, content, suffix)
+    return _parsed_in_frwo[name, content]
+
+
+def _from_source(spec: ModuleSpec, content: bytes, suffix: str) -> _Module:
+    name, stem = spec.name, spec.name.replace(".", "/")
     file = f"{stem}/__init__{suffix}" if spec.submodule_search_locations else stem + suffix
     if suffix == ".py" and not is_in_frwo(name):
-        modules.remembered_sources.setdefault(name, {})[spec.origin] = content
+        modules.remembered_sources.setdefault(name, {})[str(spec.origin)] = content
     syntax = parse_module(content, hide_frwo_paths=is_in_frwo(name)) if suffix == ".py" else None
     if syntax is None:  # It is compiled, or else the job that imports it will fail with the reason.
         return _Module(file=file, code_hash=short_hash(content))

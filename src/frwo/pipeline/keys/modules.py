@@ -20,6 +20,7 @@ _DISTRIBUTIONS = {
     "pybobyqa": ("Py-BOBYQA",),
     "sklearn": ("scikit-learn", "scipy"),
     "xgboost": ("xgboost", "xgboost-cpu"),
+    "yaml": ("PyYAML",),
 }
 # The content of each hashed source file, by its module's name and its path.
 remembered_sources: dict[str, dict[str, bytes]] = {}

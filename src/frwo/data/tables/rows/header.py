@@ -113,7 +113,7 @@ def _data_columns(
     options: ReadOptions,
 ) -> list[SourceColumn]:
     """Give each column its heading and its row numbers, and leave out rows of units or totals."""
-    index = pd.Index(row_numbers, dtype="int64", name="row")
+    index = pd.Index(np.asarray(row_numbers, dtype=np.int64), name="row")
     columns = [pd.Series(pd.array(column, "string[pyarrow]"), index) for column in cells]
     is_data = find_data_rows(header, columns, name, options)
     columns = columns if is_data.all() else [column[is_data] for column in columns]
