@@ -50,7 +50,7 @@ def test_it_first_says_how_it_read_the_file(desk):
 def test_the_page_opens_with_the_verdict_that_the_model_carries(desk):
     text, model = html.unescape(page(desk)), frwo.load_model(desk.root / "model.frwo")
     assert text.index(model.audit["verdict"][0]) < text.index("<img") < text.index("<table")
-    assert "600 rows in 5 folds" in text and "some laws forbid" in text
+    assert "600 rows were split into 5 folds" in text and "some laws forbid" in text
     assert "random draw" in text and "The weights of the model's aims" in text
     assert f"{model.audit['losses']['Plain forest']['Acc']:.3f} [" in text
     assert np.sum(model.audit["confusion_counts"]["Model"]) == 600
@@ -86,6 +86,7 @@ def test_the_page_calls_no_outcome_good_unless_told(desk):
     assert "Good for the person" not in page(desk) and "Gap in positive decisions" in page(desk)
 
 
+@pytest.mark.slow
 def test_where_one_outcome_is_rare_the_model_still_looks_for_it(lab):
     rng = np.random.default_rng(0)
     risk, sex = rng.normal(size=2500), rng.choice(["f", "m"], 2500)
@@ -116,6 +117,7 @@ def test_the_saved_figures_describe_no_very_small_group(lab):
     assert "of 'x'" not in " ".join(saved["verdict"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("technique", ["rule", "frwo", "post-proc-dp"])
 def test_text_that_one_person_repeats_is_not_saved(lab, technique):
     table = TABLE.assign(town=TABLE["town"].mask(TABLE.index == 1, "hermitage"))
@@ -146,6 +148,7 @@ def test_the_share_of_random_draws_is_that_of_the_saved_model(desk):
     assert drawn > 0 and f"{drawn:.1%} of the saved model's decisions" in desk.printed.out
 
 
+@pytest.mark.slow
 def test_a_decision_that_predicts_the_bad_outcome_keeps_its_own_word(lab):
     put(lab, "t.csv", TABLE.assign(defaulted=TABLE["repaid"].map({"yes": "no", "no": "yes"})))
     roles = "--label defaulted --positive yes --favourable no --group sex --id client --drop repaid"
@@ -169,6 +172,7 @@ def test_a_person_gets_the_same_decision_alone_in_any_batch_and_in_a_new_process
         assert alone["predicted_repaid"].tolist() == [whole["predicted_repaid"][row]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["european money", "xlsx", "columns reversed", "case and spaces"])
 def test_a_file_as_people_save_it_gives_the_clean_audit_and_decisions(desk, form):
     (desk.root / "saved").write_bytes(SAVED[form](TABLE))
@@ -267,6 +271,7 @@ def test_unseen_outcomes_that_were_filled_in_are_noticed(lab):
     assert "within bounds" in hidden.out and "from an earlier fit" in hidden.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "technique",
     [
@@ -338,6 +343,7 @@ def test_predict_refuses_mistakes_and_warns_of_new_values(desk):
     assert set(pd.read_parquet(desk.root / "n.parquet")["code"]) == {"12e3"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arguments", "expected"),
     [

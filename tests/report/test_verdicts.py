@@ -86,6 +86,7 @@ def test_a_resample_is_the_whole_computation_on_repeated_rows():
         assert resampled[line] == pytest.approx(oracles.sum_abs(ours, theirs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rival", [LESS_ACCURATE, STRONG], ids=["no difference", "a real one"])
 def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival, monkeypatch):
     intervals = []  # On test sets the size of COMPAS's.
@@ -104,14 +105,19 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival, mo
         (
             STRONG,
             WEAK,
-            ["expert in 1 of 1", "clearly ahead", "It is better than the", "beyond the noise"],
+            [
+                "is shown to be better than the expert.",
+                "clearly ahead",
+                "It is better than the",
+                "beyond the noise",
+            ],
         ),
         (LESS_ACCURATE, LESS_ACCURATE, ["level within the noise", "inside the noise"]),
         (
             WEAK,
             STRONG,
             [
-                "expert in 0 of 1 condition (not better in 1)",
+                "weights is not better than the expert.",
                 "clearly behind",
                 "Forest came closest",
                 "It trails the best control, Forest, by",
@@ -120,7 +126,7 @@ def test_the_interval_covers_the_true_difference_about_95_times_in_100(rival, mo
         (
             LESS_ACCURATE,
             WEAK,
-            ["expert in 0 of 1", "It is not better", "it is worse on Acc, though better on"],
+            ["weights is not better", "It is not better", "it is worse on Acc, though better on"],
         ),
     ],
     ids=["a clear win", "a tie", "a loss", "a win on average that loses a measure"],
@@ -141,7 +147,7 @@ def test_the_terminal_the_sentences_and_the_table_give_one_verdict():
     sentence = "It is better than the expert. Beyond the noise, it is better on Acc"
     assert sentence in answer(condition) and any(sentence in note for note in summary.notes)
     assert summary.title.startswith(
-        "On one test set, FRWO with equal weights is shown to be better than the expert in 1 of 1"
+        "On one test set, FRWO with equal weights is shown to be better than the expert."
     )
 
 
@@ -179,7 +185,7 @@ def test_frwo_gains_nothing_from_missing_trials_missing_conditions_or_extra_rows
         )
     )
     assert "Forest came closest" in partial and "in only 1 of 2 runs" in partial
-    assert "missing, so it gets no verdict" in partial and "expert in 0 of 1" in partial
+    assert "missing, so it gets no verdict" in partial and "weights lacks runs, so it has no verdict" in partial
 
     absent = replace(
         condition, variants={"Forest": forest, "Mine": replace(forest, algorithm="Mine", runs=[])}
@@ -201,6 +207,7 @@ def test_a_lead_over_the_controls_is_never_told_without_the_closer_rival():
     assert "its best rival, Post Proc DP," in text and "the best control, Forest," in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shares", [[0.4] * 2, [0.3, 0.6], [0.4] * 12, [0.3] * 6 + [0.4] * 6], ids=str
 )

@@ -113,6 +113,7 @@ def test_trials_that_end_out_of_order_change_nothing(lab, unbroken, monkeypatch)
     assert outcome(lab) == unbroken
 
 
+@pytest.mark.slow
 def test_a_pause_ctrl_c_and_a_hard_kill_change_nothing(lab, unbroken):
     process = held(lab, "--jobs", "2")
     assert "another frwo-tune" in tune(lab).err
@@ -151,7 +152,7 @@ def interrupted(lab):
 def test_an_interrupted_sweep_whose_file_changed_starts_over(lab):
     interrupted(lab)
     sweep(lab, "probe", {"PROBE_CUT": {"min": 0.4, "max": 0.5}})
-    assert tune(lab).err.count("starts over") == 1
+    assert tune(lab).err.count("starts over, because its sweep file or its settings have") == 1
     sessions = frwo.load_sweeps(lab.root).groupby("ALGORITHM")["SESSION_ID"].nunique()
     assert sessions.to_dict() == {"Probe": 2, "Fair LogLoss DP": 1}
 
@@ -277,6 +278,7 @@ def test_a_sweep_whose_first_twenty_trials_fail_is_given_up_and_the_others_finis
     tune(lab)
 
 
+@pytest.mark.slow
 def test_the_proposal_keeps_the_current_file_and_concurrent_winners_but_nothing_older(lab):
     current = (
         "# mine\nCOMPAS:\n  Forest Post Proc DP:  # by hand\n    values: {FRWO_CLF_MAX_DEPTH: 3}\n"

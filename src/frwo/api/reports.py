@@ -6,7 +6,7 @@ from pathlib import Path
 from frwo.api.display import Display
 from frwo.api.user_modules import current_code, importable
 from frwo.core.caller import for_caller
-from frwo.pipeline.config.project import find_project, shown
+from frwo.pipeline.config.project import config_name, find_project, shown
 from frwo.pipeline.storage.lookup import find_session, identify_all, open_store
 
 
@@ -24,7 +24,7 @@ def write_reports(
     Parameters
     ----------
     config : str or list of str, optional
-        Only these configs. "tuning" stands for the sweeps.
+        Only these configs, by name or by file. "tuning" stands for the sweeps.
     session : str or list of str, optional
         A session's name, its id or the start of its id. By default, the latest that ran each
         config. Several are set side by side, on a page for each config that all of them ran. If
@@ -56,7 +56,8 @@ def write_reports(
     formats = FIGURE_FORMATS if formats is None else formats
     formats = check_formats(formats, for_caller("--format", "formats"))
     project, display, pages = find_project(root), Display(quiet), {}
-    configs = list(dict.fromkeys([config] if isinstance(config, str) else config or ()))
+    asked_for = [config] if isinstance(config, str) else config or ()
+    configs = list(dict.fromkeys(map(config_name, asked_for)))
     with open_store(project) as store:
         named = [find_session(store, None, each) for each in identify_all(store, session)]
         # Every name is checked before any file is written.
@@ -71,6 +72,8 @@ def write_reports(
             between = "\n  " if report.findings.has_several_answers else " "
             display.say(between.join([f"{report.name}:", *answer]).strip())
             counts = f"tables: {len(report.tables)}, figures: {len(report.figures)}"
+            if report.session_id and not report.subtitle:
+                counts = f"session {report.session_id}; {counts}"
             display.say(f"  {shown(page)} ({counts}; as files in exp_tables/ and exp_plots/)")
     return pages
 

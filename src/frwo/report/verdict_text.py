@@ -38,7 +38,7 @@ def _reasons(verdict: Verdict, named: Callable[[Sequence[str]], str]) -> Iterato
     if verdict.unproven:
         yield (
             f"But it may be worse by more than the margin of {margin} on "
-            f"{named(verdict.unproven)}. More rows would narrow that down."
+            f"{named(verdict.unproven)}. More rows would help to tell."
         )
     if verdict.undefined:
         yield f"For some group, {named(verdict.undefined)} cannot be measured."
@@ -51,8 +51,9 @@ def _reasons(verdict: Verdict, named: Callable[[Sequence[str]], str]) -> Iterato
 def verdict_rule(margin: float) -> str:
     """Explain what the three verdicts mean."""
     return (
-        "Not better means worse on some measure, beyond the noise. Better means worse on none, "
-        f"shown to be no more than {margin:g} worse on each, and better on one beyond the noise. "
+        "Not better means clearly worse on some measure, where clearly means beyond the noise. "
+        "Better means clearly better on one measure, clearly worse on none, and on each shown not "
+        f"to be worse by more than the margin of {margin:g}. "
         "Otherwise we cannot tell. A rule that is little better than deciding everyone alike is "
         "always judged on the balanced error rate (BalAcc) too."
     )

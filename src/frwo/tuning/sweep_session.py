@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -67,23 +67,15 @@ class SweepSession:
         The warnings are those given while the sweep was planned, and are stored with it.
         """
         code = sweep.sample_plan(project).fingerprint()
-        if (
-            earlier
-            and earlier.sweep_settings["id"] == sweep.id
-            and earlier.environment["code"] == code
-            and store.has_every_trial(earlier.id)
-            and (earlier.fresh or not options.fresh)
-        ):
+        reason = _why_start_over(earlier, sweep, code, store, options) if earlier else None
+        if earlier and not reason:
             session = earlier
         else:
             session = new_session(project, "tune", options, [sweep.as_experiment()], code)
         opened = cls(project, store, sweep, session, store.trials(session.id))
         opened._store_warnings(warnings)
-        if earlier and session is not earlier:
-            opened._warn(
-                f"{sweep.name} starts over: its config, settings or code are not what they were, "
-                "or one of its trials is lost."
-            )
+        if reason:
+            opened._warn(f"{sweep.name} starts over, because {reason}.")
         return opened
 
     @property
@@ -211,3 +203,18 @@ class SweepSession:
             values = json.dumps(trial.parameters)
             log.write(f"{self.session.id} trial {trial.number}: {outcome} {values}\n")
             log.writelines(f"{error.rstrip()}\n" for error in errors)
+
+
+def _why_start_over(
+    earlier: Session, sweep: Sweep, code: Mapping[str, str], store: Store, options: SessionOptions
+) -> str | None:
+    """Say why an earlier session of a sweep cannot be taken up, or return None if it can."""
+    if earlier.sweep_settings["id"] != sweep.id:
+        return "its sweep file or its settings have changed"
+    if earlier.environment["code"] != code:
+        return "its code or a library's version has changed"
+    if not store.has_every_trial(earlier.id):
+        return "one of its trials is lost"
+    if options.fresh and not earlier.fresh:
+        return "fresh results were asked for"
+    return None

@@ -19,7 +19,8 @@ def audit_report(audit: Audit, warnings: Sequence[str], provenance: Mapping[str,
     fitted = [decider for decider in comparison.seen if decider != PAST]
     by_group = [tables.group_table(table, comparison, decider) for decider in fitted]
     by_group = [tables.without_small_groups(audit, each) for each in by_group]
-    terms = [verdict_rule(audit.options.margin)] if audit.verdict else []
+    terms = [sentences.how_judged(audit)]
+    terms += [verdict_rule(audit.options.margin)] if audit.verdict else []
     terms.append(definitions(table, comparison.unusual_measures))
     coding = [f"{heading}: {line}" for heading, line in describe_coding(table).items()]
     sections = [
@@ -38,7 +39,7 @@ def audit_report(audit: Audit, warnings: Sequence[str], provenance: Mapping[str,
         figure=figures.opening_chart(audit),
     )
     path = Path(table.raw.name)
-    name, subtitle = f"Audit of {path.name}", f"{len(table):,} cases. {sentences.how_judged(audit)}"
+    name, subtitle = f"Audit of {path.name}", f"{len(table):,} cases."
     return Report(name, "", path.parent, findings, warnings, {}, provenance, subtitle)
 
 

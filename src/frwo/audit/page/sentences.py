@@ -207,9 +207,9 @@ def how_judged(audit: Audit) -> str:
     both = f"the model ({audit.options.technique.name}) and {plain}"
     if audit.is_cross_fitted:
         return (
-            f"The figures are on {judged:,} rows in {N_FOLDS} folds, or parts. Each fold was "
-            f"decided by {both}. Both were fitted on the other folds only. The saved model learned "
-            f"from {fitted:,} rows."
+            f"To judge {both} on rows that they had not seen, {judged:,} rows were split into "
+            f"{N_FOLDS} folds, and each fold was decided after fitting on the other folds only. "
+            f"The saved model learned from {fitted:,} rows."
         )
     rows = f"the {judged:,} rows {audit.holdout.origin}" if audit.holdout else f"{judged:,} rows"
     return (

@@ -1,6 +1,7 @@
 """The project folder: where configs are read, and results and state are written."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from frwo.core.caller import for_caller
@@ -91,6 +92,9 @@ class Project:
                 return candidate
         if path.name == name_or_path and path.suffix in _SUFFIXES and path.stem in known:
             return known[path.stem]
+        for folder, suffix in product((Path(), self.root), _SUFFIXES):
+            if (candidate := folder / f"{name_or_path}{suffix}").is_file():
+                return candidate
         raise InputError(
             f"{for_caller('--config', 'config')} {name_or_path}: there is no such file, and no "
             f"such experiment config. {suggest(path.stem, known)}"
@@ -111,6 +115,12 @@ def find_project(root: str | Path | None = None) -> Project:
     here = Path.cwd()
     marked = (f for f in (here, *here.parents) if _has_base(f))
     return Project(next(marked, here))
+
+
+def config_name(name_or_path: str) -> str:
+    """Return the name under which a config's results are stored, given that or its file."""
+    path = Path(name_or_path)
+    return path.stem if path.suffix.lower() in _SUFFIXES else name_or_path
 
 
 def shown(path: Path) -> str:

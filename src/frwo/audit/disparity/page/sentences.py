@@ -170,8 +170,8 @@ def _of_strata(audit: DisparityAudit) -> Iterator[str]:
     ]
     if flagged:
         yield (
-            f"Within a single {stratum}, these ratios are under four fifths, and chance would not "
-            f"explain the gap: {_some(flagged)}."
+            f"Taking each {stratum} by itself, these groups have a ratio under four fifths, with "
+            f"a gap that chance would not explain: {_some(flagged)}."
         )
 
 

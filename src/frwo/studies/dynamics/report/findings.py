@@ -80,4 +80,4 @@ def _extremes(names: Mapping[PointTrials, str], measure: StudyMeasure) -> str:
     difference = high.minus(low, measure.column, math.comb(len(means), 2))
     doubt = "" if difference and difference.excludes_zero else ", a difference that may be luck"
     least, most = (f"{plus_minus(intervals[row])} ({names[row]})" for row in (low, high))
-    return f"{measure.heading}: from {least} to {most}{doubt}."
+    return f"{measure.heading}: lowest {least}, highest {most}{doubt}."

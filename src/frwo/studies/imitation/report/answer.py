@@ -23,6 +23,12 @@ _SEARCH_VERBS = {
     "behind": "loses to",
     "runs are missing": "lacks the runs to be compared with",
 }
+_SINGLE_VERDICTS = {
+    "better": "is shown to be better than the expert",
+    "not better": "is not better than the expert",
+    "cannot tell": "may or may not be better than the expert: we cannot tell",
+    None: "lacks runs, so it has no verdict",
+}
 
 
 def answer(points: Sequence[Standings], infer: Infer) -> list[str]:
@@ -172,6 +178,8 @@ def _share(count: int, n_conditions: int) -> str:
 
 def _on_lowest(best: Sequence[Variant], total: int) -> str:
     counts = Counter(variant.short_name for variant in best).most_common()
+    if total == 1:
+        return f"{counts[0][0]} has the lowest subdominance."
     (first, count), others = counts[0], [f"{name} in {n}" for name, n in counts[1:]]
     return f"{listed([f'{first} has the lowest subdominance in {_share(count, total)}', *others])}."
 
@@ -184,6 +192,8 @@ def _on_verdicts(
         name += f" decides nearly everyone alike in {share}, and"
     verdicts = [infer(each).verdict(variant) for each, variant in judged]
     outcomes = Counter(verdict.outcome for verdict in verdicts if verdict)
+    if total == 1:
+        return f"{name} {_SINGLE_VERDICTS[next(iter(outcomes), None)]}."
     others = {
         "not better in": outcomes["not better"],
         "we cannot tell in": outcomes["cannot tell"],

@@ -145,16 +145,23 @@ def _definitions(conditions: Sequence[Condition], margin: float) -> Iterator[str
         "of the expert: the expert itself scores 1, and lower is better. It is an average over "
         "the measures, so a technique can score under 1 and still lose on one of them."
     )
-    yield (
-        "FRWO is Fairness Reward Weight Optimization. It runs twice: once with a search for its "
-        "reward weights, and once with equal weights. A sentence about FRWO means the run with the "
-        "search, if there is one, even if the other run did better. FRWO's best rival is the "
-        "technique with the lowest score that is not a form of FRWO. A control is a simple "
-        "technique that shows what the base model achieves without our method. A like-for-like "
-        "control sets group thresholds on the same base model that one of our techniques uses."
-    )
+    techniques = [v.technique for each in conditions for v in each.variants.values()]
+    if any(each.searches_weights for each in techniques):
+        yield (
+            "FRWO is Fairness Reward Weight Optimization. It runs twice: once with a search for "
+            "its reward weights, and once with equal weights. A sentence about FRWO means the run "
+            "with the search, if there is one, even if the other run did better. FRWO's best rival "
+            "is the technique with the lowest score that is not a form of FRWO."
+        )
+    if any(each.is_control or each.controls for each in techniques):
+        yield (
+            "A control is a simple technique that shows what the base model achieves without our "
+            "method. A like-for-like control sets group thresholds on the same base model that "
+            "one of our techniques uses."
+        )
     measures = dict.fromkeys(f"{m.name} ({m.label})" for each in conditions for m in each.measures)
-    yield f"The measures are {', '.join(measures)}. {verdict_rule(margin)}"
+    yield f"The measures, with the loss that each stands for, are {', '.join(measures)}."
+    yield verdict_rule(margin)
     yield from dict.fromkeys(
         f"{name} is a measure that the config declares, on {listed([*map(str, measure.rates)])}. "
         f"Its loss is the {measure.label}."
