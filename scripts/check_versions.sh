@@ -67,6 +67,7 @@ export PATH="$VIRTUAL_ENV/bin:$PATH"
 
 echo "The $end versions, on $(python --version):"
 uv pip list --quiet --format freeze | grep -E '^(numpy|pandas|scikit-learn|scipy|wandb)=='
+export PYTEST_ADDOPTS='-m "slow or not slow"'
 if [ $# -gt 0 ]; then
     pytest "$@"
 else

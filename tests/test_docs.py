@@ -69,6 +69,7 @@ def test_every_command_in_the_docs_takes_its_flags():
         assert {w for w in words if w.startswith("--")} <= {flag.rstrip("=") for flag in known}
 
 
+@pytest.mark.slow
 def test_getting_started_runs_as_written(make_lab):
     lab = make_lab(N_TRIALS=1, N_DATASET_SAMPLES=300)
     shutil.rmtree(lab.root / "configs")
@@ -161,6 +162,7 @@ def test_the_results_example_gives_the_means_that_the_command_printed(lab, monke
         assert mean == pytest.approx(np.array(shown, float).mean(), abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_tutorial_prints_what_it_says(lab):
     printed = run_commands(lab, "tutorial.md")
     assert all(" ".join(text.split()) in printed for text in blocks("tutorial.md", "text"))
@@ -186,6 +188,7 @@ def test_the_tutorial_prints_what_it_says(lab):
     assert " | ".join(map(str, [*decided, *person["reason_1":"reason_3"]])) in tutorial
 
 
+@pytest.mark.slow
 def test_the_examples_for_a_table_of_ones_own(lab):
     lab.write("loans.csv", loans().to_csv(index=False))
     assert "Decisions: decided.csv" in run_commands(lab, "own-data.md")

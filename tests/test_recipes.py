@@ -36,6 +36,7 @@ def insert(file, entry, before):
     file.write_text(text.replace(before, f"\n{entry.strip()},{before}"), "utf-8")
 
 
+@pytest.mark.slow
 def test_a_technique_takes_its_estimator_and_its_declaration(lab, package):
     lab.ok(*sets(ALGORITHMS=["Post Proc DP"]))
     before = lab.results()
@@ -67,6 +68,7 @@ def test_a_technique_takes_its_estimator_and_its_declaration(lab, package):
     assert "repaid" in lab.run("model.frwo", "loans.csv", command="frwo-predict").out
 
 
+@pytest.mark.slow
 def test_a_measure_takes_one_line(lab, package):
     insert(package / "measures/catalog.py", MEASURE, before="\n)\n\n# The names of Memarrast")
     settings = sets(

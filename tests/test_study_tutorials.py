@@ -31,6 +31,7 @@ def follow(lab, monkeypatch, capsys):
     return follow_page
 
 
+@pytest.mark.slow
 def test_equal_opportunity_is_ahead_at_first_and_behind_at_the_end(follow, lab):
     follow("long-term-tutorial.md")
     runs = frwo.load_results("bank", arrays=True)

@@ -26,6 +26,7 @@ def test_the_examples_run(make_lab, use_pool, monkeypatch):
     assert (lab.root / "configs/tuned_hyperparameters.yaml").is_file()
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_a_config_that_has_no_results_and_shows_progress(make_lab):
     lab = make_lab(ALGORITHMS=[FRWO], EXPERT_ALGOS=["Dummy"], N_TRIALS=1)
     notebook = nbformat.read(ROOT / "notebooks/plots.ipynb", as_version=4)

@@ -90,6 +90,7 @@ def test_an_interrupt_leaves_a_resumable_session_and_the_process_as_it_was(probe
     assert frwo.resume(root=probe_lab.root, jobs=1)["converged"].tolist() == [True] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Session .* (is paused|so by default)")
 def test_two_threads_run_side_by_side_and_one_is_paused_from_a_third(probe_lab):
     lab, filters = probe_lab, list(warnings.filters)

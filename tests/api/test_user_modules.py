@@ -52,6 +52,7 @@ def share_decided_1(lab, setting):
     ].item()
 
 
+@pytest.mark.slow
 def test_an_edit_between_two_runs_reaches_the_plan_and_the_workers(make_project, monkeypatch):
     lab = make_project(0, "a")
     monkeypatch.syspath_prepend(lab.root)
@@ -72,6 +73,7 @@ def test_an_edit_after_a_refusal_is_seen(make_project):
     assert len(frwo.run(root=lab.root, overrides={"RULE_B": 3}, dry_run=True)) == 1
 
 
+@pytest.mark.slow
 def test_two_projects_keep_their_modules_of_one_name_apart(make_project):
     first, second = make_project(0, "a"), make_project(1, "b")
     assert [share_decided_1(first, "RULE_A"), share_decided_1(second, "RULE_B")] == [0, 1]

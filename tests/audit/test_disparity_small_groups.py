@@ -55,6 +55,7 @@ def test_nothing_is_said_of_subtraction_where_it_finds_nobody():
     assert "Do not publish" not in for_publication(COMPAS, group=["race", "sex"], **RISK).page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", [(), "job"])
 @pytest.mark.parametrize("seed", range(8))
 def test_no_sum_or_difference_of_the_figures_is_a_small_group(seed, by):

@@ -107,6 +107,7 @@ def test_intervals_are_paired_and_have_the_width_that_theory_gives():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_groups", "slope"), [(2, 0), (6, 0), (12, 0), (2, 0.2), (6, 0.1)])
 def test_intervals_cover_the_true_gaps_however_many_groups(n_groups, slope, monkeypatch):
     monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 500)
@@ -136,6 +137,7 @@ def test_every_row_is_judged_once_by_a_fit_that_it_cannot_reach(cases, audit):
     assert len(audit.model.classifier.training_proba_) == len(cases)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", [ROLES, replace(ROLES, id=None)], ids=["by id", "as copies"])
 def test_knowing_a_person_from_their_other_rows_wins_nothing(tmp_path, roles):
     table = loans(100)

@@ -20,6 +20,7 @@ def table(lab):
         pytest.skip("This file system takes only UTF-8 names.")
 
 
+@pytest.mark.slow
 def test_a_table_is_fitted_decided_and_audited(lab, table):
     model, figures, page = (table.with_suffix(end) for end in (".frwo", ".json", ".html"))
     options = ["--out", str(model), "--json", str(figures)]

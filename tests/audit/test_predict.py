@@ -108,6 +108,7 @@ def batches(seed, count):
         yield rows, table[rng.permutation(table.columns)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", SAVE)
 def test_a_decision_depends_on_neither_other_rows_nor_other_columns_nor_the_format(fitted, form):
     lab, model, everyone = fitted

@@ -304,6 +304,7 @@ def test_doubts_are_warnings_and_stay_with_the_result():
     assert fitted.doubts[0] in fitted.warnings and fitted.doubts[0] in str(fitted)
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     manual = (Path(__file__).parents[2] / "docs" / "own-data.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)

@@ -53,6 +53,7 @@ def test_rows_of_adult_that_differ_still_differ():
     assert encoded.duplicated().tolist() == table.duplicated().tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_own_checks_pass():
     check_estimator(RawEncoder())

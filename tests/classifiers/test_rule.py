@@ -454,6 +454,7 @@ def test_bad_input_is_explained(settings, given, words):
         RuleClassifier(**settings).fit(X, Y, **{"sensitive_features": Z} | given)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("base", [None, LogisticRegression()], ids=["trees", "linear"])
 def test_scikit_learns_own_checks_pass_with_none_excused(base):

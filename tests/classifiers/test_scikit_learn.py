@@ -50,6 +50,7 @@ PREPARE = make_column_transformer(
 SCALED = make_pipeline(StandardScaler(), LogisticRegression())
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", CHECKED, ids=lambda e: " ".join(repr(e).split())[:90])
 def test_scikit_learns_own_checks_pass_with_none_excused(estimator):

@@ -274,6 +274,7 @@ print(model.restart_objectives_[0], *model.predict_proba(X)[:, 1])
 """
 
 
+@pytest.mark.slow
 def test_a_network_is_the_same_on_a_processor_with_other_instructions():
     if pytest.importorskip("torch").backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         pytest.skip("this processor has no AVX2")

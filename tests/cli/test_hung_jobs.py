@@ -74,6 +74,7 @@ def assert_only_the_hung_case_failed(lab, outcome):
     assert "failed: hung / COMPAS" in outcome.err and "JOB_TIMEOUT" not in runs
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_a_hung_case")
 def test_a_job_fails_at_its_timeout_and_a_later_session_tries_it_again(lab):
     assert_only_the_hung_case_failed(lab, lab.call(*ONE_WORKER, pool=LocalPool))
@@ -85,6 +86,7 @@ def test_a_job_fails_at_its_timeout_and_a_later_session_tries_it_again(lab):
     assert "2 runs, 1 stored, 1 job to run" in lab.ok(*sets(JOB_TIMEOUT=600)).out
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_a_hung_case")
 def test_on_dask_a_timeout_or_a_sessions_end_frees_the_worker(lab, cluster):
     on_dask, workers = ("--scheduler", cluster.scheduler_address), set(cluster.scheduler.workers)
@@ -156,6 +158,7 @@ def test_a_job_that_runs_far_longer_than_its_kind_is_named(lab, monkeypatch):
     assert "JOB_TIMEOUT sets a limit" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["a signal", "the command"])
 def test_a_pause_names_the_hung_job_and_a_second_signal_ends_it(lab, first):
     process = held(lab, *ONE_WORKER)
@@ -218,6 +221,7 @@ def test_status_of_running_work_needs_neither_the_store_nor_a_heavy_import(lab):
     assert (after.stored, after.failures, after.running) == (2, status.failures, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner", ["finishes", "is killed", "is paused", "is suspended"])
 def test_two_sessions_compute_each_job_once_and_neither_waits_in_vain(lab, monkeypatch, owner):
     first = held(lab, *ONE_WORKER, after=0)

@@ -52,6 +52,7 @@ def pause(lab, process, *arguments):
     return lab.finish(process)
 
 
+@pytest.mark.slow
 def test_a_paused_run_resumes_with_the_settings_that_it_began_with(lab, unbroken):
     lab.edit_base(SH_FIXED_ITERS=9)
     process = held(lab, "--jobs", "2", "--annotate", "note=kept", *sets(SH_FIXED_ITERS=3))
@@ -68,6 +69,7 @@ def test_a_paused_run_resumes_with_the_settings_that_it_began_with(lab, unbroken
     assert "no paused or interrupted" in lab.refused(command="frwo-resume")
 
 
+@pytest.mark.slow
 def test_a_request_can_be_withdrawn(lab):
     process = held(lab, "--jobs", "1")
     lab.run(command="frwo-pause")
@@ -77,6 +79,7 @@ def test_a_request_can_be_withdrawn(lab):
     assert f"{N_RUNS} runs succeeded" in lab.finish(process).out
 
 
+@pytest.mark.slow
 def test_a_schedulers_signals_pause_even_when_the_workers_get_them_too(lab, unbroken):
     for command, number in (("frwo", signal.SIGTERM), ("frwo-resume", signal.SIGUSR1)):
         process = held(lab, "--jobs", "1", command=command)
@@ -105,6 +108,7 @@ def test_hard_kills_at_seeded_moments_lose_only_the_running_jobs(lab, unbroken):
     assert len(lab.fits()) <= N_PROBES + 2 * kills
 
 
+@pytest.mark.slow
 def test_a_killed_workers_job_is_run_again(lab, unbroken):
     process = held(lab, "--jobs", "2")
     os.kill(lab.fits()[-1], signal.SIGKILL)
@@ -113,6 +117,7 @@ def test_a_killed_workers_job_is_run_again(lab, unbroken):
     assert numbers(lab.results()) == unbroken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_techniques_own_children_hang_nothing_and_outlive_nothing(lab, number):
     lab.write("fork", "")
@@ -124,6 +129,7 @@ def test_a_techniques_own_children_hang_nothing_and_outlive_nothing(lab, number)
     wait_until(lambda: has_ended(int(children.read_text())))
 
 
+@pytest.mark.slow
 def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     lab.write("die", "")
     one = sets(N_TRIALS=1, EXPERT_ALGOS=["Dummy"], ALGORITHMS=["Probe", "Post Proc DP"])
@@ -139,6 +145,7 @@ def test_a_job_that_always_kills_its_worker_stays_pending(lab):
     assert "pending" not in " ".join(frwo.build_report(root=lab.root).notices)
 
 
+@pytest.mark.slow
 def test_after_ctrl_c_the_bare_commands_reach_a_new_run_and_then_the_old(lab, unbroken):
     first = held(lab, "--jobs", "1")
     first.send_signal(signal.SIGINT)
@@ -152,6 +159,7 @@ def test_after_ctrl_c_the_bare_commands_reach_a_new_run_and_then_the_old(lab, un
     assert numbers(lab.results(session=old)) == unbroken
 
 
+@pytest.mark.slow
 def test_sessions_side_by_side_share_a_whole_store(lab, unbroken):
     first = held(lab, "--jobs", "1", "--fresh", after=0)
     second = lab.start("--jobs", "1", "--fresh")
@@ -176,6 +184,7 @@ def test_pausing_a_paused_session_names_the_one_that_is_running(lab):
     assert "old is already paused" in outcome.out and "frwo-pause --session new" in outcome.err
 
 
+@pytest.mark.slow
 def test_no_pause_answers_only_to_its_id_and_changed_code_must_be_allowed(lab):
     process = held(lab, "--jobs", "1", "--no-pause")
     session = re.search(r"--session (\S+)", lab.refused(command="frwo-pause"))[1]
@@ -189,6 +198,7 @@ def test_no_pause_answers_only_to_its_id_and_changed_code_must_be_allowed(lab):
     assert f"{N_RUNS} runs succeeded" in outcome.out and "changed: probe.py" in outcome.err
 
 
+@pytest.mark.slow
 def test_a_full_disk_and_a_damaged_state_file_lose_nothing(lab, unbroken):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
@@ -213,6 +223,7 @@ def test_a_disk_too_full_for_the_state_file_is_a_message(lab, monkeypatch):
     assert outcome.status == 1 and "the disk is full" in outcome.err
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_numbers_with_a_worker_lost_and_refuses_other_code(
     lab, cluster, unbroken
 ):

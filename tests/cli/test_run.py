@@ -15,6 +15,7 @@ from tests.lab import FRWO, numbers, sets
 REPOSITORY = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 @pytest.mark.needs_torch
 def test_one_set_of_numbers_for_any_worker_count_stored_or_fresh(make_lab):
     lab = make_lab(N_TRIALS=1)
@@ -59,6 +60,7 @@ def test_one_techniques_failure_costs_no_other_result_and_is_tried_again(lab):
     assert "4 stored, 4 jobs to run" in lab.ok().out
 
 
+@pytest.mark.slow
 def test_the_example_technique_runs_with_its_own_setting(lab):
     shutil.copytree(REPOSITORY / "examples", lab.root / "examples")
     lab.run("--config", "examples/reweighing.yaml", "--jobs", "1")

@@ -58,6 +58,7 @@ def assert_mirrors(server, runs):
         assert [row["curve/subdom_sum"] for row in sent.history] == expected
 
 
+@pytest.mark.slow
 def test_an_outage_then_syncs_a_stored_session_and_a_colleagues_pull(lab, server, make_lab):
     server.stop()
     outcome = lab.ok()

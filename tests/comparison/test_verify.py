@@ -99,6 +99,7 @@ def moving(figure, by):
     return (f"UPDATE results SET metrics = {moved} WHERE {has_it}",)
 
 
+@pytest.mark.slow
 def test_every_study_and_a_sweep_repeat_in_real_workers_and_nothing_is_written(paper, reviewer):
     shutil.copy(paper, reviewer.root)
     printed = reviewer.run(FILE, "--jobs", "1", command="frwo-verify").out
@@ -214,6 +215,7 @@ def test_trusted_code_that_has_changed_is_named(lab, reviewer):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "culprit"),
     [

@@ -61,6 +61,7 @@ def test_the_published_experiments(count, z_coef):
     assert max(values.values()) < REFERENCE["exact"]["best_by_delta"].get(str(z_coef), np.inf)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "env", "count", "policy", "levels"),
     [

@@ -80,6 +80,7 @@ def report(lab, name="own"):
     return (lab.root / f"experiment_output/frwo/reports/{name}.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
@@ -263,6 +264,7 @@ def test_a_bad_setting_is_refused_at_its_line(lab, settings, key, message):
     assert key in lines[int(re.search(r"own\.yaml\D+(\d+)", error)[1]) - 1]
 
 
+@pytest.mark.slow
 def test_two_workers_a_pause_and_a_cluster_give_the_same_numbers(make_lab):
     from distributed import LocalCluster
 
@@ -297,6 +299,7 @@ def test_two_workers_a_pause_and_a_cluster_give_the_same_numbers(make_lab):
     assert figures(clustered) == figures(unbroken)
 
 
+@pytest.mark.slow
 def test_runs_reach_wandb_with_their_curves(lab):
     server = StandIn()
     try:

@@ -73,6 +73,7 @@ def test_the_published_datasets_keep_the_checksums_that_stored_results_have():
     assert load_dataset("Adult").checksum.startswith("8f3710834cb2ddd5e613")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["COMPAS", "Adult", *FIGURES])
 def test_raw_features_are_uncut_and_describe_the_same_people(name):
     published, raw = load_dataset(name), load_dataset(name, features="raw")

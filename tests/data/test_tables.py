@@ -541,6 +541,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @LENIENT
 @pytest.mark.parametrize("form", SAVED)
 def test_no_damage_to_a_file_gives_a_traceback(saved, form):

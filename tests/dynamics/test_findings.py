@@ -31,6 +31,7 @@ def means(lab):
     return run
 
 
+@pytest.mark.slow
 def test_equal_opportunity_lends_more_to_the_disadvantaged_and_lowers_their_credit(means):
     found = means("lending_delayed_impact", N_TRIALS=2)
     best, equal = found["maximum reward"], found["equal opportunity"]
@@ -46,6 +47,7 @@ def test_equal_opportunity_lends_more_to_the_disadvantaged_and_lowers_their_cred
     assert static["equal opportunity"]["pooled_recall_gap"] < 1e-5
 
 
+@pytest.mark.slow
 def test_the_greedy_allocator_both_finds_and_misses_the_most(means):
     uniform, matching = "uniform", "matching (epsilon 0.5)"
     fair, greedy, legacy = "fair greedy (alpha 0.75)", "greedy", "greedy (legacy rule)"

@@ -6,6 +6,7 @@ import pytest
 from tests.dynamics.cases import CASES, figures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_every_figure_agrees_with_the_original(name):
     case = CASES[name]

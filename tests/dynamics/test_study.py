@@ -66,6 +66,7 @@ def done(tmp_path_factory):
     return lab
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_numbers_of_one_and_more_trials_reuse_the_store(lab, done):
     with_banks(lab).ok("--config", "banks", "--jobs", "2", pool=LocalPool)
     assert numbers(lab) == numbers(done)

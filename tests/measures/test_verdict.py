@@ -73,6 +73,7 @@ WORSE_BY_THE_MARGIN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WORSE_BY_THE_MARGIN)
 def test_a_model_worse_by_the_margin_is_called_better_at_most_5_times_in_100(name, monkeypatch):
     monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 500)
@@ -196,6 +197,7 @@ def coverage(population, n_samples, n_people=1000):
     return 1 - missed.sum(axis=0) / np.isfinite(low).sum(axis=0), np.nanmean(high - low, axis=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("population", POPULATIONS)
 def test_intervals_of_ratios_and_of_worst_groups_cover_the_truth(population, monkeypatch):
     monkeypatch.setattr("frwo.measures.bootstrap.N_DRAWS", 300)

@@ -65,6 +65,7 @@ def test_the_originals_default_runs(case):
     assert run.risks[-1] == approx(case["final_performative_risk"], abs=case["atol"])
 
 
+@pytest.mark.slow
 @cases("convergence_cases")
 def test_each_optimizer_ends_where_the_theory_says(case):
     noise = np.array([-1.0, 1.0, -1.0, 1.0])
@@ -127,6 +128,7 @@ def rates(run, stage):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "on_torch"), [(0, False), (1, False), (2, False), (2, True)])
 def test_fairness_on_perdomos_rows(number, on_torch, borrowers):
     case = REFERENCE["credit_fairness"]["cases"][number]

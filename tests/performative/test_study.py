@@ -119,6 +119,7 @@ def test_only_what_reaches_a_run_repeats_it(finished, applicants):
     finished.close()
 
 
+@pytest.mark.slow
 def test_a_paused_run_resumes_on_two_workers_with_the_same_numbers(lab, finished):
     class Pausing(InlinePool):
         def submit(self, worker, task):

@@ -14,6 +14,7 @@ from benchmarks.fault_campaign.project import STORE
 from tests.lab import Lab
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the campaign needs Linux")
 def test_a_short_campaign_changes_and_loses_nothing():
     words = [sys.executable, "-m", "benchmarks.faults", "--faults", "50", "--installed", "0"]

@@ -272,6 +272,7 @@ def test_a_name_that_is_exported_lazily_leads_to_its_code(package):
             assert file_of(value) in fingerprint((package,))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("own", "has_figures"),
     [

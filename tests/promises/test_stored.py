@@ -149,6 +149,7 @@ def test_a_stored_model_can_be_audited(models):
     assert "Since fitting" in audit.page
 
 
+@pytest.mark.slow
 def test_loading_and_deciding_import_no_heavy_library(models):
     program = """
 import pathlib, sys, frwo

@@ -267,6 +267,7 @@ def test_the_page_opens_with_no_error_and_no_request(lab, hostile, tmp_path):
     assert browse(leaky, tmp_path / "profile")[1]
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_saves_the_same_files(lab, tmp_path):
     shutil.copytree(lab.root, tmp_path / "copy", ignore=shutil.ignore_patterns("exp_*", "reports"))
     notebook = nbformat.read(Path(__file__).parents[2] / "notebooks" / "plots.ipynb", as_version=4)

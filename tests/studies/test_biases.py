@@ -94,6 +94,7 @@ def test_damage_hits_its_share_of_the_parameters_and_at_least_one():
     assert gaussian[gaussian != 0].std() == pytest.approx(2, rel=0.05)
 
 
+@pytest.mark.slow
 def test_biases_are_independent_and_scored_against_the_unbiased_case_too(make_lab):
     demo, labels = ["demo_noise_bias", 0.2], ["dataset_noise_bias", 0.2, True, True]
     lab = make_lab(ALGORITHMS=[FRWO, "Post Proc DP"], EXPERT_ALGOS=["OptClfMDPPol"], N_TRIALS=1)

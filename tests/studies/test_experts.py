@@ -56,6 +56,7 @@ def short_boosting(monkeypatch):
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONSTRAINED)
 def test_a_constrained_expert_closes_its_gap(name):
     losses = training_losses(name)

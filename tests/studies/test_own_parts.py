@@ -86,6 +86,7 @@ def is_private(lab):
         return private_configs(max(store.sessions(), key=lambda s: s.started)) == {"main"}
 
 
+@pytest.mark.slow
 def test_the_example_runs_on_a_worker_and_is_reported_without_its_files(make_lab):
     lab = make_lab(N_TRIALS=1)
     (lab.root / "examples").mkdir()
@@ -181,6 +182,7 @@ def test_a_bias_that_returns_the_wrong_thing_fails_its_own_runs_with_the_reason(
     assert "changed people's groups" in regrouped["error"]
 
 
+@pytest.mark.slow
 @pytest.mark.needs_torch
 def test_every_technique_can_be_an_expert(lab):
     def shortened(technique):

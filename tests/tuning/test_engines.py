@@ -39,6 +39,7 @@ def bowl(point):
     return (point["x"] - 0.3) ** 2 + (point["y"] - 0.8) ** 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sampler", "count"), [("sweeps", 20), ("optuna/TPE", 40), ("optuna/GP", 16)]
 )

@@ -42,6 +42,7 @@ def draws(spec, count=300):
     return [next(iter(suggest_point(spec, [], seed).values())) for seed in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parameter", "law"),
     [
@@ -88,6 +89,7 @@ def test_listed_values_are_drawn_by_their_probabilities_and_an_impossible_one_ne
     assert spec.total_trials() == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_every_engine_is_steered_through_uneven_distributions_and_repeats(lab, sampler):
     parameters = {
@@ -117,6 +119,7 @@ def test_a_grid_takes_ranges_of_whole_numbers_and_of_steps(lab):
     )
 
 
+@pytest.mark.slow
 def test_a_sweep_stops_at_its_target_after_the_same_trials_on_any_workers(lab):
     sweep(lab, "probe", CUT, method="random", run_cap=12)
     tune(lab)
