@@ -49,7 +49,8 @@ def tuning(scripts: dict[str, Path]) -> None:
 
 def experiments(scripts: dict[str, Path]) -> None:
     configs = [word for name in RELEASED_EXPERIMENTS for word in ("--config", name)]
-    compare(scripts, {"six experiments": ["frwo", *configs, "--jobs", "2"]})
+    words = ["frwo", *configs, "--jobs", "2", "--set", "N_TRIALS=1"]
+    compare(scripts, {"one trial of the six experiments": words})
 
 
 if __name__ == "__main__":

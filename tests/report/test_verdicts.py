@@ -185,7 +185,10 @@ def test_frwo_gains_nothing_from_missing_trials_missing_conditions_or_extra_rows
         )
     )
     assert "Forest came closest" in partial and "in only 1 of 2 runs" in partial
-    assert "missing, so it gets no verdict" in partial and "weights lacks runs, so it has no verdict" in partial
+    assert (
+        "missing, so it gets no verdict" in partial
+        and "weights lacks runs, so it has no verdict" in partial
+    )
 
     absent = replace(
         condition, variants={"Forest": forest, "Mine": replace(forest, algorithm="Mine", runs=[])}
