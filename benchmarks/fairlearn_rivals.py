@@ -1,5 +1,9 @@
-"""FRWO beside fairlearn's two methods on Adult, all over one scikit-learn forest."""
+"""FRWO beside fairlearn's two methods on Adult, all over one scikit-learn forest.
 
+Arguments such as FRWOClassifier choose among the three.
+"""
+
+import sys
 import time
 import warnings
 from typing import Any
@@ -34,7 +38,8 @@ def compare(X: Any, y: Any, z: Any) -> None:
             {},
         ),
     }
-    for name, (model, extra) in rivals.items():
+    for name in sys.argv[1:] or rivals:
+        model, extra = rivals[name]
         start = time.process_time()
         model.fit(X[train], y[train], sensitive_features=z[train], **extra)
         seconds = time.process_time() - start

@@ -14,6 +14,7 @@ from frwo.data.tables.formats import delimited
 from frwo.data.tables.formats.regular import split_regular
 
 CELLS = ["a", "b", "1", "2.5", "", " x ", "é", "NA", "-", "---", "Total", "a,b", "a;b", 'a"b', '"']
+CELLS += ["a, ", "b\0"]
 
 
 @st.composite
@@ -67,7 +68,14 @@ def test_a_regular_file_is_split_as_the_csv_module_splits_it(separator):
     [
         *("a,b\n\n1,2\n", "a,b\n---,---\n1,2\n", "A title\na,b\n1,2\n", "a,b\r1,2\r"),
         *('a,b\n1,"2\n3"\n', 'a,b\n1,"2"3\n', 'a,b\n1, "2"\n', 'a,b\n1,"\n2,"\n'),
+        "a,b\n1,2\0\n",
     ],
 )
 def test_any_other_file_is_left_to_the_slower_way(text):
     assert split_regular(text.encode(), ",", 2) is None
+
+
+def test_an_ordinary_file_is_never_split_row_by_row():
+    with mock.patch.object(delimited, "split_records", side_effect=AssertionError):
+        cells, *_ = outcome('id,town\n1,"Aix, FR"\n2,Bern\n', ReadOptions())
+    assert cells == [("id", {2: "1", 3: "2"}), ("town", {2: "Aix, FR", 3: "Bern"})]

@@ -124,10 +124,12 @@ def test_a_chart_is_rendered_only_for_its_page_and_in_the_formats_asked_for():
     assert [set(chart.rendered) for chart in charts] == [{"png", "pdf"}, {"svg", "pdf"}]
 
 
-@pytest.mark.parametrize(("run_as", "report_as"), [("mine", "mine.yaml"), ("mine.yaml", "mine")])
+@pytest.mark.parametrize(
+    ("run_as", "report_as"), [("own/mine", "own/mine"), ("own/mine.yaml", "mine.yaml")]
+)
 def test_both_commands_take_a_config_by_its_name_or_its_file(make_lab, run_as, report_as):
     lab = make_lab(ALGORITHMS=["Post Proc DP"], N_TRIALS=1, EXPERT_ALGOS=["OptAcc"])
-    lab.write("mine.yaml", {"SELECTED_DATASETS": ["COMPAS"]})
+    lab.write("own/mine.yaml", {"SELECTED_DATASETS": ["COMPAS"]})
     lab.ok("--config", run_as)
     out = lab.ok("--config", report_as, "--format", "png", command="frwo-report").out
     (session,) = set(lab.results("mine")["SESSION_ID"])

@@ -15,6 +15,8 @@ from frwo.data.builtin import load_dataset
 from frwo.data.splits import SplitRule, split_rows
 from frwo.pipeline.config.project import shipped_configs
 from frwo.studies.imitation import plan
+from frwo.studies.imitation.tuned import context
+from frwo.techniques.catalog import TECHNIQUES
 from frwo.techniques.search.latin_hypercube import latin_hypercube
 from tests.lab import FRWO, Lab, numbers, pausing_after, sets
 
@@ -300,3 +302,20 @@ def test_a_latin_hypercube_visits_each_part_of_each_distribution_once():
         assert sorted(points["whole"]) == [1, 2, 3, 4]
         assert points["listed"].nunique(dropna=False) == 4
         assert sorted(np.floor(4 * stats.norm(5, 2).cdf(points["normal"]))) == [0, 1, 2, 3]
+
+
+def test_the_search_setting_reaches_frwo_alone_and_outdates_tuned_values_only_if_bagged(lab):
+    names = [FRWO, "FRWO Published Search"]
+    lab.ok(*sets(ALGORITHMS=names, N_TRIALS=1, EXPERT_ALGOS=["OptAcc"], FRWO_SEARCH="bagged"))
+    searched = lab.results().query("WEIGHT_ADJUST != 'equal'")
+    models = {row["ALGORITHM"]: frwo.load_fitted(row, lab.root) for _, row in searched.iterrows()}
+    assert [len(models[name].estimator.policy_weights_) for name in names] == [32, 1]
+
+    data, technique = load_dataset("COMPAS"), TECHNIQUES[FRWO]
+    stored = {"EXPERT_ALGOS": [], "SUBDOMINANCE_PERF_METRICS_LIST": []}
+    stored |= {"SUBDOMINANCE_FAIR_METRICS_LIST": [], "FEAT_EXP_OBJECTIVE_NAMES": []}
+    unset, published, bagged = (
+        context(data, stored | search, technique, ())
+        for search in ({}, {"FRWO_SEARCH": "published"}, {"FRWO_SEARCH": "bagged"})
+    )
+    assert unset == published != bagged

@@ -152,7 +152,7 @@ def interrupted(lab):
 def test_an_interrupted_sweep_whose_file_changed_starts_over(lab):
     interrupted(lab)
     sweep(lab, "probe", {"PROBE_CUT": {"min": 0.4, "max": 0.5}})
-    assert tune(lab).err.count("starts over, because its sweep file or its settings have") == 1
+    assert tune(lab).err.count("starts over, because its sweep file, its settings or") == 1
     sessions = frwo.load_sweeps(lab.root).groupby("ALGORITHM")["SESSION_ID"].nunique()
     assert sessions.to_dict() == {"Probe": 2, "Fair LogLoss DP": 1}
 

@@ -15,7 +15,7 @@ _FORMAT = "write the figures only in this format; png alone is quickest (default
     "Write tables, figures and one HTML page for each config in the store. "
     "If you name several sessions, the report shows them side by side.",
     ROOT,
-    repeatable("--config", "NAME", "only this config, or 'tuning' for the sweeps"),
+    repeatable("--config", "NAME_OR_PATH", "only this config, or 'tuning' for the sweeps"),
     sessions_option("for each config, the latest session that ran it"),
     option("--margin", "LOSS", f"{_MARGIN} (default: 0.02)", type=float),
     option("--format", "png|pdf", _FORMAT, action="append", dest="formats"),

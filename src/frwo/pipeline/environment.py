@@ -23,7 +23,8 @@ def describe_environment(root: Path) -> dict[str, Any]:
 
 def _name_and_version(distribution: metadata.Distribution) -> tuple[str, str] | None:
     """Read those two fields alone. Parsing every package's whole description takes 0.3 s."""
-    text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+    # The last is for an .egg-info that is a file and not a folder.
+    text = next(filter(None, map(distribution.read_text, ("METADATA", "PKG-INFO", ""))), "")
     name, version = (re.search(rf"(?m)^{field}: *(.+)", text) for field in ("Name", "Version"))
     return (name[1], version[1]) if name and version else None
 

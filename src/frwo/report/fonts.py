@@ -13,6 +13,7 @@ import matplotlib
 from matplotlib.font_manager import FontProperties, findfont, fontManager
 
 from frwo.core.files import write_atomically
+from frwo.core.hashing import digest
 
 _LATIN = "FrwoLatin"
 # Latin-1; then dashes, quotation marks and daggers; then the minus sign.
@@ -34,7 +35,8 @@ def font_families() -> list[str]:
 
 
 def _cached_copy(file: str) -> Path:
-    copy = Path(matplotlib.get_cachedir(), f"{_LATIN}-{matplotlib.__version__}-{file}")
+    recipe = digest(matplotlib.__version__, Path(__file__).read_text("utf-8"))[:12]
+    copy = Path(matplotlib.get_cachedir(), f"{_LATIN}-{recipe}-{file}")
     if not copy.is_file():
         write_atomically(copy, _latin_part(Path(matplotlib.get_data_path(), "fonts/ttf", file)))
     return copy

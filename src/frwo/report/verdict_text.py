@@ -52,8 +52,8 @@ def verdict_rule(margin: float) -> str:
     """Explain what the three verdicts mean."""
     return (
         "Not better means clearly worse on some measure, where clearly means beyond the noise. "
-        "Better means clearly better on one measure, clearly worse on none, and on each shown not "
-        f"to be worse by more than the margin of {margin:g}. "
+        "Better means clearly better on at least one measure and clearly worse on none. The rows "
+        f"must also rule out that any measure is worse by more than the margin of {margin:g}. "
         "Otherwise we cannot tell. A rule that is little better than deciding everyone alike is "
         "always judged on the balanced error rate (BalAcc) too."
     )

@@ -10,7 +10,7 @@ from frwo.core.caller import for_caller
 from frwo.core.errors import InputError
 from frwo.core.signatures import wanted_by
 from frwo.measures.catalog import check_margin
-from frwo.pipeline.config.project import find_project
+from frwo.pipeline.config.project import config_name, find_project
 from frwo.pipeline.config.user_code import code_named_in
 from frwo.pipeline.config.yaml_files import dump_yaml
 from frwo.pipeline.jobs import Run, load_function
@@ -42,7 +42,7 @@ def build_report(
     Parameters
     ----------
     config : str
-        The config's name.
+        The config's name, or its file.
     session : str, optional
         A session's name, its id or the start of its id. By default, the latest that ran the config.
     root : str or Path, optional
@@ -66,7 +66,7 @@ def build_report(
     """
     if margin is not None:
         check_margin(margin)
-    project = find_project(root)
+    project, config = find_project(root), config_name(config)
     with open_store(project) as store:
         chosen = find_session(store, config, session)
         if chosen.kind != "run":

@@ -210,7 +210,7 @@ def _why_start_over(
 ) -> str | None:
     """Say why an earlier session of a sweep cannot be taken up, or return None if it can."""
     if earlier.sweep_settings["id"] != sweep.id:
-        return "its sweep file or its settings have changed"
+        return "its sweep file, its settings or its data have changed"
     if earlier.environment["code"] != code:
         return "its code or a library's version has changed"
     if not store.has_every_trial(earlier.id):

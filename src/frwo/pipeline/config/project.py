@@ -120,7 +120,7 @@ def find_project(root: str | Path | None = None) -> Project:
 def config_name(name_or_path: str) -> str:
     """Return the name under which a config's results are stored, given that or its file."""
     path = Path(name_or_path)
-    return path.stem if path.suffix.lower() in _SUFFIXES else name_or_path
+    return path.stem if path.suffix.lower() in _SUFFIXES else path.name
 
 
 def shown(path: Path) -> str:

@@ -312,8 +312,8 @@ def _variant(runs: list[Run], names_searches: bool) -> Variant:
     if any(map(_has_reduced_budget, converged or runs)):
         name += " (reduced budget)"
     adjustment_key = next((key for key in ADJUSTMENTS if key in first), None)
-    search = _search(first), adjustment_key, _is_bagged(first)
-    return Variant(name, converged, first["ALGORITHM"], n_failed, *search)
+    algorithm, search = first["ALGORITHM"], _search(first)
+    return Variant(name, converged, algorithm, n_failed, search, adjustment_key, _is_bagged(first))
 
 
 def _has_reduced_budget(run: Run) -> bool:

@@ -26,7 +26,9 @@ def split_regular(utf8: bytes, separator: str, width: int) -> pa.Table | None:
     text = pa.scalar(utf8, pa.large_string())
     if not _has_match(text, f"^(?:{cell}(?:{between}{cell})*\\r?\\n)*$"):
         return None
-    if _has_match(text, _LINE_WITHOUT_LETTER_OR_DIGIT):
+    # Spaces before a quotation mark may be padding, which the slower way strips. At a NUL, old
+    # releases of Arrow can join two rows.
+    if _has_match(text, f'{_LINE_WITHOUT_LETTER_OR_DIGIT}|{between} +"') or b"\0" in utf8:
         return None
     names = [str(position) for position in range(width)]
     try:
