@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from frwo import InputError, ReadOptions
 from frwo.data.labelled import Roles, find_doubts, read_labelled_table
+from frwo.data.tables import read_raw_table
 from tests.loans import loans
 
 LOANS = loans(200).assign(owner=np.arange(200) % 3 == 0, rooms=np.arange(200) % 4)
@@ -81,3 +84,16 @@ def test_numbers_of_the_type_category_get_a_warning():
 def test_a_bad_dataframe_is_refused_in_its_own_terms(table, options, message):
     with pytest.raises(InputError, match=message):
         read_labelled_table(table, ROLES, ReadOptions(**options))
+
+
+@given(
+    st.lists(st.floats(allow_infinity=False), min_size=1)
+    | st.lists(st.integers(-(2**63), 2**63 - 1) | st.none(), min_size=1).map(
+        lambda values: pd.array(values, "Int64")
+    )
+)
+def test_stored_numbers_are_those_that_their_text_would_give(values):
+    frame = pd.DataFrame({"x": values})
+    # A word for a gap that no cell holds makes the reader go through the text.
+    through_text = read_raw_table(frame, ReadOptions(missing=("absent",))).numbers("x")
+    pd.testing.assert_series_equal(read_raw_table(frame).numbers("x"), through_text, rtol=0, atol=0)

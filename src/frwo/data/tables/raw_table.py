@@ -187,6 +187,9 @@ class RawTable:
 
         For a feature, which need not be numbers, that error says how to read it as categories.
         """
+        has_own_gaps = self.options.missing or self.options.not_missing
+        if not has_own_gaps and (stored := self.named[name].exact_numbers()) is not None:
+            return pd.Series(stored, self.cells.index, name=name)
         distinct = self._distinct(name)
         decimal = self._decimal_of(name)
         if (unreadable := distinct.unreadable(decimal)[distinct.of_row]).any():

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from frwo.core.arrays import Bools
+from frwo.core.arrays import Bools, Floats
 from frwo.core.errors import warn
 from frwo.data.tables.cells.text import number_text
 
@@ -80,6 +80,18 @@ class SourceColumn:
         numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
         kind = getattr(self.stored.type, "value_type", self.stored.type)
         return np.full(len(self.text), any(test(kind) for test in numeric))
+
+    def exact_numbers(self) -> Floats | None:
+        """Return the stored numbers, with NaN for gaps, if their text would read as the same.
+
+        That holds for an Arrow column of integers or finite doubles. For any other, this is None.
+        """
+        if not isinstance(self.stored, pa.ChunkedArray):
+            return None
+        if not (pa.types.is_integer(self.stored.type) or pa.types.is_float64(self.stored.type)):
+            return None
+        numbers: Floats = self.stored.to_numpy().astype(float)
+        return None if np.isinf(numbers).any() else numbers
 
     def rows_of(self, *kinds: type) -> Bools:
         """Mark the rows in which a workbook stores a value of one of these types."""
