@@ -6,7 +6,7 @@
   `group_thresholds`.
 - Files: `files` writes atomically, `outputs` protects users' files, and `saved` stores models as
   data. `typed_text` cleans the text of configs, and `streams` survives closed pipes.
-- Parallel work: `machine` counts the usable cores.
+- Parallel work: `machine` counts the usable cores, and keeps OpenMP to one thread.
 - Figures in words: `plurals`, `durations` and `sizes`.
 - Users' code: `signatures` and `predictions`.
 """

@@ -49,20 +49,20 @@ def runs_of(name: str, technique: Technique, settings: Settings) -> Iterator[dic
     if not technique.searches_weights:
         yield shared | {"WEIGHT_ADJUST": NO_WEIGHTS}
         return
+    search, shared = shared.get("FRWO_SEARCH", "published"), without_search(shared)
     searched = [
         {
-            **without_search(shared),
+            **shared,
             "WEIGHT_ADJUST": f"opt_debias/{optimizer}/{budget}",
             "OPT_DEBIAS_OPTIMIZER": optimizer,
             "OPT_DEBIAS_BUDGET": budget,
             "OPT_DEBIAS_LAMDA": settings["OPT_DEBIAS_LAMDA"],
-            "FRWO_SEARCH": shared.get("FRWO_SEARCH", "published"),
+            "FRWO_SEARCH": search,
             "N_RESTARTS": settings["N_RESTARTS"],
         }
         for optimizer, budget in searches(settings)
     ]
-    unsearched = without_search(shared) | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}
-    equal = [unsearched] if technique.equal_weights_run else []
+    equal = [shared | {"WEIGHT_ADJUST": EQUAL_WEIGHTS}] if technique.equal_weights_run else []
     for run in (*equal, *(searched if settings["RUN_OPT_DEBIAS"] else ())):
         yield run
         for shift in settings["MANUAL_WEIGHT_ADJUST_LIST"]:
