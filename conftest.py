@@ -91,7 +91,6 @@ def skip_if_an_extra_was_missed(report, node, error):
         signs = (
             f"No module named '{package}'",
             f"needs {package}, which is not installed",
-            f"skipped, because {package} is not installed",
         )
         if any(sign in str(error) for sign in signs):
             report.outcome, report.longrepr = "skipped", (str(node.path), 1, reason)

@@ -82,9 +82,6 @@ def encodings() -> None:
 
 def costs() -> None:
     """Print the CPU time of each fit on raw Adult, for one expert and then for a second."""
-    import torch
-
-    torch.set_num_threads(1)
     train = raw_splits("Adult")["train"]
     table, y, z = train.people.inputs, train.y, train.people.z
     x = RawEncoder(min_people=1).fit_transform(table)

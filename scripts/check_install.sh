@@ -15,10 +15,9 @@ unset PYTHONPATH UV_COMPILE_BYTECODE
 
 use() {
     mkdir "$scratch/$1" && cd "$scratch/$1"
-    frwo --config main --set N_TRIALS=1 --set 'SELECTED_DATASETS=["COMPAS"]' > run.log 2> warnings
-    grep "26 runs succeeded, 0 failed" run.log
-    grep -q "are skipped, because torch is not installed" warnings
-    frwo-sessions | grep "finished  *26/26"
+    frwo --config main --set N_TRIALS=1 --set 'SELECTED_DATASETS=["COMPAS"]' > run.log
+    grep "30 runs succeeded, 0 failed" run.log
+    frwo-sessions | grep "finished  *30/30"
     frwo-sync --export main.sqlite > /dev/null
     frwo-verify main.sqlite --sample 2 | grep "Verdict: identical"
     frwo-init own > /dev/null

@@ -1,4 +1,5 @@
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
@@ -175,3 +176,19 @@ def test_table_states_tell_rare_text_apart():
     X, y = pd.DataFrame({"job": [*"aabb", *"c" * 10]}), [1, 1, 0, 0, *[0] * 10]
     model = FRWOClassifier(states="table", objectives=["Acc"], unseen="negative").fit(X, y)
     assert model.predict(pd.DataFrame({"job": [*"abx"]})).tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(("lower", "seed"), [([0, -1], 0), ([0, 0, -1, 0, -1], 2**31 + 7)])
+def test_cma_es_tries_the_points_of_optunas_sampler(lower, seed):
+    def steps(weights):
+        return np.abs(weights - 0.9).sum().round(1)
+
+    start, names = np.full(len(lower), 0.2), [f"w{k}" for k in range(len(lower))]
+    study = optuna.create_study(sampler=optuna.samplers.CmaEsSampler(seed=seed))
+    study.enqueue_trial(dict(zip(names, start, strict=True)))
+    box = dict(zip(names, lower, strict=True))
+    study.optimize(lambda t: steps(np.array([t.suggest_float(w, box[w], 1) for w in box])), 80)
+    points, _ = minimise("optuna/CMA-ES", steps, start, np.array(lower), 80, seed)
+    np.testing.assert_allclose(
+        points, [[t.params[w] for w in box] for t in study.trials], atol=1e-9
+    )

@@ -202,10 +202,12 @@ def test_keeps_the_restart_with_the_lowest_reported_subdominance(train):
     assert oracles.sum_abs(ours, theirs) == pytest.approx(model.restart_objectives_.min())
 
 
+# torch calls the processor "cpu:0" too, so that name takes the path of a GPU.
+@pytest.mark.parametrize("where", ["cpu", "cpu:0"])
 @pytest.mark.parametrize("fixed", [False, True])
-def test_the_network_matches_plain_torch_on_every_row(train, cells, fixed, monkeypatch):
+def test_the_network_matches_plain_torch_on_every_row(train, cells, fixed, where, monkeypatch):
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr(network, "BLOCK_ROWS", 50)
+    monkeypatch.setattr("frwo.classifiers.superhuman.device.BLOCK_ROWS", 50)
     example, x = Example(train, DEFAULT_MEASURES), torch.tensor(train.x)
     nn = torch.nn
     plain = nn.Sequential(
@@ -225,7 +227,7 @@ def test_the_network_matches_plain_torch_on_every_row(train, cells, fixed, monke
     for _ in range(25):
         step(nn.functional.cross_entropy(plain(x), torch.tensor(train.y)))
     ours = network.Network(
-        network.base_fit(train.x, train.y, 9, 25, 1e-2, "cpu", 0), example.problem.x, "cpu"
+        network.base_fit(train.x, train.y, 9, 25, 1e-2, where, 0), example.problem.x, where
     )
     weights = np.array([2.0, -1.0, 0.5, 3.0, -0.25, 1.0])
     adam.param_groups[0]["lr"] = 1e-3
@@ -279,14 +281,13 @@ def test_a_network_is_the_same_on_a_processor_with_other_instructions():
     if pytest.importorskip("torch").backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         pytest.skip("this processor has no AVX2")
 
-    def run(torch_kernels, numpy_kernels):
-        chosen = {"ATEN_CPU_CAPABILITY": torch_kernels, "OPENBLAS_CORETYPE": numpy_kernels}
-        environment = os.environ | chosen | {"OMP_NUM_THREADS": "1"}
+    def run(kernels):
+        environment = os.environ | {"OPENBLAS_CORETYPE": kernels, "OMP_NUM_THREADS": "1"}
         printed = subprocess.check_output([sys.executable, "-c", RUN], env=environment)
         subdominance, *chances = map(float, printed.split())
         return subdominance, chances
 
-    plain, vectorised = run("default", "Nehalem"), run("avx2", "Haswell")
+    plain, vectorised = run("Nehalem"), run("Haswell")
     assert plain[0] == pytest.approx(vectorised[0], abs=1e-9)
     assert plain[1] == pytest.approx(vectorised[1], abs=1e-6)
 

@@ -16,7 +16,6 @@ REPOSITORY = Path(__file__).parents[2]
 
 
 @pytest.mark.slow
-@pytest.mark.needs_torch
 def test_one_set_of_numbers_for_any_worker_count_stored_or_fresh(make_lab):
     lab = make_lab(N_TRIALS=1)
     lab.write("configs/experiments/main.yaml", {"SELECTED_DATASETS": ["COMPAS", "Adult"]})
@@ -97,7 +96,6 @@ def test_commands_load_nothing_heavy_before_they_need_it(module):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
-@pytest.mark.needs_torch
 def test_init_writes_a_working_project_and_overwrites_nothing(lab):
     lab.ok("new", command="frwo-init")
     assert "180 jobs to run" in lab.ok("--root", "new", "--config", "main", "--dry-run").out

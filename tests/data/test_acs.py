@@ -119,7 +119,6 @@ def test_a_copy_placed_by_hand_works_offline_and_a_damaged_one_is_named(census):
         acs_income("MA")
 
 
-@pytest.mark.needs_torch
 def test_the_paper_preset_plans_all_four_datasets_and_acs_runs(census, make_lab):
     lab = make_lab(ALGORITHMS=["Post Proc DP", "FRWO Table"], N_TRIALS=1, N_DATASET_SAMPLES=None)
     lab.ok("paper", "--preset", "paper", command="frwo-init")

@@ -169,8 +169,6 @@ def test_random_loans_are_a_fair_sample_of_the_applicants():
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_each_fair_classifier_lends_with_the_chances_that_it_states(estimator):
-    if isinstance(estimator, frwo.SuperhumanNetworkClassifier):
-        pytest.importorskip("torch")
     env = fd.DelayedImpactEnv({"cluster_shift_increment": 0})
     params = {"freeze_classifier_after_burnin": True}
     agent = lend(env, fd.FairClassifierAgent, 2500, params=params, estimator=estimator)

@@ -329,7 +329,7 @@ def test_all_the_code_that_a_job_calls_is_in_its_key_and_no_prose_or_figure_is(m
                 assert not {"matplotlib", "frwo/techniques/catalog.py"} & task.code.keys()
                 checked.add(task.job.settings["ALGORITHM"])
 
-    names = [name for name, technique in TECHNIQUES.items() if not technique.needs_torch]
+    names = list(TECHNIQUES)
     make_lab(N_TRIALS=1, EXPERT_ALGOS=["PostProcDemo"], ALGORITHMS=names).ok(pool=TracingPool)
     assert checked == set(names)
 

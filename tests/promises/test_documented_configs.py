@@ -62,7 +62,6 @@ def test_documented_configs_are_shipped(tmp_path):
     assert set(promised("names:configs")) <= shipped
 
 
-@pytest.mark.needs_torch
 def test_documented_techniques_are_planned(plan_compas):
     names = promised("names:techniques")
     runs = plan_compas(ALGORITHMS=names, EXPERT_ALGOS=["Dummy"], RUN_OPT_DEBIAS=False)

@@ -1,4 +1,5 @@
 import importlib.util
+import sys
 
 import pytest
 
@@ -248,15 +249,12 @@ def without_torch(monkeypatch):
     )
 
 
-def test_without_torch_the_networks_are_skipped_with_the_reason(make_lab, without_torch):
-    lab = make_lab(ALGORITHMS=[NETWORK, "Post Proc DP", f"{NETWORK} Fixed"], N_TRIALS=1)
-    said = lab.ok().err
-    assert f"{NETWORK} and {NETWORK} Fixed are skipped, because torch is not installed" in said
-    assert "'nn' extra" in said and "Intel Macs" in said
-    assert set(lab.results()["ALGORITHM"]) == {"Post Proc DP"}
-    lab.ok(command="frwo-report")
-    (page,) = lab.root.rglob("main.html")
-    assert "Fixed are skipped, because torch is not installed" in page.read_text("utf-8")
+def test_without_torch_the_networks_run_on_the_cpu(make_lab, without_torch, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    names = [NETWORK, f"{NETWORK} Fixed"]
+    lab = make_lab(ALGORITHMS=names, N_TRIALS=1)
+    assert "torch" not in lab.ok().err
+    assert set(lab.results().query("error.isna()")["ALGORITHM"]) == set(names)
 
 
 def test_without_torch_an_optimizer_that_needs_it_is_refused(make_lab, without_torch):
@@ -264,10 +262,10 @@ def test_without_torch_an_optimizer_that_needs_it_is_refused(make_lab, without_t
     assert "The optuna/GP optimizer needs torch" in said
 
 
-def test_without_torch_networks_alone_are_refused(make_lab, without_torch):
-    lab = make_lab()
-    assert f"{NETWORK} needs torch" in lab.refused(*sets(ALGORITHMS=[NETWORK]))
-    assert f"{NETWORK} needs torch" in lab.refused("--algorithm", NETWORK, command="frwo-tune")
+def test_without_torch_a_named_gpu_asks_for_it(make_lab, without_torch):
+    said = make_lab(ALGORITHMS=[NETWORK], SH_NN_DEVICE="cuda").ok("--dry-run").err
+    assert "The device 'cuda' needs torch" in said
+    assert "'nn' extra" in said and "Intel Macs" in said
 
 
 def test_the_project_is_the_nearest_folder_with_a_base(lab, tmp_path, monkeypatch):

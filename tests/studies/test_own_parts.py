@@ -183,7 +183,6 @@ def test_a_bias_that_returns_the_wrong_thing_fails_its_own_runs_with_the_reason(
 
 
 @pytest.mark.slow
-@pytest.mark.needs_torch
 def test_every_technique_can_be_an_expert(lab):
     def shortened(technique):
         budgets = {"n_iterations": 2, "n_restarts": 1, "base_fit_epochs": 60, "n_estimators": 3}

@@ -31,7 +31,6 @@ def own(make_lab):
     return make
 
 
-@pytest.mark.needs_torch
 def test_every_technique_runs_against_the_logged_decisions_and_is_reported(own):
     lab = own()
     assert "easier to beat" not in lab.ok("--config", "main").out

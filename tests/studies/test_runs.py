@@ -25,7 +25,6 @@ def main(tmp_path_factory):
     return lab.ok().out, lab.results()
 
 
-@pytest.mark.needs_torch
 def test_every_row_converges_and_is_printed(main):
     out, runs = main
     assert len(runs) == 15 * 2 * 2 and runs["converged"].all() and runs["error"].isna().all()
@@ -60,7 +59,6 @@ def test_the_figures_follow_from_the_stored_decisions(main):
         assert run["confusion_test"][1, 0, 1] == ((z == 1) & (y == 0) & (decided == 1)).sum()
 
 
-@pytest.mark.needs_torch
 def test_searches_and_restarts_are_recorded(main):
     runs = main[1]
     restarted = runs[runs["restart/kept"].notna()]

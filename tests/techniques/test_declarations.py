@@ -31,7 +31,6 @@ def test_a_key_means_one_thing_and_a_marker_one_technique():
     assert len(set(markers)) == len(markers)
 
 
-@pytest.mark.needs_torch
 @pytest.mark.parametrize("source", ["declarations", "files of frwo-init"])
 def test_the_sweeps_are_those_that_found_the_shipped_values(lab, tmp_path, source):
     if source != "declarations":

@@ -146,7 +146,6 @@ _superhuman = partial(
 _superhuman_network = partial(
     _superhuman_family,
     f"{_CLASSIFIERS}.superhuman.neural:SuperhumanNetworkClassifier",
-    needs_torch=True,
     cost=12,
 )
 

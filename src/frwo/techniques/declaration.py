@@ -41,8 +41,8 @@ class Technique:
         A shared base model. It is passed as `estimator`, and brings its own settings.
     measure_arguments : sequence of str, optional
         Arguments that get the measures on which the run is judged, unless a setting gives others.
-    needs_demonstrations, needs_torch, two_groups_only : bool, default False
-        What it cannot run without. It is skipped where torch or a two-group dataset is lacking.
+    needs_demonstrations, two_groups_only : bool, default False
+        What it cannot run without. It is skipped on a dataset with more groups.
     tuned_as : str, optional
         Another technique, whose tuned values it takes in place of a sweep of its own.
     cost : float, default 5
@@ -97,7 +97,6 @@ class Technique:
     base_model: str | None = None
     measure_arguments: Sequence[str] = ()
     needs_demonstrations: bool = False
-    needs_torch: bool = False
     two_groups_only: bool = False
     tuned_as: str | None = None
     cost: float = 5
@@ -198,7 +197,6 @@ class Technique:
             features=self.features,
             decides_by_group=self.decides_by_group,
             out_of_bag=self.out_of_bag,
-            needs_torch=self.needs_torch,
             record=self.record,
         )
 

@@ -29,7 +29,6 @@ class Recipe:
     features: Features = "indicators"
     decides_by_group: bool = True
     out_of_bag: bool = False
-    needs_torch: bool = False
     record: str | None = None
     sees_demonstrations: bool = True
     raw_features: bool = False

@@ -181,7 +181,7 @@ def _name(technique: Technique, dataset: str) -> str:
 def _to_tune(main: Layers, dataset: str, algorithms: Sequence[str]) -> list[str]:
     """List the techniques to tune. One that borrows tuned values stands for their source."""
     names = algorithms or main.untuned(dataset)["ALGORITHMS"].value
-    names, _ = runnable_techniques(main.data(dataset), names, main.techniques)
+    names = runnable_techniques(main.data(dataset), names, main.techniques)
     return list(dict.fromkeys(main.techniques[name].tuned_as or name for name in names))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.utils import get_tags
 
 from frwo.classifiers.base import FairClassifier
-from frwo.core.errors import InputError, require_extra, suggest
+from frwo.core.errors import InputError, suggest
 from frwo.core.saved.parts import PARTS
 from frwo.core.seeds import seeded_copy
 from frwo.measures.catalog import find_measure
@@ -45,12 +45,8 @@ def find_technique(choice: Any, option: str = "technique") -> Technique:
                 f"{option}: there is no {choice!r}. {suggest(name, OFFERED)} "
                 "Write your own as module:Class."
             )
-        technique = replace(OFFERED[name], name=name)
-    else:
-        technique = _user_technique(choice, option)
-    if technique.needs_torch:
-        require_extra("torch", "nn", technique.name, f"Every other {option} runs without it.")
-    return technique
+        return replace(OFFERED[name], name=name)
+    return _user_technique(choice, option)
 
 
 def _user_technique(choice: Any, option: str) -> Technique:

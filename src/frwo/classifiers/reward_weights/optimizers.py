@@ -86,6 +86,30 @@ def _optuna(
         optuna.logging.set_verbosity(verbosity)
 
 
+def _cma_es(objective: Objective, start: Floats, lower: Floats, budget: int, seed: int) -> None:
+    """Try the points that Optuna's `CmaEsSampler` would, by calling the library that it wraps.
+
+    The sampler restores its state from storage at every point, which takes longer than the
+    objective. Like it, this begins at the centre of the box, and seeds each point afresh.
+    """
+    from cmaes import CMA
+
+    n_weights, width, seeds = len(start), 1 - lower, np.random.RandomState(seed)
+    unit_box = np.tile([0.0, 1.0], (n_weights, 1))
+    cma = CMA(np.full(n_weights, 0.5), 1 / 6, unit_box, n_max_resampling=10 * n_weights)
+    objective(start)
+    generation = []
+    for number in range(1, budget):
+        if cma.generation == 0:
+            seeds.randint(1, 2**31 - 2)  # The sampler draws a seed here that it never uses.
+        if len(generation) == cma.population_size:
+            cma.tell(generation)
+            generation = []
+        cma.reseed_rng(seeds.randint(1, 2**16) + number)
+        point = cma.ask()
+        generation.append((point, objective(lower + point * width)))
+
+
 def _bobyqa(objective: Objective, start: Floats, lower: Floats, budget: int, seed: int) -> None:
     import pybobyqa
 
@@ -108,7 +132,7 @@ def _bobyqa(objective: Objective, start: Floats, lower: Floats, budget: int, see
 OPTIMIZERS: dict[str, Callable[[Objective, Floats, Floats, int, int], None]] = {
     "scipy/DE": _evolution,
     "optuna/TPE": partial(_optuna, "TPESampler"),
-    "optuna/CMA-ES": partial(_optuna, "CmaEsSampler"),
+    "optuna/CMA-ES": _cma_es,
     "optuna/GP": partial(_optuna, "GPSampler"),
     "pybobyqa/Multi-Start BOBYQA": _bobyqa,
 }

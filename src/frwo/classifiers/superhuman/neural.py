@@ -1,21 +1,18 @@
 """Superhuman Fairness on a neural network."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.utils import gen_batches
 
 from frwo.classifiers.superhuman.base import Restart, SuperhumanBase
 from frwo.classifiers.superhuman.device import BLOCK_ROWS, choose_device
+from frwo.classifiers.superhuman.network import Network, base_fit
 from frwo.classifiers.superhuman.training import Counts, History, TrainingProblem, uncentred_weights
 from frwo.core import checks
 from frwo.core.arrays import Floats, Ints
-from frwo.core.errors import FrwoError, require_extra
+from frwo.core.errors import FrwoError
 from frwo.core.seeds import stream
-
-if TYPE_CHECKING:
-    from frwo.classifiers.superhuman.network import Network
 
 
 def loss_slope(
@@ -33,7 +30,7 @@ def loss_slope(
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SuperhumanNetworkClassifier(SuperhumanBase):
-    """`SuperhumanClassifier` with a three-layer network. Fitting needs torch; predicting does not.
+    """`SuperhumanClassifier` with a three-layer network.
 
     It keeps the iteration that matched the most demonstrated losses. The defaults are a reduced
     budget. The published ones are `hidden_nodes=512`, `base_fit_epochs=15000` and
@@ -54,8 +51,8 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         The rate is multiplied by the factor after the first iteration, and divided again once this
         share of the demonstrated losses is matched.
     device : str, optional
-        A torch device. The default is a CUDA GPU if there is one. Training is in double precision,
-        except on "mps", which has none.
+        "cpu", or a torch device such as "cuda". Only the latter needs torch. The default is a CUDA
+        GPU if torch finds one. Training is in double precision, except on "mps", which has none.
     encoder, measures, selection_measures, n_iterations, lamda, n_restarts
         As in `SuperhumanClassifier`.
     n_demonstrations, n_training_demonstrations, sensitive_columns, pos_label, random_state
@@ -94,9 +91,6 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         return logits.astype(float)
 
     def _train(self, x: Floats, y: Ints, problem: TrainingProblem | None, seed: int) -> Restart:
-        require_extra("torch", "nn", type(self).__name__)
-        from frwo.classifiers.superhuman.network import Network, base_fit
-
         checks.whole("hidden_nodes", self.hidden_nodes, low=2)
         checks.attributes(
             self,
@@ -112,7 +106,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
             return Restart(start.parameters, np.ones(len(self.measures)), {})
         return self._imitate(Network(start, problem.x, device), problem, seed)
 
-    def _imitate(self, network: "Network", problem: TrainingProblem, seed: int) -> Restart:
+    def _imitate(self, network: Network, problem: TrainingProblem, seed: int) -> Restart:
         """Train the network against the demonstrations, and keep its best iteration."""
         rng, history = stream(seed, "decisions"), History(problem)
         slopes: Floats = np.ones(len(self.measures))

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from frwo.core.errors import InputError, require_extra, suggest
+from frwo.core.errors import InputError, suggest
 from frwo.core.signatures import wanted_by
 from frwo.data.tables import as_code, find_column, read_table
 from frwo.pipeline.config.project import Project, shown
@@ -119,9 +119,7 @@ def _check_names(layer: Layer) -> None:
 def _try_classifier(settings: Settings, code: Mapping[str, str], n_groups: int) -> None:
     """Fit a quick built-in classifier on a few rows, since only `fit` checks its settings."""
     model, name = build.build_classifier(settings, code), settings["CLASSIFIER"]
-    if name in catalog.FAIR_CLASSIFIERS and catalog.FAIR_CLASSIFIERS[name].needs_torch:
-        require_extra("torch", "nn", name)
-    elif name in catalog.CLASSIFIERS:
+    if name in catalog.CLASSIFIERS:
         rows = np.arange(40 * n_groups)
         groups = wanted_by(model.fit, sensitive_features=rows // 40)
         with warnings.catch_warnings(action="ignore"):

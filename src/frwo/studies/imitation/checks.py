@@ -8,8 +8,6 @@ import numpy as np
 from frwo.classifiers.superhuman.device import choose_device
 from frwo.core.errors import (
     InputError,
-    how_to_install,
-    is_installed,
     require_extra,
     unknown_name,
     warn,
@@ -31,27 +29,12 @@ _REPEAT_ROWS = "Give the dataset CUTS and leave FEATURES as published"
 
 def runnable_techniques(
     data: Dataset, names: Sequence[str], techniques: Mapping[str, Technique]
-) -> tuple[list[str], list[str]]:
-    """Keep the techniques that suit the data and what is installed, and warn of the others.
-
-    Returns
-    -------
-    names, notes : list of str
-        The techniques that are kept, and a note for the report if some lack torch.
-    """
+) -> list[str]:
+    """Keep the techniques that suit the data's number of groups, and warn of the others."""
     skipped = [name for name in names if techniques[name].two_groups_only and data.n_groups > 2]
     for name in skipped:
         warn(f"{name} is for two groups only, so is skipped on {data.name}, with {data.n_groups}.")
-    names = [name for name in names if name not in skipped]
-    networks = [name for name in names if techniques[name].needs_torch]
-    if not networks or is_installed("torch"):
-        return names, []
-    if networks == names:
-        require_extra("torch", "nn", networks[0])
-    subject = f"{' and '.join(networks)} {'are' if len(networks) > 1 else 'is'}"
-    note = f"{subject} skipped, because torch is not installed. {how_to_install('torch', 'nn')}"
-    warn(note)
-    return [name for name in names if name not in networks], [note]
+    return [name for name in names if name not in skipped]
 
 
 def check_settings(data: Dataset, layer: Layer, techniques: Mapping[str, Technique]) -> None:
@@ -81,7 +64,7 @@ def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None
             fault = unknown_name(name, "a technique", techniques, own_goes)
             raise InputError(f"{listed.item(position)}: ALGORITHMS: {fault}")
     for name in listed.value:
-        keys = techniques[name].keys_of_kind("device") if is_installed("torch") else []
+        keys = techniques[name].keys_of_kind("device")
         for device in (layer[key] for key in keys if key in layer):
             try:
                 choose_device(device.value)
@@ -128,8 +111,6 @@ def _check_experts(data: Dataset, layer: Layer, techniques: Mapping[str, Techniq
             )
         elif expert.package:
             require_extra(expert.package, "boosting", place)
-        elif technique and technique.needs_torch:
-            require_extra("torch", "nn", place)
         elif technique and technique.two_groups_only and data.n_groups > 2:
             raise InputError(f"{place} is for two groups, and {data.name} has {data.n_groups}.")
         named = measures_named_by(technique, entry_values) if technique else []

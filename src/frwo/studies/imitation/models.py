@@ -1,9 +1,7 @@
 """Fitting an estimator on a trial's rows. Every technique goes through `fit_technique`."""
 
 import copy
-import importlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -113,21 +111,8 @@ def fit_technique(
     estimator = recipe.build(seed_of, **extra)
     encode = learn_encoding(features, training, recipe.decides_by_group, recipe.raw_features)
     arguments = _arguments_for(estimator.fit, training, **demonstrations)
-    with _one_torch_thread() if recipe.needs_torch else nullcontext():
-        estimator.fit(encode(training), y.copy(), **arguments)
+    estimator.fit(encode(training), y.copy(), **arguments)
     return FittedTechnique(estimator, recipe, encode, training, seed_of(recipe.seed_name))
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """Keep torch to one thread, because the number of threads changes the order of sums."""
-    torch = importlib.import_module("torch")  # A statement would put torch into every job's key.
-    n_threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(n_threads)
 
 
 def _arguments_for(method: Any, people: People, **more: Any) -> dict[str, Any]:

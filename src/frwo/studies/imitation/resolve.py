@@ -36,8 +36,8 @@ def resolve(
     searched = tuned.searched_keys(project, layers.techniques)
     refuse_locked(layers, searched)
     entries = tuned.read_tuned(project, layers.schema, layers.techniques)
-    points, notes = read_points(config, layers.overrides), list[str]()
-    resolved = [_resolve_point(layers.at(point), entries, notes) for point in points]
+    points = read_points(config, layers.overrides)
+    resolved = [_resolve_point(layers.at(point), entries) for point in points]
 
     used = [(dataset, on["settings"]) for r in resolved for dataset, on in r["datasets"].items()]
     # For each dataset and technique that runs, the entry that its tuned values would be under.
@@ -56,21 +56,20 @@ def resolve(
     settings = resolved[0]
     if not points[0].is_default:
         settings = {"points": [p.freeze(found) for p, found in zip(points, resolved, strict=True)]}
-    if notes := list(dict.fromkeys([*notes, *tuned.untuned_notes(list(untuned))])):
+    if notes := tuned.untuned_notes(list(untuned)):
         settings["notes"] = notes
     return Resolved(settings, [*layers.schema, "datasets"])
 
 
-def _resolve_point(layers: Layers, entries: tuned.Entries, notes: list[str]) -> dict[str, Any]:
-    """Check one point's settings on each of its datasets, and add to `notes` what it skips."""
+def _resolve_point(layers: Layers, entries: tuned.Entries) -> dict[str, Any]:
+    """Check one point's settings on each of its datasets."""
     datasets: dict[str, Any] = {}
     for dataset in layers.selected:
         data, layer = layers.data(dataset), layers.untuned(dataset)
         check_protocol(layer, list(layers.below_tuned))
         check_settings(data, layer, layers.techniques)
         listed, above = layer["ALGORITHMS"], layers.above_tuned(dataset)
-        names, skipped = runnable_techniques(data, listed.value, layers.techniques)
-        notes += skipped
+        names = runnable_techniques(data, listed.value, layers.techniques)
         settings = values(layer) | {"ALGORITHMS": names, "TUNING": tuning_of(values(layer))}
         datasets[dataset] = {"settings": settings, "tuned": {}}
         if settings["TUNING"] == "nested":
