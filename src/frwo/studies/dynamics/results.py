@@ -111,7 +111,10 @@ def summarise(runs: Sequence[Run]) -> list[Summary]:
     """Make a table of the headline measures for each family of environments."""
     summaries = []
     for family in arrange(runs):
-        title = f"{family.name}, mean over trials ± half its 95% interval"
+        title = (
+            f"What became of the {family.name} simulation. "
+            "Each figure is the mean over trials ± half its 95% interval."
+        )
         columns = list(map(family.means, family.headlines))
         summaries.append(family.summary(title, columns, cautions(family.rows)))
     return summaries
@@ -148,7 +151,10 @@ def _digits_for(intervals: Iterable[Interval | None]) -> int:
 
 
 def plus_minus(interval: Interval | None, digits: int | None = None, signed: bool = False) -> str:
-    """Write "0.40 ± 0.05", or "0.02 [0.00, 0.07]" where the measure's range cut the interval."""
+    """Write "0.40 ± 0.05", or "0.02 [0.00, 0.07]" where the measure's range cut the interval.
+
+    Trials that all agree give "0.40 ± 0".
+    """
     if interval is None or math.isnan(interval.estimate):
         return "" if interval is None else "undefined"
     digits = _digits_for([interval]) if digits is None else digits
@@ -156,5 +162,7 @@ def plus_minus(interval: Interval | None, digits: int | None = None, signed: boo
     below, above = interval.estimate - interval.low, interval.high - interval.estimate
     if math.isnan(above):
         return mean
-    is_cut = not math.isclose(below, above, rel_tol=1e-6, abs_tol=_ROUNDING)
-    return f"{mean} [{low}, {high}]" if is_cut else f"{mean} ± {above:,.{digits}f}"
+    if not math.isclose(below, above, rel_tol=1e-6, abs_tol=_ROUNDING):
+        return f"{mean} [{low}, {high}]"
+    # Rounded up to the last digit, so that trials which differ never seem to agree.
+    return f"{mean} ± {max(above, 10**-digits):,.{digits}f}" if above > _ROUNDING else f"{mean} ± 0"
