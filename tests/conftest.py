@@ -1,3 +1,4 @@
+import functools
 import gc
 import os
 import signal
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from frwo.pipeline import environment
 from tests.lab import Lab
 from tests.reference import compas_problem
 
@@ -78,6 +80,15 @@ def no_downloads(tmp_path_factory):
         patch.setenv("FRWO_DATA_DIR", str(tmp_path_factory.mktemp("cache")))
         for name in ("FRWO_ACS_URL", "https_proxy", "HTTPS_PROXY"):
             patch.setenv(name, "http://127.0.0.1:1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def packages_read_once():
+    """Each session lists the installed packages, which is slow, and no test installs one."""
+    with pytest.MonkeyPatch.context() as patch:
+        once = functools.cache(environment.installed_packages)
+        patch.setattr(environment, "installed_packages", once)
         yield
 
 

@@ -38,6 +38,7 @@ TINY = {
     **{f"SH_{variant}BASE_FIT_EPOCHS": 10 for variant in ("NN_", "NN_FIXED_")},
 }
 WAIT_SECONDS = 120
+SCRIPTS = entry_points(group="console_scripts")
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,11 @@ def numbers(runs):
 
 
 @functools.cache
-def _edited(text, key, value):
-    """Hundreds of labs make the same edits, and each edit parses the whole file."""
-    is_top = key in ("RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES")
-    return edit_yaml(text, {(key,) if is_top else ("common", key): json.loads(value)})
+def _edited(text, settings):
+    """Hundreds of labs make the same edits, and each call parses the whole file."""
+    at_top = ("RANDOM_SEED", "EXPERT_ALGOS", "TECHNIQUES")
+    values = json.loads(settings).items()
+    return edit_yaml(text, {(k,) if k in at_top else ("common", k): v for k, v in values})
 
 
 class Lab:
@@ -117,7 +119,9 @@ class Lab:
         self.env = dict(os.environ)
         base = (shipped_configs() / "base.yaml").read_text(encoding="utf-8")
         self.write("configs/base.yaml", base)
-        self.edit_base(**{**TINY, **common})
+        self.edit_base(**TINY)
+        if common:
+            self.edit_base(**common)
         self.experiment("main")
 
     def write(self, name, content):
@@ -128,9 +132,7 @@ class Lab:
 
     def edit_base(self, **settings):
         text = (self.root / "configs/base.yaml").read_text(encoding="utf-8")
-        for key, value in settings.items():
-            text = _edited(text, key, json.dumps(value))
-        self.write("configs/base.yaml", text)
+        self.write("configs/base.yaml", _edited(text, json.dumps(settings)))
 
     def edit_dataset(self, name, entry):
         text = (self.root / "configs/base.yaml").read_text(encoding="utf-8")
@@ -162,7 +164,6 @@ class Lab:
         out, err = io.StringIO(), io.StringIO()
         if any(self.root.glob("*.py")):  # As a new process would, read users' modules afresh.
             fingerprint.forget_code()
-        (script,) = entry_points(group="console_scripts", name=command)
         with (
             contextlib.chdir(self.root),
             contextlib.redirect_stdout(out),
@@ -172,7 +173,7 @@ class Lab:
             mock.patch.object(sys, "path", list(sys.path)),
         ):
             try:
-                status = script.load()(list(arguments))
+                status = SCRIPTS[command].load()(list(arguments))
             except SystemExit as stop:
                 status = stop.code
         return Outcome(status, out.getvalue(), err.getvalue())

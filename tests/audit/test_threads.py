@@ -7,7 +7,8 @@ from tests.loans import loans
 
 
 def fit_a_table():
-    frwo.fit_table(loans(), label="repaid", positive="yes", group="sex", id="client", quiet=True)
+    roles = {"label": "repaid", "positive": "yes", "group": "sex", "id": "client"}
+    frwo.fit_table(loans(), test=loans(800)[600:], quiet=True, **roles)
 
 
 def fit_a_rule():
@@ -24,9 +25,9 @@ def test_a_fit_boosts_on_one_thread_and_leaves_the_callers_threads_alone(monkeyp
     def counts():
         return {library["num_threads"] for library in openmp.info()}
 
-    def spy(*arguments, **options):
+    def spy(model, *arguments, **options):
         threads.update(counts())
-        return fit(*arguments, **options)
+        return fit(model.set_params(max_iter=10), *arguments, **options)
 
     monkeypatch.setattr(HistGradientBoostingClassifier, "fit", spy)
     with openmp.limit(limits=2):

@@ -98,9 +98,7 @@ def test_wandb_gets_the_curves_as_history(lab):
     server = StandIn()
     lab.env |= {"WANDB_BASE_URL": server.url, "WANDB_API_KEY": "k" * 40}
     try:
-        lab.run(
-            *study(lab, ENV="SIR", AGENT="CentralityAgent", N_STEPS=5, N_TRIALS=1), "--jobs", "1"
-        )
+        lab.ok(*study(lab, ENV="SIR", AGENT="CentralityAgent", N_STEPS=5, N_TRIALS=1))
     finally:
         server.stop()
     (sent,), stored = server.runs.values(), lab.results("own").iloc[0]

@@ -73,8 +73,9 @@ def test_every_file_that_python_imports_is_hashed(tmp_path, write, line):
     write(FILES | {"own.py": line})
     hashed = fingerprint(("own",))
     importlib.import_module("own")
-    files = (Path(str(getattr(module, "__file__", ""))) for module in list(sys.modules.values()))
-    imported = {path.relative_to(tmp_path).as_posix() for path in files if tmp_path in path.parents}
+    files = (str(getattr(module, "__file__", "")) for module in list(sys.modules.values()))
+    own = (Path(file) for file in files if file.startswith(str(tmp_path)))
+    imported = {path.relative_to(tmp_path).as_posix() for path in own}
     assert len(imported) > 1 and imported <= hashed.keys()
 
 

@@ -69,7 +69,7 @@ def test_with_more_groups_two_group_techniques_say_so_in_runs_and_sweeps(own):
     assert skipped in lab.ok(command="frwo-tune").err
     (proposed,) = lab.root.glob("configs/tuned_hyperparameters.yaml*")
     proposed.replace(lab.root / "configs/tuned_hyperparameters.yaml")
-    assert skipped in lab.run("--config", "main", "--jobs", "1").err
+    assert skipped in lab.ok("--config", "main").err
     runs = lab.results().set_index("ALGORITHM")
     assert runs["converged"].all() and "Fair LogLoss DP" not in runs.index
     assert runs.loc["Forest Post Proc DP", "FRWO_CLF_MAX_DEPTH"] in (2, 4)

@@ -101,10 +101,10 @@ def _source_files() -> dict[str, Path]:
     for name, module in list(sys.modules.items()):
         # Reading an attribute in the usual way would make a lazy module load.
         file = vars(module).get("__file__") if type(module) is ModuleType else None
-        is_source = isinstance(file, str) and file.endswith(".py")
-        is_installed = "site-packages" in str(file) or "dist-packages" in str(file)
-        if is_source and not is_installed and name.partition(".")[0] not in skipped:
-            files[name] = Path(str(file))
+        if not isinstance(file, str) or "site-packages" in file or "dist-packages" in file:
+            continue
+        if file.endswith(".py") and name.partition(".")[0] not in skipped:
+            files[name] = Path(file)
     return files
 
 

@@ -11,13 +11,18 @@ from typing import Any
 @functools.cache
 def describe_environment(root: Path) -> dict[str, Any]:
     """Return the versions of Python, the platform and every package, and the project's commit."""
-    headers = (distribution.metadata for distribution in metadata.distributions())
     return {
         "python": platform.python_version(),
         "platform": platform.platform(),
-        "packages": dict(sorted((h["Name"], h["Version"]) for h in headers if "Name" in h)),
+        "packages": installed_packages(),
         "git_commit": _git_commit(root),
     }
+
+
+def installed_packages() -> dict[str, str]:
+    """Return the version of every package, by its name."""
+    headers = (distribution.metadata for distribution in metadata.distributions())
+    return dict(sorted((h["Name"], h["Version"]) for h in headers if "Name" in h))
 
 
 def _git_commit(root: Path) -> str | None:
