@@ -16,7 +16,12 @@ from frwo.classifiers.superhuman import network, training
 from frwo.classifiers.superhuman.encoding import Encoded
 from frwo.classifiers.superhuman.linear import score_slope
 from frwo.classifiers.superhuman.neural import loss_slope
-from frwo.classifiers.superhuman.training import History, TrainingProblem, uncentred_weights
+from frwo.classifiers.superhuman.training import (
+    History,
+    TrainingProblem,
+    bernoulli,
+    uncentred_weights,
+)
 from frwo.core.arrays import distinct_rows
 from frwo.core.reuse import Memo, reusing
 from frwo.measures.catalog import DEFAULT_MEASURES
@@ -125,6 +130,13 @@ def test_draws_follow_each_rows_probability(train, cells):
     assert abs((drawn - mean).sum()) < 4 * variance**0.5
     assert not problem.sample(0 * p, np.random.default_rng(1)).any()
     assert np.array_equal(problem.sample(p**0, np.random.default_rng(1)), problem.n_in_demos)
+
+
+def test_a_draw_has_its_probability_even_between_two_steps_of_a_byte():
+    p = np.array([0, 1e-4, 1 / 512, 1 / 256, 0.3, 128.5 / 256, 255 / 256, 0.9999, 1])
+    n_times = 2_000_000
+    counts = bernoulli(p, n_times, np.random.default_rng(0)).sum(axis=0)
+    assert (abs(counts - n_times * p) <= 4 * np.sqrt(n_times * p * (1 - p))).all()
 
 
 def test_each_demonstration_has_draws_of_its_own(train, cells):

@@ -24,7 +24,7 @@ def loss_slope(
     weighs the probability of a 1 whatever was drawn, which pushes every probability down.
     """
     shares = weights / len(weights)
-    present = problem.weigh(shares, problem.n_in_demos)
+    present = np.einsum("d,dx->x", shares, problem.n_in_demos_by_x)
     return problem.weigh(shares, selected) - present * p if fixed else present * p * (1 - p)
 
 

@@ -1,6 +1,7 @@
 """What the training loops of all four Superhuman Fairness variants share."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -19,7 +20,7 @@ Measures = Sequence[MeasureLike]
 # Numbers of rows by cell, in whichever type is the most compact.
 Counts = NDArray[Any]
 # A binomial draw costs about as much as so many draws for single rows.
-_ROWS_WORTH_A_BINOMIAL = 30
+_ROWS_WORTH_A_BINOMIAL = 60
 
 
 class TrainingProblem:
@@ -110,14 +111,7 @@ class TrainingProblem:
         p = p[self.x_of_cell]
         if self.n_in_demos.dtype != bool:
             return rng.binomial(self.n_in_demos, p)
-        # Each 64 random bits make two draws of 32, which is several times quicker than floats.
-        limits = np.minimum(p * 2.0**32, 2.0**32 - 1).astype(np.uint32)
-        drawn = np.empty_like(self.n_in_demos)
-        for line in drawn:
-            bits = rng.bit_generator.random_raw((len(p) + 1) // 2).view(np.uint32)
-            np.less(bits[: len(p)], limits, out=line)
-        drawn &= self.n_in_demos
-        return drawn
+        return bernoulli(p, len(self.n_in_demos), rng) & self.n_in_demos
 
     def weigh(self, weights: Floats, cells: Counts) -> Floats:
         """Add up the cells' counts for each distinct x, with a weight for each demonstration."""
@@ -125,9 +119,30 @@ class TrainingProblem:
         by_cell = np.einsum("d,dc->c", weights, cells)
         return np.asarray(np.bincount(self.x_of_cell, by_cell), dtype=float)
 
+    @cached_property
+    def n_in_demos_by_x(self) -> Counts:
+        """The number of rows with each distinct x, in each demonstration that trains."""
+        compact = np.min_scalar_type(int(np.bincount(self.x_of_cell, self.n_in_cell).max()))
+        return np.array([np.bincount(self.x_of_cell, n).astype(compact) for n in self.n_in_demos])
+
     def decisions(self, p: Floats) -> Bools:
         """Decide each cell by whether its probability reaches the base rate."""
         return p[self.x_of_cell] >= self.threshold
+
+
+def bernoulli(p: Floats, n_times: int, rng: np.random.Generator) -> Bools:
+    """Draw, `n_times` over, whether an event happens with each probability in `p`.
+
+    A uniform number's first byte nearly always tells whether it is below p. So the rest of the
+    number is drawn only where that byte equals p's own, which spares most of the random bits.
+    """
+    scaled, size = 256 * p, n_times * len(p)
+    first_of_p = np.minimum(scaled, 255).astype(np.uint8)
+    first = rng.bit_generator.random_raw(size // 8 + 1).view(np.uint8)[:size].reshape(n_times, -1)
+    happens = first < first_of_p
+    ties = np.flatnonzero(first == first_of_p)
+    happens.put(ties, rng.random(len(ties)) < (scaled - first_of_p)[ties % len(p)])
+    return happens
 
 
 def uncentred_weights(hinges: Floats, order: Ints | None = None) -> Floats:
