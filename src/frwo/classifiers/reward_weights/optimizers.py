@@ -90,7 +90,9 @@ def _cma_es(objective: Objective, start: Floats, lower: Floats, budget: int, see
     """Try the points that Optuna's `CmaEsSampler` would, by calling the library that it wraps.
 
     The sampler restores its state from storage at every point, which takes longer than the
-    objective. Like it, this begins at the centre of the box, and seeds each point afresh.
+    objective. Like it, this begins at the centre of the box, and seeds each point afresh. Now and
+    then rounding reverses an eigenvector, and from there the two draw other points from one
+    distribution.
     """
     from cmaes import CMA
 
