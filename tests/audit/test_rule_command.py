@@ -252,6 +252,7 @@ def test_a_rule_that_selects_another_share_than_the_past_says_so(against_past):
     assert "like with like" not in str(against_past[0])
 
 
+@pytest.mark.slow
 def test_limits_hold_on_new_rows():
     result, decided = fit_and_decide(limit=["DemPar=0.1", "ImpactRatio=0.2"])
     ratio = demographic_parity_ratio(NEW["repaid"], decided, sensitive_features=NEW["sex"])
@@ -266,6 +267,7 @@ def test_a_limit_that_cannot_be_met_is_said_to_be_broken():
     assert not result.figures["rule"]["limits_met"] and "is broken" in str(result)
 
 
+@pytest.mark.slow
 def test_costs_move_the_cut_off_to_where_bayes_puts_it():
     result, decided = fit_and_decide(cost="fp=4")
     best = 2 * NEW["skill"] - 0.6 > np.log(4)

@@ -26,6 +26,7 @@ def test_stand_ins_grow_the_same_tree_as_the_rows(train, leaf_size):
     assert np.isclose(on_rows, on_cells).mean() > 0.99
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"min_samples_leaf": 1}, {"min_samples_leaf": 20, "max_depth": 4}]
 )

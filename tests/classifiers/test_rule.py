@@ -116,6 +116,7 @@ def test_a_linear_base_model_with_no_limit_is_kept_as_it_is():
     assert np.allclose(rule.reasons(x), expected, atol=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("measure", "limit"),
     [

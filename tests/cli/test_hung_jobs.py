@@ -100,6 +100,7 @@ def test_on_dask_a_timeout_or_a_sessions_end_frees_the_worker(lab, cluster):
     assert set(cluster.scheduler.workers) == workers
 
 
+@pytest.mark.slow
 def test_a_trial_fails_at_the_timeout_and_the_sweep_goes_on(lab):
     add_sweep(lab)
     lab.experiment("main", N_TRIALS=1, JOB_TIMEOUT=10)
@@ -256,6 +257,7 @@ def test_two_sessions_compute_each_job_once_and_neither_waits_in_vain(lab, monke
         assert not any((lab.root / STORE).with_name(".job_locks").iterdir())
 
 
+@pytest.mark.slow
 def test_a_session_with_a_timeout_does_not_wait_for_ever_on_anothers_hung_job(lab):
     held(lab, *ONE_WORKER, after=0)
     psutil.Process(lab.fits()[0]).suspend()

@@ -91,6 +91,7 @@ def test_a_schedulers_signals_pause_even_when_the_workers_get_them_too(lab, unbr
     assert numbers(lab.results()) == unbroken and len(lab.fits()) == N_PROBES
 
 
+@pytest.mark.slow
 def test_hard_kills_at_seeded_moments_lose_only_the_running_jobs(lab, unbroken):
     rng, kills = np.random.default_rng(0), 3
     for command in ("frwo", *["frwo-resume"] * (kills - 1)):

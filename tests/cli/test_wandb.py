@@ -112,6 +112,7 @@ def test_a_run_counts_as_sent_only_when_the_server_has_it(stored, server, refuse
     assert_mirrors(server, stored.results())
 
 
+@pytest.mark.slow
 def test_an_upload_that_never_ends_is_not_counted_as_sent(stored, server, impatient):
     server.refuses = lambda kind, run: 500 if kind == "upload" else None
     assert "leaves 2 runs for" in sync(stored, status=1).err

@@ -81,6 +81,7 @@ def test_the_measured_cases(case, env, count, policy, levels):
     assert np.sqrt(np.mean(np.square(errors))) < REFERENCE["measured"][case]["state_rmse"]
 
 
+@pytest.mark.slow
 def test_the_defaults_reach_the_target_over_five_seeds():
     env = cf.published_environment()
     logs = {seed: sample(env, 500, 10, seed, cf.BehaviourAgent()) for seed in range(1, 6)}
@@ -89,6 +90,7 @@ def test_the_defaults_reach_the_target_over_five_seeds():
     assert value >= 3.25 and unfairness <= 0.03
 
 
+@pytest.mark.slow
 def test_on_nonlinear_dynamics_the_default_beats_a_line_and_a_network_and_improves_with_data():
     env = cf.nonlinear_environment()
 

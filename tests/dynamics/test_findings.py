@@ -67,6 +67,7 @@ def test_the_greedy_allocator_both_finds_and_misses_the_most(means):
     assert growth[uniform] > 0 and growth[matching] > 0 > growth[fair]
 
 
+@pytest.mark.slow
 def test_a_robust_jury_is_more_accurate_and_burdens_the_dearer_group(means):
     juries = ("static", "continuous", "robust")
     found = means("college_gaming", N_TRIALS=2)
@@ -97,6 +98,7 @@ def plain_frozen_threshold(rng, is_robust):
     return best(honest | (scores >= first))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("jury", "original"), [("static", 0.61), ("robust", 0.72)])
 def test_frozen_juries_under_noise_agree_with_a_plain_simulation(jury, original):
     """They fit on some 220 applicants, so a run's threshold varies by 0.04 about its mean."""

@@ -133,6 +133,7 @@ def test_a_paused_run_resumes_on_two_workers_with_the_same_numbers(lab, finished
     assert numbers(lab) == numbers(finished)
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_numbers_and_wandb_gets_the_curves(lab, finished):
     from distributed import LocalCluster
 

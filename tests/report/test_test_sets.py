@@ -196,6 +196,7 @@ def test_a_network_has_one_line_whichever_size_nested_tuning_chose():
     assert list(find_conditions(runs)[0].variants) == ["Superhuman Fairness NN (reduced budget)"]
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_for_models_fitted_on_overlapping_splits():
     simulation = coverage.simulate(n_repeats=24, n_rows=1000)
     shares = coverage.subdominance_coverage(simulation)

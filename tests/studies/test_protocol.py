@@ -126,6 +126,7 @@ def test_no_test_label_reaches_the_tuning_the_fit_or_the_expert(lab, monkeypatch
     assert "tuning_candidates" in kept and numbers(before[kept]) == numbers(after[kept])
 
 
+@pytest.mark.slow
 def test_a_pause_and_a_cluster_change_no_bit(nested, lab):
     from distributed import LocalCluster
 
@@ -306,7 +307,7 @@ def test_a_latin_hypercube_visits_each_part_of_each_distribution_once():
 
 def test_the_search_setting_reaches_frwo_alone_and_outdates_tuned_values_only_if_bagged(lab):
     names = [FRWO, "FRWO Published Search"]
-    lab.ok(*sets(ALGORITHMS=names, N_TRIALS=1, EXPERT_ALGOS=["Dummy"], FRWO_SEARCH="bagged"))
+    lab.ok(*sets(ALGORITHMS=names, N_TRIALS=1, EXPERT_ALGOS=["OptAcc"], FRWO_SEARCH="bagged"))
     searched = lab.results().query("WEIGHT_ADJUST != 'equal'")
     models = {row["ALGORITHM"]: frwo.load_fitted(row, lab.root) for _, row in searched.iterrows()}
     assert [len(models[name].estimator.policy_weights_) for name in names] == [32, 1]
