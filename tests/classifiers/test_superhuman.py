@@ -23,6 +23,7 @@ from frwo.classifiers.superhuman.training import (
     uncentred_weights,
 )
 from frwo.core.arrays import distinct_rows
+from frwo.core.errors import FrwoError
 from frwo.core.reuse import Memo, reusing
 from frwo.measures.catalog import DEFAULT_MEASURES
 from frwo.measures.counts import confusion_counts, tally
@@ -251,6 +252,14 @@ def test_the_network_matches_plain_torch_on_every_row(train, cells, fixed, where
         ours.descend(slope, 1e-3)
     for got, expected in zip(ours.parameters(), plain.parameters(), strict=True):
         np.testing.assert_allclose(got, expected.detach().numpy(), rtol=0, atol=1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:There are no demonstrations")
+@pytest.mark.parametrize("has_past", [False, True])
+def test_a_network_that_diverges_says_so(train, has_past):
+    model = SuperhumanNetworkClassifier(base_fit_epochs=5, base_fit_learning_rate=1e200)
+    with pytest.raises(FrwoError, match="diverged"):
+        model.fit(train.x, train.y, demonstrations=train.priors >= 3 if has_past else None)
 
 
 def test_the_network_returns_its_last_best_iteration(train):

@@ -39,6 +39,19 @@ def test_an_interval_is_students_as_far_as_its_range_allows():
     assert plus_minus(gap, 2) == "0.05 [0.00, 0.20]" and plus_minus(profit, 2) == "0.05 ± 0.15"
 
 
+@pytest.mark.parametrize(
+    ("profits", "printed"),
+    [
+        ([0.4, 0.4, 0.4], "0.400 ± 0"),
+        ([0.4, 0.4001, 0.4], "0.400 ± <0.001"),
+        ([1234, 1234.1, 1234], "1,234 ± <1"),
+    ],
+)
+def test_trials_that_agree_are_told_from_those_that_nearly_do(profits, printed):
+    own = point("lending", profit_per_step=profits)
+    assert plus_minus(own.interval("profit_per_step")) == printed
+
+
 def test_a_difference_of_shares_lies_between_minus_one_and_one():
     one, other = (point("college", accuracy=shares) for shares in ([0.9, 0.2], [0.1, 0.4]))
     difference = one.minus(other, "accuracy")

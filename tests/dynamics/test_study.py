@@ -319,3 +319,9 @@ def test_a_users_measure_may_have_any_name_that_no_column_has(lab, name, status)
     parts = {"ENV": "SimpleLoans", "AGENT": "RandomAgent", "MEASURES": "naming:measures"}
     outcome = lab.call(*study(lab, N_TRIALS=1, N_STEPS=5, **parts))
     assert outcome.status == status and ("is taken" in outcome.err) == bool(status)
+
+
+def test_a_lender_whose_gpu_only_the_workers_have_is_planned(lab):
+    network = {"CLASSIFIER": "SuperhumanNetworkClassifier", "CLASSIFIER_PARAMS": {"device": "cuda"}}
+    config = study(lab, ENV="DelayedImpactEnv", AGENT="FairClassifierAgent", N_TRIALS=1, **network)
+    assert "1 job to run" in lab.ok(*config, "--dry-run").out

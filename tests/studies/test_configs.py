@@ -263,8 +263,8 @@ def test_without_torch_an_optimizer_that_needs_it_is_refused(make_lab, without_t
 
 
 def test_without_torch_a_named_gpu_asks_for_it(make_lab, without_torch):
-    said = make_lab(ALGORITHMS=[NETWORK], SH_NN_DEVICE="cuda").ok("--dry-run").err
-    assert "The device 'cuda' needs torch" in said
+    said = make_lab(ALGORITHMS=[NETWORK], SH_NN_DEVICE="cuda").refused()
+    assert "base.yaml, line" in said and "The device 'cuda' needs torch" in said
     assert "'nn' extra" in said and "Intel Macs" in said
 
 

@@ -74,8 +74,8 @@ def report_text(report: Any) -> str:
 @functools.cache
 def _register_classifiers() -> None:
     """Offer frwo's classifiers as @frwo.FRWOClassifier() and so on, each imported on first use."""
-    for name, technique in FAIR_CLASSIFIERS.items():
-        gin.external_configurable(_builder(technique.estimator), name, "frwo")
+    for name, estimator in FAIR_CLASSIFIERS.items():
+        gin.external_configurable(_builder(estimator), name, "frwo")
 
 
 def _builder(target: str) -> Callable[..., Any]:

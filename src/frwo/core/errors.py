@@ -99,7 +99,7 @@ def is_installed(package: str) -> bool:
     return importlib.util.find_spec(package) is not None
 
 
-def how_to_install(package: str, extra: str) -> str:
+def _how_to_install(package: str, extra: str) -> str:
     """Return advice on getting a package of one of frwo's extras, and on where it has no wheel."""
     advice = (
         f"Install frwo's '{extra}' extra (in its checkout: uv sync --extra {extra}, or "
@@ -127,5 +127,5 @@ def require_extra(package: str, extra: str, needed_by: str, otherwise: str = "")
     if not is_installed(package):
         raise MissingExtraError(
             f"{needed_by} needs {package}, which is not installed. "
-            f"{how_to_install(package, extra)} {otherwise}".strip()
+            f"{_how_to_install(package, extra)} {otherwise}".strip()
         )

@@ -118,7 +118,7 @@ _NETWORK = (
     not_negative(
         "LR_DECAY_GAMMA_FRAC", "lr_decay_gamma_frac", 0.9, "until this share of losses is matched"
     ),
-    Parameter("DEVICE", "device", "device", None, "cpu, cuda or mps; null: a GPU if there is one"),
+    Parameter("DEVICE", "device", "device", None, "cpu, cuda or mps; null: a GPU if torch has one"),
 )
 _NETWORK_SPACE = {
     "ITERS": whole_range(5, 60),

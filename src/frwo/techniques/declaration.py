@@ -41,8 +41,10 @@ class Technique:
         A shared base model. It is passed as `estimator`, and brings its own settings.
     measure_arguments : sequence of str, optional
         Arguments that get the measures on which the run is judged, unless a setting gives others.
-    needs_demonstrations, two_groups_only : bool, default False
-        What it cannot run without. It is skipped on a dataset with more groups.
+    needs_demonstrations : bool, default False
+        Whether it cannot run without a decision-maker's decisions.
+    two_groups_only : bool, default False
+        Whether to skip it on a dataset with more than two groups.
     tuned_as : str, optional
         Another technique, whose tuned values it takes in place of a sweep of its own.
     cost : float, default 5

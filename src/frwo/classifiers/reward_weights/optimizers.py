@@ -100,7 +100,7 @@ def _cma_es(objective: Objective, start: Floats, lower: Floats, budget: int, see
     unit_box = np.tile([0.0, 1.0], (n_weights, 1))
     cma = CMA(np.full(n_weights, 0.5), 1 / 6, unit_box, n_max_resampling=10 * n_weights)
     objective(start)
-    generation = []
+    generation: list[tuple[Floats, float]] = []
     for number in range(1, budget):
         if cma.generation == 0:
             seeds.randint(1, 2**31 - 2)  # The sampler draws a seed here that it never uses.

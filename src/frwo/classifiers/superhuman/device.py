@@ -72,7 +72,7 @@ def choose_device(requested: str | None) -> str:
     if requested is None:
         return "cuda" if is_installed("torch") and _has_cuda() else "cpu"
     if requested != "cpu":
-        require_extra("torch", "nn", f"The device {requested!r}", "The device 'cpu' does not.")
+        require_extra("torch", "nn", f"The device {requested!r}", "Or use the device 'cpu'.")
     if requested.startswith("cuda") and not _has_cuda():
         raise InputError(f"The device {requested!r} was asked for, but torch finds no CUDA GPU.")
     return requested

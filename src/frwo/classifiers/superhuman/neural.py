@@ -24,7 +24,7 @@ def loss_slope(
     weighs the probability of a 1 whatever was drawn, which pushes every probability down.
     """
     shares = weights / len(weights)
-    present = np.einsum("d,dx->x", shares, problem.n_in_demos_by_x)
+    present: Floats = np.einsum("d,dx->x", shares, problem.n_in_demos_by_x)
     return problem.weigh(shares, selected) - present * p if fixed else present * p * (1 - p)
 
 
@@ -90,6 +90,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
             logits[rows] = hidden @ (w3[1] - w3[0]) + (b3[1] - b3[0])
         return logits.astype(float)
 
+    @np.errstate(over="ignore", invalid="ignore")  # `_finite` reports a network that diverges.
     def _train(self, x: Floats, y: Ints, problem: TrainingProblem | None, seed: int) -> Restart:
         checks.whole("hidden_nodes", self.hidden_nodes, low=2)
         checks.attributes(
@@ -103,6 +104,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         device = choose_device(self.device)
         start = base_fit(x, y, self.hidden_nodes, self.base_fit_epochs, base_rate, device, seed)
         if problem is None:
+            _finite(Network(start, x, device).chances())
             return Restart(start.parameters, np.ones(len(self.measures)), {})
         return self._imitate(Network(start, problem.x, device), problem, seed)
 

@@ -40,12 +40,11 @@ AGENTS = {name: f"frwo.dynamics:{name}" for name in agents_for("")}
 
 # The estimator of every technique but the controls can be the lender, under its class's name.
 FAIR_CLASSIFIERS = {
-    technique.estimator.partition(":")[2]: technique
+    technique.estimator.partition(":")[2]: technique.estimator
     for technique in TECHNIQUES.values()
     if not technique.is_control
 }
-CLASSIFIERS = {name: technique.estimator for name, technique in FAIR_CLASSIFIERS.items()}
-CLASSIFIERS["LogisticRegression"] = "sklearn.linear_model:LogisticRegression"
+CLASSIFIERS = FAIR_CLASSIFIERS | {"LogisticRegression": "sklearn.linear_model:LogisticRegression"}
 
 # What an agent's parameter can name, if it takes a function.
 FUNCTIONS = {

@@ -153,7 +153,7 @@ def _digits_for(intervals: Iterable[Interval | None]) -> int:
 def plus_minus(interval: Interval | None, digits: int | None = None, signed: bool = False) -> str:
     """Write "0.40 ± 0.05", or "0.02 [0.00, 0.07]" where the measure's range cut the interval.
 
-    Trials that all agree give "0.40 ± 0".
+    Trials that all agree give "0.40 ± 0", and those that nearly do "0.40 ± <0.01".
     """
     if interval is None or math.isnan(interval.estimate):
         return "" if interval is None else "undefined"
@@ -164,5 +164,7 @@ def plus_minus(interval: Interval | None, digits: int | None = None, signed: boo
         return mean
     if not math.isclose(below, above, rel_tol=1e-6, abs_tol=_ROUNDING):
         return f"{mean} [{low}, {high}]"
-    # Rounded up to the last digit, so that trials which differ never seem to agree.
-    return f"{mean} ± {max(above, 10**-digits):,.{digits}f}" if above > _ROUNDING else f"{mean} ± 0"
+    half_width = f"{above:,.{digits}f}"
+    if not half_width.strip("0."):
+        half_width = f"<{10**-digits:.{digits}f}" if above > _ROUNDING else "0"
+    return f"{mean} ± {half_width}"

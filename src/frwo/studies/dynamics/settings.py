@@ -119,7 +119,8 @@ def _check_names(layer: Layer) -> None:
 def _try_classifier(settings: Settings, code: Mapping[str, str], n_groups: int) -> None:
     """Fit a quick built-in classifier on a few rows, since only `fit` checks its settings."""
     model, name = build.build_classifier(settings, code), settings["CLASSIFIER"]
-    if name in catalog.CLASSIFIERS:
+    # A network is slow to fit, and its device may be one that only the workers have.
+    if name in catalog.CLASSIFIERS and not hasattr(model, "device"):
         rows = np.arange(40 * n_groups)
         groups = wanted_by(model.fit, sensitive_features=rows // 40)
         with warnings.catch_warnings(action="ignore"):

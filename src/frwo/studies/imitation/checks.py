@@ -6,12 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from frwo.classifiers.superhuman.device import choose_device
-from frwo.core.errors import (
-    InputError,
-    require_extra,
-    unknown_name,
-    warn,
-)
+from frwo.core.errors import InputError, MissingExtraError, require_extra, unknown_name, warn
 from frwo.data.dataset import Dataset
 from frwo.pipeline.config.settings import Layer, values
 from frwo.studies.imitation.biases.catalog import BIASES, DECISION_BIASES, LABEL_BIASES
@@ -68,6 +63,8 @@ def _check_techniques(layer: Layer, techniques: Mapping[str, Technique]) -> None
         for device in (layer[key] for key in keys if key in layer):
             try:
                 choose_device(device.value)
+            except MissingExtraError as error:
+                raise MissingExtraError(f"{device.where}: {error}") from None
             except InputError as error:
                 warn(f"{device.where}: {error} Its runs will fail unless their workers have one.")
     for optimizer, _ in searches(values(layer)):
