@@ -13,44 +13,44 @@ COMPAS:
     tuned_against: 5071243301e4302f
   Superhuman Fairness:
     values:
-      SH_ITERS: 7
-      SH_LR_THETA: 0.00493703
-      SH_LAMDA: 3.64452e-06
-    objective: 2.544549
+      SH_ITERS: 18
+      SH_LR_THETA: 0.0022911
+      SH_LAMDA: 0.000654054
+    objective: 2.526815
     sweep: superhuman_fairness-COMPAS-b389a390
     tuned_against: 801ce8b1039045be
   Superhuman Fairness Fixed:
     values:
-      SH_FIXED_ITERS: 39
-      SH_FIXED_LR_THETA: 0.0391729
-      SH_FIXED_LAMDA: 0.492788
-    objective: 1.097616
+      SH_FIXED_ITERS: 29
+      SH_FIXED_LR_THETA: 0.0402284
+      SH_FIXED_LAMDA: 0.0569728
+    objective: 1.113213
     sweep: superhuman_fairness_fixed-COMPAS-621f83f0
     tuned_against: 801ce8b1039045be
   Superhuman Fairness Neural Network:
     values:
-      SH_NN_ITERS: 12
-      SH_NN_LR_THETA: 1.35136e-06
-      SH_NN_LAMDA: 0.0011265
+      SH_NN_ITERS: 7
+      SH_NN_LR_THETA: 5.41884e-06
+      SH_NN_LAMDA: 0.0151823
       SH_NN_HIDDEN_NODES: 64
-      SH_NN_BASE_FIT_EPOCHS: 574
-      SH_NN_BASE_FIT_LR: 0.00268451
-      SH_NN_LR_BOOST_FACTOR: 2.3703
-      SH_NN_LR_DECAY_GAMMA_FRAC: 1.04491
-    objective: 1.272032
+      SH_NN_BASE_FIT_EPOCHS: 895
+      SH_NN_BASE_FIT_LR: 0.00708908
+      SH_NN_LR_BOOST_FACTOR: 1.38466
+      SH_NN_LR_DECAY_GAMMA_FRAC: 0.829613
+    objective: 1.393008
     sweep: superhuman_fairness_nn-COMPAS-a84d4668
     tuned_against: 801ce8b1039045be
   Superhuman Fairness Neural Network Fixed:
     values:
-      SH_NN_FIXED_ITERS: 63
-      SH_NN_FIXED_LR_THETA: 1.31272e-05
-      SH_NN_FIXED_LAMDA: 0.000317141
-      SH_NN_FIXED_HIDDEN_NODES: 32
-      SH_NN_FIXED_BASE_FIT_EPOCHS: 990
-      SH_NN_FIXED_BASE_FIT_LR: 0.000131859
-      SH_NN_FIXED_LR_BOOST_FACTOR: 13.2576
-      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.573874
-    objective: 0.873127
+      SH_NN_FIXED_ITERS: 73
+      SH_NN_FIXED_LR_THETA: 0.000559973
+      SH_NN_FIXED_LAMDA: 0.0020932
+      SH_NN_FIXED_HIDDEN_NODES: 16
+      SH_NN_FIXED_BASE_FIT_EPOCHS: 145
+      SH_NN_FIXED_BASE_FIT_LR: 0.000938543
+      SH_NN_FIXED_LR_BOOST_FACTOR: 1.01958
+      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.724392
+    objective: 0.993616
     sweep: superhuman_fairness_nn_fixed-COMPAS-665b37fa
     tuned_against: 801ce8b1039045be
   Fair LogLoss DP:
@@ -89,49 +89,49 @@ Adult:
       FRWO_CLF_MAX_DEPTH: null
       FRWO_CLF_MIN_SAMPLES_LEAF: 20
       WEIGHT_ADJUST_LIST: [[opt_debias, optuna, CMA-ES, 200]]
-    objective: 0.506175
+    objective: 0.538453
     sweep: fairness_reward_weight_optimization-Adult-aaff99b7
     tuned_against: 3f74e6a99f3207f4
   Superhuman Fairness:
     values:
-      SH_ITERS: 60
-      SH_LR_THETA: 0.00195059
-      SH_LAMDA: 0.000912131
-    objective: 2.702152
+      SH_ITERS: 59
+      SH_LR_THETA: 0.00130943
+      SH_LAMDA: 4.79074e-05
+    objective: 2.675243
     sweep: superhuman_fairness-Adult-6ff8e57a
     tuned_against: 32ade4dd0585b3e5
   Superhuman Fairness Fixed:
     values:
-      SH_FIXED_ITERS: 8
-      SH_FIXED_LR_THETA: 0.907665
-      SH_FIXED_LAMDA: 0.000840898
-    objective: 1.191243
+      SH_FIXED_ITERS: 45
+      SH_FIXED_LR_THETA: 0.315219
+      SH_FIXED_LAMDA: 0.00721111
+    objective: 1.540084
     sweep: superhuman_fairness_fixed-Adult-f1f6945c
     tuned_against: 32ade4dd0585b3e5
   Superhuman Fairness Neural Network:
     values:
-      SH_NN_ITERS: 60
-      SH_NN_LR_THETA: 6.96827e-06
-      SH_NN_LAMDA: 1.04562e-05
+      SH_NN_ITERS: 33
+      SH_NN_LR_THETA: 1.86883e-05
+      SH_NN_LAMDA: 0.00750032
       SH_NN_HIDDEN_NODES: 64
-      SH_NN_BASE_FIT_EPOCHS: 934
-      SH_NN_BASE_FIT_LR: 0.00141986
-      SH_NN_LR_BOOST_FACTOR: 7.00622
-      SH_NN_LR_DECAY_GAMMA_FRAC: 0.632292
-    objective: 1.481485
+      SH_NN_BASE_FIT_EPOCHS: 803
+      SH_NN_BASE_FIT_LR: 0.00816234
+      SH_NN_LR_BOOST_FACTOR: 27.3239
+      SH_NN_LR_DECAY_GAMMA_FRAC: 0.540686
+    objective: 1.495716
     sweep: superhuman_fairness_nn-Adult-cb503bf1
     tuned_against: 32ade4dd0585b3e5
   Superhuman Fairness Neural Network Fixed:
     values:
-      SH_NN_FIXED_ITERS: 92
-      SH_NN_FIXED_LR_THETA: 0.000706369
-      SH_NN_FIXED_LAMDA: 2.85254e-05
+      SH_NN_FIXED_ITERS: 89
+      SH_NN_FIXED_LR_THETA: 0.00369933
+      SH_NN_FIXED_LAMDA: 0.000188829
       SH_NN_FIXED_HIDDEN_NODES: 16
-      SH_NN_FIXED_BASE_FIT_EPOCHS: 661
-      SH_NN_FIXED_BASE_FIT_LR: 0.00471044
-      SH_NN_FIXED_LR_BOOST_FACTOR: 1.65284
-      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.50864
-    objective: 0.696687
+      SH_NN_FIXED_BASE_FIT_EPOCHS: 830
+      SH_NN_FIXED_BASE_FIT_LR: 0.000628331
+      SH_NN_FIXED_LR_BOOST_FACTOR: 1.61626
+      SH_NN_FIXED_LR_DECAY_GAMMA_FRAC: 0.715244
+    objective: 0.750937
     sweep: superhuman_fairness_nn_fixed-Adult-0c54a13f
     tuned_against: 32ade4dd0585b3e5
   Fair LogLoss DP:
