@@ -1,5 +1,8 @@
-"""Array types, and the collapse of equal rows that makes the fits fast."""
+"""Array types, the collapse of equal rows that makes the fits fast, and views of one vector."""
 
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -54,3 +57,9 @@ def _ranks(column: NDArray[Any]) -> tuple[Ints, int]:
             return small, int(small.max(initial=0)) + 1
     codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
     return codes, len(levels)
+
+
+def views(flat: Any, shapes: Sequence[tuple[int, ...]]) -> list[Any]:
+    """Cut a NumPy or torch vector into arrays of these shapes, which share its memory."""
+    bounds = pairwise(accumulate(map(math.prod, shapes), initial=0))
+    return [flat[a:b].reshape(shape) for (a, b), shape in zip(bounds, shapes, strict=True)]

@@ -19,7 +19,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from frwo.classifiers.superhuman.device import Array, open_device
-from frwo.core.arrays import Floats, Ints, distinct_rows
+from frwo.core.arrays import Floats, Ints, distinct_rows, views
 from frwo.core.reuse import shared
 from frwo.core.seeds import stream
 
@@ -57,8 +57,9 @@ class Network:
         # The layers are views of one vector, so that Adam updates them all at once.
         self._flat = self._device.send(np.concatenate([layer.ravel() for layer in layers]))
         self._flat_gradient = self._device.xp.zeros_like(self._flat)
-        self._layers = _views(self._flat, layers)
-        self._gradients = _views(self._flat_gradient, layers)
+        shapes = [layer.shape for layer in layers]
+        self._layers = views(self._flat, shapes)
+        self._gradients = views(self._flat_gradient, shapes)
 
         self._order = _rare_columns_together(x)
         batches = gen_batches(len(x), self._device.block_rows)
@@ -159,11 +160,6 @@ class Network:
         """Return all that it takes to go on training from here."""
         moments = np.stack([self._device.fetch(each) for each in (self._mean, self._square)])
         return Checkpoint(self.parameters(), moments, self._steps)
-
-
-def _views(flat: Array, like: list[Floats]) -> list[Array]:
-    bounds = pairwise(np.cumsum([0, *(array.size for array in like)]))
-    return [flat[a:b].reshape(array.shape) for (a, b), array in zip(bounds, like, strict=True)]
 
 
 def _rare_columns_together(x: Floats) -> Ints:

@@ -104,7 +104,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         device = choose_device(self.device)
         start = base_fit(x, y, self.hidden_nodes, self.base_fit_epochs, base_rate, device, seed)
         if problem is None:
-            _finite(Network(start, x, device).chances())
+            _finite(self._logits(start.parameters, x))
             return Restart(start.parameters, np.ones(len(self.measures)), {})
         return self._imitate(Network(start, problem.x, device), problem, seed)
 
@@ -135,7 +135,7 @@ class SuperhumanNetworkClassifier(SuperhumanBase):
         return Restart(*saved, history.columns())
 
 
-def _finite(p: Floats) -> Floats:
-    if np.isnan(p).any():
+def _finite(outputs: Floats) -> Floats:
+    if np.isnan(outputs).any():
         raise FrwoError("The network diverged. Lower its learning rates, or scale the features.")
-    return p
+    return outputs

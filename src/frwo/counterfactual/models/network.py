@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from frwo.core.arrays import Floats, Ints
+from frwo.core.arrays import Floats, Ints, views
 from frwo.core.errors import InputError
 from frwo.counterfactual.models.convergence import Patience
 from frwo.counterfactual.models.covariates import chunks, split_units
@@ -83,18 +83,13 @@ class _Batch:
         np.dot(error, x.T, out=gradients[0])
 
 
-def _views(flat: Floats, widths: list[int]) -> list[Floats]:
-    shapes = [(after, before + 1) for before, after in pairwise(widths)]
-    parts = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
-    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
-
-
 class _Adam:
     def __init__(self, widths: list[int], learning_rate: float, rng: np.random.Generator) -> None:
+        shapes = [(after, before + 1) for before, after in pairwise(widths)]
         draws = [rng.uniform(-1, 1, b * (a + 1)) / math.sqrt(a) for a, b in pairwise(widths)]
         self._weights = np.concatenate(draws).astype(np.float32)
         self._gradient, self._mean, self._square = np.zeros((3, len(self._weights)), np.float32)
-        self.layers, self.gradients = _views(self._weights, widths), _views(self._gradient, widths)
+        self.layers, self.gradients = views(self._weights, shapes), views(self._gradient, shapes)
         self._rate, self._steps = learning_rate, 0
 
     def step(self, scale: float) -> None:

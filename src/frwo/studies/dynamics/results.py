@@ -164,7 +164,6 @@ def plus_minus(interval: Interval | None, digits: int | None = None, signed: boo
         return mean
     if not math.isclose(below, above, rel_tol=1e-6, abs_tol=_ROUNDING):
         return f"{mean} [{low}, {high}]"
-    half_width = f"{above:,.{digits}f}"
-    if not half_width.strip("0."):
-        half_width = f"<{10**-digits:.{digits}f}" if above > _ROUNDING else "0"
-    return f"{mean} ± {half_width}"
+    if round(above, digits):
+        return f"{mean} ± {above:,.{digits}f}"
+    return f"{mean} ± <{10**-digits:.{digits}f}" if above > _ROUNDING else f"{mean} ± 0"
